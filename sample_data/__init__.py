@@ -1,0 +1,1 @@
+"""An invented year of mail, and the generator that writes it."""
