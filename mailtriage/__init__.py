@@ -1,0 +1,1 @@
+"""Sort a whole mailbox into spam and ham with a couple of hundred keys."""

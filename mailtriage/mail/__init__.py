@@ -1,0 +1,1 @@
+"""Files become messages: one reader a format, MIME, readable text, identity, arrival time."""

@@ -1,0 +1,48 @@
+"""What a person reads of a message: its text and attachments."""
+
+from dataclasses import dataclass
+
+from mailtriage.mail import html, mime
+from mailtriage.mail.clean import clean, one_line
+from mailtriage.mail.headers import Headers
+
+TEXT_LIMIT = 2 * 1024 * 1024  # characters of one part
+SAME_TEXT = 0.5  # the share of a plain alternative's words that makes it the HTML's twin
+WORDS_COMPARED = 1500  # characters: the opening settles it
+
+
+@dataclass(frozen=True)
+class Body:
+    text: str
+    attachments: tuple[mime.Attachment, ...]
+    notices: tuple[str, ...]
+
+
+def read_body(headers: Headers, raw: bytes) -> Body:
+    texts: list[str] = []
+    attachments: list[mime.Attachment] = []
+    notices: list[str] = []
+    for part in mime.parts(headers, raw):
+        if isinstance(part, mime.Notice):
+            notices.append(part.text)
+        elif isinstance(part, mime.Attachment):
+            attachments.append(mime.Attachment(part.name, one_line(part.kind)))
+        else:
+            if len(part.plain) > TEXT_LIMIT:
+                notices.append(f"Text past {TEXT_LIMIT:,} characters is not shown.")
+            if not html.within_limits(part.html):
+                notices.append("Its HTML is too large or too deep: shown without layout or links.")
+            plain = clean(part.plain[:TEXT_LIMIT]).strip("\n").rstrip()
+            texts += _worth_reading(plain, html.render(part.html) if part.html else "")
+    return Body("\n\n".join(texts), tuple(attachments), tuple(dict.fromkeys(notices)))
+
+
+def _worth_reading(plain: str, rendered: str) -> list[str]:
+    """A mail client shows the HTML. The plain form follows only if it says something else."""
+    if not plain or not rendered:
+        return [text for text in (rendered, plain) if text]
+    words = {word for word in plain[:WORDS_COMPARED].split() if word.isalpha()}
+    shared = words.intersection(rendered[: 4 * WORDS_COMPARED].split())
+    if words and len(shared) >= SAME_TEXT * len(words):
+        return [rendered]
+    return [rendered] if plain in rendered else [rendered, "[Plain-text version]", plain]

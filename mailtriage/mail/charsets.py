@@ -1,0 +1,24 @@
+"""Bytes to text."""
+
+from resiliparse.parse.encoding import bytes_to_str, detect_encoding, map_encoding_to_html5
+
+# Mail uses these, and the web's table of charset names leaves them out.
+MAIL_ONLY = {
+    "cp850": "cp850",
+    "cp932": "cp932",
+    "hz-gb-2312": "hz",
+    "ibm850": "cp850",
+    "iso-2022-jp-2": "iso2022_jp_2",
+    "iso-2022-kr": "iso2022_kr",
+    "unicode-1-1-utf-7": "utf-7",
+    "utf-7": "utf-7",
+    "utf-16": "utf-16",
+    "utf-32": "utf-32",
+}
+
+
+def to_text(data: bytes, charset: str = "") -> str:
+    """Decode by the declared charset. "us-ascii" is a default, not a declaration."""
+    name = charset.lower().removeprefix("us-ascii")
+    codec = MAIL_ONLY.get(name) or map_encoding_to_html5(name, False) or detect_encoding(data)
+    return bytes_to_str(data, codec or "utf-8", errors="replace")

@@ -1,0 +1,141 @@
+"""The only user of the MIME library: a body becomes text parts and attachments."""
+
+import binascii
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from fast_mail_parser import ParseError, PyLazyMimePart, parse_email_tree
+
+from mailtriage.mail.charsets import to_text
+from mailtriage.mail.headers import Headers, charset_of, split
+
+PART_LIMIT = 1000  # real digests hold hundreds; the library's stack overflows at many thousands
+FORWARD_LIMIT = 20  # messages within messages
+
+_MASK = b"\nX-Masked-"
+_CONTENT_HEADER = re.compile(rb"\n([Cc](?i:ontent-t)[^\n]*(?:\n[ \t][^\n]*)*)")
+_MISHANDLED = re.compile(rb"content-t(?:ransfer-encoding|ype:\s*message/(?:rfc822|global))", re.I)
+_BOUNDARY = re.compile(rb'boundary\s*=\s*(?:"([^"\n]*)"|([^\s;"]+))', re.I)
+_NOT_BASE64 = bytes(c for c in range(256) if not (bytes([c]).isalnum() or c in b"+/="))
+_LIST_FOOTER = re.compile(rb"\n(?:-- ?\n|[-_=]{8})")
+
+
+@dataclass(frozen=True)
+class Text:
+    """Something to read. With both forms, they are the sender's alternatives."""
+
+    plain: str = ""
+    html: str = ""
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    kind: str
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Why a message is not shown whole, or not as its sender meant."""
+
+    text: str
+
+
+Part = Text | Attachment | Notice
+
+
+def parts(headers: Headers, body: bytes, depth: int = 0) -> list[Part]:
+    head = b"".join(
+        b"\n%s: %s" % (name, headers.raw(name))
+        for name in (b"content-type", b"content-transfer-encoding", b"content-disposition")
+        if name in headers.fields
+    )
+    pieces = _CONTENT_HEADER.split(b"MIME-Version: 1.0%s\n\n%s" % (head, body), 2 * PART_LIMIT + 1)
+    found: list[Part] = []
+    trouble = f"It has more than {PART_LIMIT:,} parts"
+    if len(pieces) <= 4 * PART_LIMIT + 1:
+        trouble = "Its MIME structure is broken or nested too deeply"
+        try:
+            found = list(_walk(parse_email_tree(_guarded(pieces), mode="lazy"), headers, depth))
+        except ParseError:
+            found = []
+    if body and not found:
+        found = [Notice(f"{trouble}: shown as source."), Text(to_text(body))]
+    return [Text(to_text(headers.stray)), *found] if headers.stray else found
+
+
+def _guarded(pieces: list[bytes]) -> bytes:
+    """Join a message, split at its content headers, so that the library reads all of it.
+
+    The library drops 8-bit bytes from quoted-printable, refuses sloppy base64 and parses forwarded
+    messages to any depth: with those headers masked, it hands over each part's own bytes. It also
+    misreads a boundary that holds `;` or starts another: those are renamed.
+    """
+    boundaries = [quoted or bare for quoted, bare in _BOUNDARY.findall(b"\n".join(pieces[1::2]))]
+    pieces[1::2] = [(_MASK if _MISHANDLED.match(line) else b"\n") + line for line in pieces[1::2]]
+    entity = b"".join(pieces)
+    for number, name in enumerate(boundaries[:20]):
+        if b";" in name or any(other != name and other.startswith(name) for other in boundaries):
+            pattern = rb'(\n--|(?i:boundary)\s*=\s*"?)%s(?=(?:--)?[ \t]*(?:[\n";]|\Z))'
+            entity = re.sub(pattern % re.escape(name), rb"\1part.%d." % number, entity)
+    return entity
+
+
+def _walk(node: PyLazyMimePart, outer: Headers, depth: int) -> Iterator[Part]:
+    kind = node.content_type.partition(" ")[0]
+    if not kind.startswith("multipart/"):
+        yield from _leaf(node, kind, outer, depth)
+        return
+    found = [part for child in node.children for part in _walk(child, outer, depth)]
+    texts = [part for part in found if isinstance(part, Text)]
+    if kind == "multipart/alternative" and texts:
+        yield Text("\n".join(t.plain for t in texts), "".join(t.html for t in texts))
+        found = [part for part in found if not isinstance(part, Text)]
+    yield from found
+
+
+def _leaf(node: PyLazyMimePart, kind: str, outer: Headers, depth: int) -> Iterator[Part]:
+    fields = {name.lower(): values[0] for name, values in node.headers.items()}
+    encoding = fields.get("x-masked-content-transfer-encoding", "").lower()
+    if node.is_message or "x-masked-content-type" in fields:
+        yield from _forwarded(_content(node, encoding), depth)
+        return
+    readable = "/" not in kind or (kind.startswith(("text/", "message/")) and "calendar" not in kind)
+    if node.filename or node.disposition == "attachment" or not readable:
+        yield Attachment(outer.decode(node.filename.encode()), kind)
+    if readable and node.disposition != "attachment":
+        # A part that forgets its blank line has its first paragraph read as headers.
+        lost = "".join(f"{name}\n" for name in node.headers if " " in name)
+        charset = charset_of(fields.get("content-type", "").encode())
+        text = lost + to_text(_content(node, encoding), charset)
+        if kind == "text/html" or text[:100].lstrip().lower().startswith(("<html", "<!doctype h")):
+            yield Text(html=text)
+        else:
+            yield Text(text)
+
+
+def _forwarded(raw: bytes, depth: int) -> Iterator[Part]:
+    if depth >= FORWARD_LIMIT:
+        yield Notice(f"Messages forwarded more than {FORWARD_LIMIT} deep are not shown.")
+        return
+    headers, body = split(raw)
+    shown = {name: headers.text(name.lower().encode()) for name in ("From", "Date", "Subject")}
+    lines = [f"{name}: {value}" for name, value in shown.items() if value]
+    yield Text("\n".join(["---------- Forwarded message ----------", *lines]))
+    yield from parts(headers, body, depth + 1)
+
+
+def _content(node: PyLazyMimePart, encoding: str) -> bytes:
+    data = (node.content or b"").replace(_MASK, b"\n")
+    if "quoted-printable" in encoding:
+        return binascii.a2b_qp(data)
+    if "base64" not in encoding:
+        return data
+    footer = _LIST_FOOTER.search(data)
+    encoded, rest = (data[: footer.start()], data[footer.start() :]) if footer else (data, b"")
+    if encoded.strip().count(b" ") * 20 > len(encoded):  # prose that only claims to be base64
+        return data
+    runs = encoded.translate(None, _NOT_BASE64).split(b"=")
+    whole = (run[:-1] if len(run) % 4 == 1 else run for run in runs)
+    return b"".join(binascii.a2b_base64(run + b"==") for run in whole) + rest
