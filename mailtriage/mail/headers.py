@@ -20,7 +20,7 @@ _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?(?:>?From (?![ \t]*:)[^\r\n]*(?:\r\n?
 _WORD = rb"=\?[\w.:*+-]+\?[bBqQ]\?[!->@-~ ]*\?="
 _ENCODED_WORDS = re.compile(rb"(%s(?:\s*%s)*)" % (_WORD, _WORD))
 _CHARSET = re.compile(rb"""charset\s*=\s*["']?([\w.:+-]+)""", re.IGNORECASE)
-ADDRESS = re.compile(r"[\w.+=%'-]{1,64}@[\w-]+(?:\.[\w-]+)+")
+_RESULT = re.compile(rb"\b(spf|dkim|dmarc)=(\w+)")
 
 
 @dataclass(frozen=True)
@@ -35,20 +35,23 @@ class Headers:
     def text(self, name: bytes) -> str:
         return self.decode(self.raw(name))
 
+    def authentication(self) -> list[tuple[bytes, bytes]]:
+        """Tests and results. Only the top header is the receiver's; a sender can forge the rest."""
+        return _RESULT.findall(self.raw(b"authentication-results").lower())
+
     def decode(self, value: bytes) -> str:
         """Readable text for a value that may hold encoded words or raw 8-bit bytes."""
         pieces = _ENCODED_WORDS.split(value[:VALUE_LIMIT])
         return one_line(
             "".join(
-                _decode_words(piece) if place % 2 else self._decode_plain(piece)
+                _decode_words(piece) if place % 2 else _decode_plain(piece)
                 for place, piece in enumerate(pieces)
             )
         )
 
-    def _decode_plain(self, piece: bytes) -> str:
-        if piece.isascii() and b"\x1b$" not in piece:
-            return piece.decode()
-        return to_text(piece)
+
+def _decode_plain(piece: bytes) -> str:
+    return piece.decode() if piece.isascii() and b"\x1b$" not in piece else to_text(piece)
 
 
 def _decode_words(words: bytes) -> str:

@@ -74,6 +74,10 @@ def starts_mbox(start: bytes) -> bool:
     return line is not None and (line.has_headers or line.dated)
 
 
+def is_separator_start(start: bytes) -> bool:
+    return start.removeprefix(BOM).startswith(b"From ")
+
+
 def spans(file: BinaryIO, start: int = 0) -> Iterator[tuple[int, int]]:
     """Offset and length of each message, separator included, from the one at `start` on."""
     size = file.seek(0, 2)

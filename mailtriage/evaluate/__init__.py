@@ -1,0 +1,1 @@
+"""Judging a filter: chronological and shuffled cross-validation, and simulation."""

@@ -1,0 +1,188 @@
+"""Segal's experiment: a simulated teacher answers the app's own loop, and all verdicts are marked."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from mailtriage.evaluate.corpus import Corpus
+from mailtriage.evaluate.learners import learner_named
+from mailtriage.learn.estimate import Estimate
+from mailtriage.learn.features import Rows
+from mailtriage.learn.sampling import Method, Sampler
+from mailtriage.session.loop import Session
+from mailtriage.session.training import Vectors
+from mailtriage.store.index import Index
+from mailtriage.store.label_store import Label, Pick
+
+READING_SLICES = 25  # of refinement while a message is read: a third of a second's work
+SUBSETS = 5
+
+
+@dataclass(frozen=True)
+class Trial:
+    filter: str = "svm"
+    sampler: Sampler = field(default_factory=Sampler)
+    keys: int = 300
+    every: int = 10  # keys between markings
+    runs: int = SUBSETS
+    whole: bool = False  # each run has the whole corpus, not four fifths of it
+    size: int | None = None  # of each run's pool, at most
+    spam_share: float | None = None
+    slip_rate: float = 0.0
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Point:
+    keys: int
+    wrong: int  # verdicts, and labels that slipped
+    ham_lost: int
+    cpu_seconds: float  # in the loop so far, without the marking
+    estimate: Estimate | None
+
+
+@dataclass(frozen=True)
+class Run:
+    messages: int
+    spam: int
+    points: tuple[Point, ...]
+    keys_to_both_classes: int | None
+    slips: int
+    slips_offered_again: int
+    rechecks: int
+
+
+@dataclass(frozen=True)
+class Simulation:
+    trial: Trial
+    runs: tuple[Run, ...]
+
+    def curve(self) -> list[tuple[int, float, float]]:
+        """Keys, and the mean error and CPU seconds of the runs by then."""
+        shares = ([point.wrong / run.messages for point in run.points] for run in self.runs)
+        return [
+            (points[0].keys, float(np.mean(errors)), float(np.mean([p.cpu_seconds for p in points])))
+            for points, errors in zip(
+                zip(*(run.points for run in self.runs), strict=False),
+                zip(*shares, strict=False),
+                strict=True,
+            )
+        ]
+
+    def keys_until(self, error: float) -> int | None:
+        return next((keys for keys, mean, _ in self.curve() if mean <= error), None)
+
+
+def simulate(corpus: Corpus, trial: Trial, on_progress: Callable[[int, int], None]) -> Simulation:
+    with closing(Index(corpus.setup.home)) as index:
+        vectors = Vectors(index, learner_named(trial.filter), keep=len(corpus.pool.rows))
+        vectors.of(corpus.pool.rows.tolist())  # once, so that no run's CPU time includes it
+        runs = []
+        for number, rows in enumerate(_pools(corpus, trial)):
+            teacher = Teacher(corpus, rows, vectors, trial, trial.seed + number)
+            with closing(teacher.session):
+                points = []
+                for point in teacher.teach():
+                    points.append(point)
+                    on_progress(number * trial.keys + point.keys, trial.runs * trial.keys)
+                runs.append(teacher.summary(points))
+    return Simulation(trial, tuple(runs))
+
+
+def _pools(corpus: Corpus, trial: Trial) -> Iterator[Rows]:
+    """Five subsets, each without a different fifth of the shuffled corpus."""
+    random = np.random.default_rng(trial.seed)
+    # Rows are numbered as workers finish, so order by content to make a seed repeatable.
+    rows = corpus.pool.rows
+    rows = rows[np.lexsort((corpus.pool.signatures[rows], corpus.pool.received[rows]))]
+    fifths = np.array_split(random.permutation(rows), SUBSETS)
+    for number in range(trial.runs):
+        kept = [part for at, part in enumerate(fifths) if trial.whole or at != number % SUBSETS]
+        pool = random.permutation(np.concatenate(kept))
+        if share := trial.spam_share:
+            spam, ham = pool[corpus.spam[pool]], pool[~corpus.spam[pool]]
+            total = min(len(spam) / share, len(ham) / (1 - share))
+            thinned = [spam[: max(round(total * share), 1)], ham[: max(round(total * (1 - share)), 1)]]
+            pool = random.permutation(np.concatenate(thinned))
+        yield pool[: trial.size]
+
+
+class Teacher:
+    """One run, on an empty label store."""
+
+    def __init__(self, corpus: Corpus, rows: Rows, vectors: Vectors, trial: Trial, seed: int) -> None:
+        for old in corpus.setup.home.root.glob(corpus.setup.home.labels.name + "*"):
+            old.unlink()
+        self.corpus, self.rows, self.vectors, self.trial = corpus, rows, vectors, trial
+        self.session = Session(
+            corpus.setup,
+            sampler=trial.sampler,
+            vectors=vectors,
+            seed=seed,
+            fixed_pool=replace(corpus.pool, rows=rows),
+        )
+        self._random = np.random.default_rng([seed, 1])
+        self._given: dict[int, bool] = {}
+        self._slipped: set[int] = set()
+        self._offered_again: set[int] = set()
+        self._both_at: int | None = None
+
+    def teach(self) -> Iterator[Point]:
+        session, trial = self.session, self.trial
+        cpu, started = 0.0, time.process_time()
+        self._read()
+        for key in range(1, trial.keys + 1):
+            if not self._answer():
+                return
+            if self._both_at is None and len(set(self._given.values())) == 2:
+                self._both_at = key
+            self._read()
+            if key % trial.every == 0 or len(self._given) == len(self.rows):
+                cpu += time.process_time() - started
+                yield Point(key, *self._mark(), cpu, session.plan.estimate)
+                started = time.process_time()
+
+    def summary(self, points: list[Point]) -> Run:
+        return Run(
+            len(self.rows),
+            int(self.corpus.spam[self.rows].sum()),
+            tuple(points),
+            self._both_at,
+            len(self._slipped),
+            len(self._offered_again),
+            self.session.labels.picks[Pick.RECHECK],
+        )
+
+    def _read(self) -> None:
+        """The next message appears at once if one is ready, and is refined behind while read."""
+        while not self.session.next() and self.session.refine():
+            pass
+        if self.trial.sampler.method is Method.ANYTIME:
+            for _ in range(READING_SLICES):
+                self.session.refine()
+
+    def _answer(self) -> bool:
+        offer = self.session.current
+        if not offer:
+            return False
+        spam = bool(self.corpus.spam[offer.row])
+        if offer.pick is Pick.RECHECK and offer.row in self._slipped:
+            self._offered_again.add(offer.row)
+        if self._random.random() < self.trial.slip_rate:
+            spam = not spam
+            self._slipped.add(offer.row)
+        self._given[offer.row] = spam
+        self.session.label(Label.SPAM if spam else Label.HAM)
+        return True
+
+    def _mark(self) -> tuple[int, int]:
+        filter = self.session.plan.filter
+        called = np.zeros(len(self.corpus.spam), bool)
+        if filter:
+            called[self.rows] = self.vectors.margins(filter, self.rows.tolist()) > 0
+        called[list(self._given)] = list(self._given.values())
+        called, spam = called[self.rows], self.corpus.spam[self.rows]
+        return int((called != spam).sum()), int((called & ~spam).sum())

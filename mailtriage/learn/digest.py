@@ -1,0 +1,57 @@
+"""The few kilobytes of a message that a filter may see."""
+
+import re
+from typing import NamedTuple
+
+from mailtriage.mail.headers import Headers
+from mailtriage.mail.identity import untagged
+from mailtriage.mail.message import Message
+
+VERSION = 1  # of all that is derived from a message; a change rebuilds the index and the filter
+
+OPENING_BYTES = 1400
+CLOSING_BYTES = 600  # footers tell lists from spam: this saves a tenth of the keys
+HEADER_BYTES = 1800
+VALUE_BYTES = 100  # so that one long header cannot crowd out the others
+HOP_BYTES = 200
+TEXT_READ = 100_000  # characters
+
+# An allow-list: other filters' verdicts and the client's state give the answer away.
+_FIELDS = b"""from reply-to return-path sender to cc message-id x-mailer user-agent content-type
+    content-transfer-encoding mime-version list-id list-unsubscribe precedence in-reply-to
+    x-priority x-msmail-priority x-mimeole organization references errors-to list-post importance
+    x-originating-ip content-disposition thread-index x-sender""".split()
+_SIGNER = re.compile(rb"\bd=[\w.-]+")
+
+
+class Digest(NamedTuple):
+    """Lower-case UTF-8, with single spaces."""
+
+    head: bytes
+    body: bytes
+
+
+def digest(message: Message) -> Digest:
+    return digest_and_rest(message)[0]
+
+
+def digest_and_rest(message: Message) -> tuple[Digest, bytes]:
+    """The digest, and the middle of the text that it leaves out."""
+    text = f"{untagged(message.subject)} {message.body.text[:TEXT_READ]}"
+    body = b" ".join(text.lower().encode().split())
+    rest = b""
+    if len(body) > OPENING_BYTES + CLOSING_BYTES:
+        rest = body[body.rfind(b" ", 0, OPENING_BYTES) + 1 : 40 - CLOSING_BYTES]
+        body = body[:OPENING_BYTES] + body[-CLOSING_BYTES:]
+    return Digest(_head(message.headers), body), rest
+
+
+def _head(headers: Headers) -> bytes:
+    fields = headers.fields
+    lines = [b"%s:%s" % (name, fields[name][0][:VALUE_BYTES]) for name in _FIELDS if name in fields]
+    lines += [b"=".join(result) for result in headers.authentication()[:5]]
+    for signature in fields.get(b"dkim-signature", ())[:2]:
+        lines += _SIGNER.findall(signature)[:1]
+    # Without their dates: a Junk folder often holds only the last month.
+    lines += [(hop.rpartition(b";")[0] or hop)[:HOP_BYTES] for hop in fields.get(b"received", ())]
+    return b" ".join(b" ".join(lines).lower().split())[:HEADER_BYTES]

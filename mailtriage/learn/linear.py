@@ -1,0 +1,50 @@
+"""The default filter once it is fitted, and how its margins become scores and verdicts."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+import numpy as np
+
+from mailtriage.learn.features import Floats, Vector, products
+
+SCORE_SCALE = 0.15  # of margin, for a factor of e in the odds
+SPAM_CUTOFF = 0.25
+HAM_CUTOFF = -0.05
+YOUTH = 3.0
+
+
+class Verdict(StrEnum):
+    SPAM = "spam"
+    HAM = "ham"
+    UNSURE = "unsure"
+
+
+class LinearFilter:
+    def __init__(self, weights: Floats, bias: float, spam: int, ham: int) -> None:
+        self.weights, self.bias = weights, bias
+        self.spam, self.ham = spam, ham  # how many labels it rests on
+
+    def margins(self, vectors: Sequence[Vector]) -> Floats:
+        return products(self.weights, vectors) + np.float32(self.bias)
+
+    @property
+    def is_ready(self) -> bool:
+        return bool(self.spam and self.ham)
+
+    @property
+    def spam_cutoff(self) -> float:
+        """The less ham it has seen, the surer it must be: there are kinds it has not met."""
+        return SPAM_CUTOFF + YOUTH / (self.ham + YOUTH)
+
+    def verdict(self, margin: float) -> Verdict:
+        """The cautious verdict, for whatever moves or files mail."""
+        if not self.is_ready:
+            return Verdict.UNSURE
+        if margin >= self.spam_cutoff:
+            return Verdict.SPAM
+        return Verdict.HAM if margin <= HAM_CUTOFF else Verdict.UNSURE
+
+
+def score(margin: float) -> float:
+    """From 0, surely ham, to 1, surely spam."""
+    return float(0.5 + 0.5 * np.tanh(margin / SCORE_SCALE / 2))

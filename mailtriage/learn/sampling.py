@@ -1,0 +1,78 @@
+"""Which message to ask about: Approximate Uncertainty Sampling and its relatives."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from mailtriage.learn.features import WIDTH, Floats, Rows, Vector
+
+SHORTLIST = 1000  # rescored after every key; as good as rescoring everything
+CONTENDERS = 25  # the least sure messages, among which the most typical is asked
+NEIGHBOURHOOD = 400
+CHECK_REACH = 0.15  # of margin: checks placed this near the boundary teach as well as check
+BLIND_CHECKS = 0.2  # the share drawn without regard to score, for mistakes made with confidence
+SKETCH = 2048
+
+
+class Method(StrEnum):
+    ANYTIME = "anytime"
+    LITERAL = "literal"
+    EXACT = "exact"
+    RANDOM = "random"
+
+
+@dataclass(frozen=True)
+class Sampler:
+    method: Method = Method.ANYTIME
+    batch: int = 1  # Segal's M
+
+    def rescored(self, unlabelled: int) -> int:
+        """Segal's T: how many of the least sure messages are scored again for each batch."""
+        return {
+            Method.ANYTIME: SHORTLIST,
+            Method.LITERAL: math.ceil(self.batch * math.log2(max(unlabelled, 2))),
+            Method.EXACT: unlabelled,
+            Method.RANDOM: self.batch,
+        }[self.method]
+
+
+def least_sure(margins: Floats, count: int) -> Rows:
+    """The places of the margins nearest 0, nearest first."""
+    doubt = np.abs(margins)
+    places = np.argpartition(doubt, count)[:count] if count < len(doubt) else np.arange(len(doubt))
+    return places[np.argsort(doubt[places], kind="stable")]
+
+
+def most_settling(margins: Floats, sketches: Floats, labelled: Floats) -> Rows:
+    """Order doubtful messages, given least sure first, by how much an answer would settle.
+
+    An answer settles the messages that are more like it than like anything labelled so far.
+    """
+    doubt = np.abs(margins)
+    covered = (sketches @ labelled.T).max(axis=1, initial=0)
+    gains = np.maximum(sketches[:CONTENDERS] @ sketches.T - covered, 0)
+    worth = np.log(gains @ np.exp(-doubt / 0.3) + 1e-9) - doubt[:CONTENDERS] / 0.1
+    return np.argsort(-worth, kind="stable")
+
+
+_SIGNS = np.random.default_rng(0).choice([-1.0, 1.0], (2, WIDTH))
+
+
+def sketch(vector: Vector) -> Floats:
+    """A short dense vector with nearly the same cosines, so that one product compares many."""
+    total = np.zeros(SKETCH, np.float32)
+    for signs, hashes in zip(_SIGNS, vector, strict=True):
+        block = hashes.astype(np.intp)
+        sums = np.bincount(block & (SKETCH - 1), signs.take(block, mode="wrap"), SKETCH)
+        total += sums / math.sqrt(2 * len(block))
+    return total
+
+
+def draw_check(margins: Floats, random: np.random.Generator) -> tuple[int, float]:
+    """A random place, and its weight: how much less likely it was than in a uniform draw."""
+    nearness = np.exp(-np.abs(margins) / CHECK_REACH, dtype=np.float64) + 1e-12
+    chances = BLIND_CHECKS / len(margins) + (1 - BLIND_CHECKS) * nearness / nearness.sum()
+    place = int(random.choice(len(margins), p=chances))
+    return place, float(1 / (len(margins) * chances[place]))

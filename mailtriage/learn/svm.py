@@ -1,0 +1,185 @@
+"""The default learner: a linear SVM with the squared hinge, solved from its last solution.
+
+It works in the dual, where each label has one multiplier. Labelling by key keeps the products of
+all labelled pairs, so one more label costs one row and a small exact solve. A large import makes
+that table too big, and coordinate descent reaches the same optimum without it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mailtriage.learn import features
+from mailtriage.learn.digest import Digest
+from mailtriage.learn.features import WIDTH, Floats, Vector, combine, likeness, products
+from mailtriage.learn.learner import Examples, Filter, Pause, best_cutoff
+from mailtriage.learn.linear import LinearFilter
+
+C = 5.0  # 2.5 to 10 need the same keys; the middle also forgives slips
+BIAS = 0.1  # the square of the constant feature; a larger one slows the first 50 keys
+TABLE_LIMIT = 1000  # labels; past this an exact solve is no quicker than descent
+TOLERANCE = 1e-4  # of any label's margin
+REPORT_TOLERANCE = 0.02  # changes no count in a report, at a third of the time
+
+_RIDGE = 1 / (2 * C)
+_Doubles = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class _Solution:
+    places: dict[str, int]
+    signs: _Doubles  # +1 spam, -1 ham
+    multipliers: _Doubles
+    table: _Doubles | None
+
+
+class SvmFilter(LinearFilter):
+    def __init__(self, vectors: Sequence[Vector], solution: _Solution) -> None:
+        amounts = solution.multipliers * solution.signs
+        spam = int((solution.signs > 0).sum())
+        weights = combine(vectors, amounts.tolist())
+        super().__init__(weights, BIAS * float(amounts.sum()), spam, len(amounts) - spam)
+        self.solution = solution
+
+    def left_out_margins(self) -> dict[str, float]:
+        """For each label that the filter leans on: how far the other labels alone agree with it."""
+        solution = self.solution
+        held = np.flatnonzero(solution.multipliers > 0)
+        if solution.table is None:
+            novelty = np.full(len(held), 0.6)  # the median of the exact figure on both corpora
+        else:
+            system = solution.table[np.ix_(held, held)] + _RIDGE * np.eye(len(held))
+            novelty = 1 / np.diag(np.linalg.inv(system))
+        ids = list(solution.places)
+        margins = 1 - solution.multipliers[held] * novelty
+        return {ids[place]: margin for place, margin in zip(held, margins.tolist(), strict=True)}
+
+
+class Svm:
+    def encode(self, digests: Sequence[Digest]) -> list[Vector]:
+        return features.encode(digests)
+
+    def fit(self, examples: Examples, start: Filter | None, pause: Pause) -> SvmFilter:
+        incremental = len(examples) <= (TABLE_LIMIT if start else TABLE_LIMIT // 10)
+        return _fit(examples, start, pause, None if incremental else TOLERANCE)
+
+    def fit_with_validation(
+        self, training: Examples, validation: Examples, start: Filter | None, pause: Pause
+    ) -> tuple[Filter, float]:
+        filter = _fit(training, start, pause, REPORT_TOLERANCE)
+        return filter, best_cutoff(filter, validation)
+
+
+def _fit(
+    examples: Examples, start: Filter | None, pause: Pause, tolerance: float | None
+) -> SvmFilter:
+    vectors = [example.vector for example in examples.values()]
+    signs = np.array([1.0 if example.spam else -1.0 for example in examples.values()])
+    last = start.solution if isinstance(start, SvmFilter) else _Solution({}, signs, signs, None)
+    before = np.array([last.places.get(id, -1) for id in examples], np.intp)
+    kept = before >= 0
+    multipliers = np.zeros(len(signs))
+    multipliers[kept] = last.multipliers[before[kept]] * (last.signs[before[kept]] == signs[kept])
+    table = None
+    if tolerance is None:
+        table = _extend_table(vectors, before, last.table, pause)
+        exact = _solve(table, signs, (multipliers > 0) | ~kept)
+    if table is None or exact is None:
+        exact = _descend(vectors, signs, multipliers, tolerance or TOLERANCE, pause)
+    places = {id: place for place, id in enumerate(examples)}
+    return SvmFilter(vectors, _Solution(places, signs, exact, table))
+
+
+def _extend_table(
+    vectors: list[Vector], before: NDArray[np.intp], old: _Doubles | None, pause: Pause
+) -> _Doubles:
+    table = np.empty((len(vectors), len(vectors)))
+    known = [] if old is None else np.flatnonzero(before >= 0).tolist()
+    if old is not None:
+        table[np.ix_(known, known)] = old[np.ix_(before[known], before[known])]
+    for place in sorted(set(range(len(vectors))).difference(known)):
+        known.append(place)
+        row = 2 * likeness(vectors[place], [vectors[other] for other in known]) + BIAS
+        table[place, known] = table[known, place] = row
+        pause()
+    return table
+
+
+def _solve(table: _Doubles, signs: _Doubles, active: NDArray[np.bool_]) -> _Doubles | None:
+    """Newton's method on the set of labels inside the margin. None if that set will not settle."""
+    for _ in range(30):
+        amounts = np.zeros(len(signs))
+        system = table[np.ix_(active, active)] + _RIDGE * np.eye(int(active.sum()))
+        amounts[active] = np.linalg.solve(system, signs[active])
+        inside = signs * (table @ amounts) < 1
+        if (inside == active).all():
+            return amounts * signs
+        active = inside
+    return None
+
+
+def _descend(
+    vectors: list[Vector], signs: _Doubles, start: _Doubles, tolerance: float, pause: Pause
+) -> _Doubles:
+    """Dual coordinate descent (Hsieh et al. 2008) over a growing set of labels that matter."""
+    weights = combine(vectors, (start * signs).tolist())
+    flat = weights.reshape(-1)
+    bias = BIAS * float(start @ signs)
+    multipliers, sign_of = start.tolist(), signs.tolist()
+    shuffle = np.random.default_rng(0).permutation
+    spread: dict[int, tuple[NDArray[np.intp], Floats]] = {}
+
+    def sweep(places: Sequence[int]) -> float:
+        nonlocal bias
+        worst = 0.0
+        for count, place in enumerate(places):
+            if place not in spread:
+                spread[place] = _spread(vectors[place], sign_of[place])
+            indices, values = spread[place]
+            current = flat.take(indices, mode="wrap")
+            old = multipliers[place]
+            slope = float(current @ values) + sign_of[place] * bias - 1 + _RIDGE * old
+            step = max(old - slope / (2 + BIAS + _RIDGE), 0.0) - old
+            if step:
+                current += values * step
+                flat[indices] = current
+                bias += BIAS * step * sign_of[place]
+                multipliers[place] = old + step
+                worst = max(worst, abs(slope))
+            if not multipliers[place] or len(spread) > 8000:  # bounds memory when labels are noisy
+                del spread[place]
+            if count % 256 == 0:
+                pause()
+        return worst
+
+    def inside_margin() -> list[int]:
+        """Labels with no multiplier that need one."""
+        found = []
+        idle = shuffle(np.flatnonzero(np.array(multipliers) == 0))
+        for first in range(0, len(idle), 1000):
+            batch = idle[first : first + 1000]
+            margins = products(weights, [vectors[place] for place in batch]) + bias
+            wrong = batch[signs[batch] * margins < 1 - tolerance].tolist()
+            sweep(wrong)
+            found += wrong
+            pause()
+        return found
+
+    goal = 0.3  # solving closely is wasted while labels are still joining
+    while True:
+        while sweep(shuffle(np.flatnonzero(multipliers)).tolist()) > goal:
+            pass
+        if not inside_margin() and goal == tolerance:
+            return np.array(multipliers)
+        goal = max(goal / 30, tolerance)
+
+
+def _spread(vector: Vector, sign: float) -> tuple[NDArray[np.intp], Floats]:
+    head, body = vector
+    indices = np.concatenate(vector, dtype=np.intp)
+    indices[len(head) :] += WIDTH
+    values = np.full(len(indices), sign / len(body) ** 0.5, np.float32)
+    values[: len(head)] = sign / len(head) ** 0.5
+    return indices, values

@@ -1,0 +1,83 @@
+"""The unit of indexing: a few hundred spots of one folder, read and stored together."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import BinaryIO
+
+from mailtriage.mail import mbox
+from mailtriage.mail.copies import Copy, Spot, State, read_file, read_span
+from mailtriage.mail.files import Kind, open_quietly
+from mailtriage.mail.message import Message
+from mailtriage.store.home import Home
+from mailtriage.store.index import Derived, Found, Index, derive
+
+_NO_MESSAGE = int(State.EMPTY | State.NOT_MAIL | State.UNREADABLE | State.BOOKKEEPING)
+
+
+@dataclass(frozen=True)
+class Chunk:
+    folder: int
+    data: str
+    kind: Kind
+    spots: list[tuple[str, int, int]]
+
+
+def index_chunk(index: Index, chunk: Chunk) -> int:
+    """Gives the number of spots dealt with."""
+    derived: dict[bytes, Derived] = {}
+    found = []
+    for copy in _copies(chunk):
+        id = b"" if copy.state & _NO_MESSAGE else bytes.fromhex(copy.message.id)
+        if id and id not in derived and not index.knows(id):
+            derived[id] = derive(copy.message)
+        found.append(Found(copy.spot, copy.fingerprint, id, int(copy.state), copy.gmail_labels))
+    index.add(derived.values(), chunk.folder, found)
+    return len(chunk.spots)
+
+
+def _copies(chunk: Chunk) -> Iterator[Copy]:
+    if chunk.kind in (Kind.MBOX, Kind.GZIPPED_MBOX):
+        with open_quietly(chunk.data) as file:
+            for spot in map(Spot._make, chunk.spots):
+                if _is_still_there(file, spot):
+                    yield read_span(file, spot)
+        return
+    for name, _, _ in chunk.spots:
+        try:
+            yield from read_file(chunk.data, name, chunk.kind)
+        except FileNotFoundError:
+            continue  # moved by another program; the next pass finds it
+        except OSError:
+            yield Copy(Spot(name), Message(b""), State.UNREADABLE, 0)
+
+
+def _is_still_there(file: BinaryIO, spot: Spot) -> bool:
+    """False if the mbox was rewritten after it was scanned."""
+    file.seek(spot.start + spot.length)
+    after = file.read(8)
+    file.seek(spot.start)
+    return mbox.is_separator_start(file.read(8)) and (not after or mbox.is_separator_start(after))
+
+
+def start_worker() -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+def work(home: Home, chunk: Chunk) -> int:
+    return index_chunk(_index_of(home), chunk)
+
+
+_index_of = cache(Index)

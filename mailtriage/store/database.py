@@ -1,0 +1,63 @@
+"""How both SQLite files are opened, written and found damaged."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+PATIENCE = 120.0  # seconds to wait for another process's write
+
+
+def connect(path: Path, schema: str, version: int) -> tuple[sqlite3.Connection, int]:
+    """Open a database, creating its tables if it is new. Also gives the version found in it."""
+    # A connection may be made in one thread for another; no two use it at once.
+    db = sqlite3.connect(path, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
+    try:
+        if not _version(db):
+            db.execute("PRAGMA page_size = 8192")
+            _switch_to_wal(db)
+            with transaction(db):
+                if not _version(db):
+                    for statement in schema.split(";\n"):
+                        db.execute(statement)
+                    db.execute(f"PRAGMA user_version = {version}")
+        return db, _version(db)
+    except sqlite3.Error:
+        db.close()
+        raise
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+def is_damage(error: BaseException) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (
+        sqlite3.SQLITE_CORRUPT,
+        sqlite3.SQLITE_NOTADB,
+    )
+
+
+def is_busy(error: sqlite3.Error) -> bool:
+    return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _switch_to_wal(db: sqlite3.Connection) -> None:
+    """SQLite does not wait for this lock, and two programs may start on a new home together."""
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if not is_busy(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)

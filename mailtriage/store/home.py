@@ -1,0 +1,77 @@
+"""Every path that mailtriage writes, and the way it writes them."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def default(cls) -> "Home":
+        if chosen := os.environ.get("MAILTRIAGE_HOME"):
+            return cls(Path(chosen).expanduser().absolute())
+        from platformdirs import user_data_path
+
+        return cls(user_data_path("mailtriage", appauthor=False))
+
+    @property
+    def labels(self) -> Path:
+        return self.root / "labels.sqlite3"
+
+    @property
+    def backups(self) -> Path:
+        return self.root / "backups"
+
+    @property
+    def config(self) -> Path:
+        return self.root / "config.toml"
+
+    @property
+    def memory(self) -> Path:
+        return self.root / "memory.json"
+
+    @property
+    def sweeps(self) -> Path:
+        return self.root / "sweeps"
+
+    @property
+    def cache(self) -> Path:
+        return self.root / "cache"
+
+    @property
+    def index(self) -> Path:
+        return self.cache / "index.sqlite3"
+
+    @property
+    def filter(self) -> Path:
+        return self.cache / "filter.bin"
+
+    @property
+    def unpacked(self) -> Path:
+        return self.cache / "unpacked"
+
+    def create(self) -> None:
+        for folder in (self.root, self.cache):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def drop_cache(self) -> None:
+        import shutil
+
+        shutil.rmtree(self.cache, ignore_errors=True)
+
+
+def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:
+    """Readers see the old file or the new one, never a part."""
+    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    try:
+        with partial.open("xb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

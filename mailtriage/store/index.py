@@ -1,0 +1,270 @@
+"""The index: where each message lies, and what was derived from it. A cache."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mailtriage.learn.digest import VERSION, Digest, digest_and_rest
+from mailtriage.learn.features import Rows
+from mailtriage.learn.lookalikes import signature
+from mailtriage.mail.copies import Spot
+from mailtriage.mail.message import Message
+from mailtriage.store.database import connect, is_damage, transaction
+from mailtriage.store.home import Home
+
+WORDS_BYTES = 4000  # of distinct words kept for search, beyond those in the digest
+SHOWN_CHARACTERS = 160
+UNDATED = -1
+
+_SCHEMA = """
+CREATE TABLE folders (
+    id INTEGER PRIMARY KEY,
+    path BLOB UNIQUE NOT NULL,
+    data BLOB NOT NULL,  -- what to read: the path, or an unpacked copy
+    stamp TEXT NOT NULL DEFAULT '',  -- size and time at which its copies were last right
+    complete INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE messages (
+    row INTEGER PRIMARY KEY AUTOINCREMENT,
+    id BLOB UNIQUE NOT NULL,
+    received INTEGER NOT NULL,
+    signature INTEGER NOT NULL
+);
+CREATE TABLE digests (
+    row INTEGER PRIMARY KEY,
+    sender TEXT, subject TEXT, recipients BLOB, body BLOB, words BLOB, head BLOB
+);
+CREATE TABLE copies (
+    folder INTEGER, file BLOB, start INTEGER, length INTEGER, fingerprint INTEGER,
+    row INTEGER NOT NULL,  -- 0 for what is no message
+    state INTEGER, gmail_labels TEXT,
+    PRIMARY KEY (folder, file, start)
+) WITHOUT ROWID;
+CREATE INDEX copies_by_place ON copies (folder, gmail_labels, state, row);
+CREATE INDEX copies_by_row ON copies (row)"""
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class Derived(NamedTuple):
+    """All that the index keeps of a message."""
+
+    id: bytes
+    received: int
+    signature: int
+    sender: str
+    subject: str
+    recipients: bytes
+    body: bytes
+    words: bytes
+    head: bytes
+
+
+class Found(NamedTuple):
+    spot: Spot
+    fingerprint: int
+    id: bytes  # empty for what is no message
+    state: int
+    gmail_labels: str
+
+
+class Place(NamedTuple):
+    folder: int
+    data: str
+    spot: Spot
+    state: int
+    gmail_labels: str
+
+
+class Group(NamedTuple):
+    """The copies in one folder that are alike in all that decides their role."""
+
+    folder: int
+    gmail_labels: str
+    state: int
+    rows: Rows
+
+
+class Summary(NamedTuple):
+    id: str
+    received: int | None
+    sender: str
+    subject: str
+
+
+def derive(message: Message) -> Derived:
+    digest, rest = digest_and_rest(message)
+    return Derived(
+        bytes.fromhex(message.id),
+        message.received or UNDATED,
+        signature(digest),
+        message.sender[:SHOWN_CHARACTERS],
+        message.subject[:SHOWN_CHARACTERS],
+        (message.headers.raw(b"to") + b" " + message.headers.raw(b"cc"))[:200],
+        digest.body,
+        b" ".join(dict.fromkeys(rest.split()))[:WORDS_BYTES],
+        digest.head,
+    )
+
+
+class Index:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        home.create()
+        try:
+            self.db, found = connect(home.index, _SCHEMA, VERSION)
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+            found = 0
+        if found != VERSION:
+            if found:
+                self.db.close()
+            home.drop_cache()
+            home.create()
+            self.db, _ = connect(home.index, _SCHEMA, VERSION)
+        self.db.execute("PRAGMA synchronous = NORMAL")
+        self.db.execute("PRAGMA secure_delete = FAST")
+        self.db.execute("PRAGMA wal_autocheckpoint = 8000")
+        self.db.execute("PRAGMA journal_size_limit = 0")
+
+    def close(self) -> None:
+        self.db.close()
+
+    def version(self) -> int:
+        """Changes whenever another connection writes."""
+        return int(self.db.execute("PRAGMA data_version").fetchone()[0])
+
+    def folder_ids(self) -> dict[str, int]:
+        return {os.fsdecode(path): id for id, path in self.db.execute("SELECT id, path FROM folders")}
+
+    def knows(self, id: bytes) -> bool:
+        return self.db.execute("SELECT 1 FROM messages WHERE id = ?", (id,)).fetchone() is not None
+
+    def add(self, messages: Iterable[Derived], folder: int = 0, copies: Sequence[Found] = ()) -> None:
+        with transaction(self.db):
+            for message in messages:
+                cursor = self.db.execute(
+                    "INSERT OR IGNORE INTO messages VALUES (NULL, ?, ?, ?)", message[:3]
+                )
+                if cursor.rowcount:
+                    self.db.execute(
+                        "INSERT INTO digests VALUES (?, ?, ?, ?, ?, ?, ?)",
+                        (cursor.lastrowid, *message[3:]),
+                    )
+            self.db.executemany(
+                "INSERT OR REPLACE INTO copies VALUES "
+                "(?, ?, ?, ?, ?, coalesce((SELECT row FROM messages WHERE id = ?), 0), ?, ?)",
+                [(folder, os.fsencode(c.spot.file), *c.spot[1:], *c[1:]) for c in copies],
+            )
+
+    def drop_homeless(self, rows: Iterable[int]) -> None:
+        """Remove those of these messages that have no copy left."""
+        homeless = (
+            f"row {_AMONG} AND NOT EXISTS (SELECT 1 FROM copies WHERE copies.row = {{0}}.row)"
+        )
+        among = _json(rows)
+        with transaction(self.db):
+            for table in ("messages", "digests"):
+                self.db.execute(f"DELETE FROM {table} WHERE {homeless.format(table)}", (among,))
+
+    def forget(self, ids: Iterable[str]) -> None:
+        """Erase these messages. One that is still in a mailbox comes back when that is read."""
+        rows = list(self.rows_of(ids).values())
+        self.db.execute("PRAGMA secure_delete = ON")
+        with transaction(self.db):
+            self.db.execute(
+                "UPDATE folders SET complete = 0 WHERE id IN "
+                f"(SELECT folder FROM copies WHERE row {_AMONG})",
+                (_json(rows),),
+            )
+            self.db.execute(f"DELETE FROM copies WHERE row {_AMONG}", (_json(rows),))
+        self.drop_homeless(rows)
+        self.db.execute("VACUUM")  # page splits leave old bytes that no deletion reaches
+        self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def groups(self, folders: Iterable[int], limit: int | None = None) -> list[Group]:
+        source = f"copies INDEXED BY copies_by_place WHERE folder {_AMONG}"
+        if limit:
+            source = f"(SELECT folder, gmail_labels, state, row FROM {source} LIMIT {limit})"
+        found = self.db.execute(
+            f"SELECT folder, gmail_labels, state, group_concat(row) FROM {source} GROUP BY 1, 2, 3",
+            (_json(folders),),
+        )
+        return [Group(folder, labels, state, _numbers(rows)) for folder, labels, state, rows in found]
+
+    def times_and_signatures(self, after: int, through: int) -> tuple[Rows, Rows, Rows]:
+        rows, times, signatures = self.db.execute(
+            "SELECT group_concat(row), group_concat(received), group_concat(signature) "
+            "FROM messages WHERE row > ? AND row <= ?",
+            (after, through),
+        ).fetchone()
+        return _numbers(rows), _numbers(times), _numbers(signatures)
+
+    def rows_of(self, ids: Iterable[str]) -> dict[str, int]:
+        query = "SELECT row FROM messages WHERE id = ?"
+        return {id: row for id in ids for (row,) in self.db.execute(query, (bytes.fromhex(id),))}
+
+    def ids_of(self, rows: Iterable[int]) -> dict[int, str]:
+        return {row: id.hex() for row, id in self._select("id FROM messages", rows)}
+
+    def digests(self, rows: Sequence[int]) -> list[Digest]:
+        """In order. A message that another process has just removed has an empty one."""
+        found = {row: Digest(*rest) for row, *rest in self._select("head, body FROM digests", rows)}
+        return [found.get(row) or Digest(b"", b"") for row in rows]
+
+    def summaries(self, rows: Iterable[int]) -> dict[int, Summary]:
+        found = self._select("id, received, sender, subject FROM messages JOIN digests USING (row)", rows)
+        return {
+            row: Summary(id.hex(), None if received == UNDATED else received, sender, subject)
+            for row, id, received, sender, subject in found
+        }
+
+    def recipients(self, rows: Iterable[int]) -> list[bytes]:
+        return [recipients for _, recipients in self._select("recipients FROM digests", rows)]
+
+    def matching(self, rows: Iterable[int], terms: Sequence[tuple[str, str]]) -> Rows:
+        """Those of the rows that hold every term. A term is a field, or "", and lower-case text."""
+        tests, values = [], list[object]()
+        for field, text in terms:
+            # SQLite lowers only ASCII, so the usual capitals of other scripts are asked for too.
+            forms = list(dict.fromkeys([text, _ascii_lower(text.title()), _ascii_lower(text.upper())]))
+            columns = [f"lower({field or 'sender'})"] * len(forms)
+            values += forms
+            if not field:
+                columns += ["body", "words"]
+                values += [text.encode()] * 2
+            tests.append("(" + " OR ".join(f"instr({column}, ?)" for column in columns) + ")")
+        found = self.db.execute(
+            f"SELECT group_concat(row) FROM digests WHERE row {_AMONG} AND {' AND '.join(tests)}",
+            (_json(rows), *values),
+        )
+        return _numbers(found.fetchone()[0])
+
+    def places(self, row: int) -> list[Place]:
+        found = self.db.execute(
+            "SELECT folder, data, file, start, length, state, gmail_labels "
+            "FROM copies JOIN folders ON folders.id = folder WHERE row = ?",
+            (row,),
+        )
+        return [
+            Place(folder, os.fsdecode(data), Spot(os.fsdecode(file), start, length), state, labels)
+            for folder, data, file, start, length, state, labels in found
+        ]
+
+    def _select(self, columns: str, rows: Iterable[int]) -> list[Any]:
+        return self.db.execute(f"SELECT row, {columns} WHERE row {_AMONG}", (_json(rows),)).fetchall()
+
+
+def _ascii_lower(text: str) -> str:
+    return text.encode().lower().decode()
+
+
+def _json(numbers: Iterable[int]) -> str:
+    return str(numbers.tolist() if isinstance(numbers, np.ndarray) else list(numbers))
+
+
+def _numbers(text: str | None) -> Rows:
+    return np.fromstring(text or "", dtype=np.int64, sep=",")

@@ -1,0 +1,117 @@
+"""Bringing the index up to date, on every core and in shuffled order."""
+
+import multiprocessing
+import os
+import random
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from contextlib import ExitStack, closing, contextmanager
+
+from mailtriage.mail.copies import Spot
+from mailtriage.mail.sources import Folder
+from mailtriage.store.chunks import Chunk, index_chunk, start_worker, work
+from mailtriage.store.database import is_busy
+from mailtriage.store.index import Index
+from mailtriage.store.survey import Survey
+
+FIRST_CHUNK = 40  # small, so that there is a message to show at once
+CHUNK = 400
+CHUNK_BYTES = 8 * 1024 * 1024
+WORTH_WORKERS = 5  # chunks waiting; starting workers costs as much as reading three
+MOST_WORKERS = 8  # more only queue for the database
+
+OnProgress = Callable[[int, int], None]  # messages read, and found to read
+
+
+def update(index: Index, folders: Sequence[Folder], on_progress: OnProgress) -> None:
+    with _sole_indexer(index), ExitStack() as cleanup:
+        reader = _Reader(index, on_progress, cleanup)
+        dropped: set[int] = set()
+        for _ in range(3):  # again for folders that changed while they were read
+            surveys = [Survey(index, folder) for folder in folders]
+            for survey in surveys:
+                reader.take(survey)
+            reader.finish()
+            dropped.update(*(survey.dropped for survey in surveys))
+            folders = [survey.folder for survey in surveys if not survey.finish()]
+        if dropped:
+            index.drop_homeless(dropped)
+
+
+class _Reader:
+    """Takes chunks as surveys find them, and reads the waiting ones in random order."""
+
+    def __init__(self, index: Index, on_progress: OnProgress, cleanup: ExitStack) -> None:
+        self.index, self.on_progress, self.cleanup = index, on_progress, cleanup
+        self.waiting: list[Chunk] = []
+        self.running: set[Future[int]] = set()
+        self.workers: ProcessPoolExecutor | None = None
+        self.cores = min(os.cpu_count() or 1, MOST_WORKERS)
+        self.random = random.Random(0)
+        self.read = self.found = 0
+
+    def take(self, survey: Survey) -> None:
+        for spots in self._chunked(survey.unread()):
+            self.found += len(spots)
+            self.waiting.append(Chunk(survey.id, survey.data, survey.folder.kind, spots))
+            if not self.read and not self.workers:
+                self._count(index_chunk(self.index, self.waiting.pop()))
+            elif self.found - self.read >= WORTH_WORKERS * CHUNK or len(self.waiting) >= 40:
+                self._feed_workers(timeout=0)
+
+    def finish(self) -> None:
+        while self.waiting or self.running:
+            if self.workers:
+                self._feed_workers(timeout=None)
+            else:
+                self._count(index_chunk(self.index, self._next_chunk()))
+
+    def _chunked(self, spots: Iterator[Spot]) -> Iterator[list[tuple[str, int, int]]]:
+        chunk: list[tuple[str, int, int]] = []
+        size = 0
+        for spot in spots:
+            chunk.append(spot[:])  # a plain tuple is a tenth of the work to send
+            size += spot.length
+            if len(chunk) >= (CHUNK if self.found else FIRST_CHUNK) or size > CHUNK_BYTES:
+                yield chunk
+                chunk, size = [], 0
+        if chunk:
+            yield chunk
+
+    def _feed_workers(self, timeout: float | None) -> None:
+        if not self.workers:
+            # Not forked: a child must not inherit an open SQLite connection.
+            context = multiprocessing.get_context("spawn")
+            self.workers = ProcessPoolExecutor(self.cores, context, initializer=start_worker)
+            self.cleanup.callback(self.workers.shutdown, cancel_futures=True)
+        while self.waiting and len(self.running) < 2 * self.cores:
+            self.running.add(self.workers.submit(work, self.index.home, self._next_chunk()))
+        done, self.running = wait(self.running, timeout, FIRST_COMPLETED)
+        for future in done:
+            self._count(future.result())
+
+    def _next_chunk(self) -> Chunk:
+        return self.waiting.pop(self.random.randrange(len(self.waiting)))
+
+    def _count(self, read: int) -> None:
+        self.read += read
+        self.on_progress(self.read, self.found)
+
+
+@contextmanager
+def _sole_indexer(index: Index) -> Iterator[None]:
+    """An open SQLite transaction is a portable lock that a killed process cannot leave behind."""
+    path = index.home.cache / "indexing.lock"
+    with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as lock:
+        while True:
+            try:
+                lock.execute("PRAGMA journal_mode = OFF")
+                lock.execute("BEGIN EXCLUSIVE")
+                break
+            except sqlite3.OperationalError as error:
+                if not is_busy(error):
+                    raise
+                time.sleep(0.05)
+        yield
