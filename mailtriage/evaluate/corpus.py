@@ -63,7 +63,9 @@ def _trec(path: Path) -> tuple[tuple[Folder, ...], ...]:
         for number, line in enumerate(lines, 1):
             if words := line.split(None, 1):
                 if len(words) != 2 or words[0].lower() not in files:
-                    raise TriageError(f"{index}, line {number}: expected `spam PATH` or `ham PATH`.")
+                    raise TriageError(
+                        f"{index}, line {number}: expected `spam PATH` or `ham PATH`."
+                    )
                 file = os.path.normpath(index.parent / words[1].strip().replace("\\", "/"))
                 if not Path(file).is_file():
                     raise TriageError(f"{index}, line {number}: there is no file {file}.")

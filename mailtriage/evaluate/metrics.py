@@ -31,7 +31,9 @@ class Counts:
     fn: int = 0
 
     def __add__(self, other: "Counts") -> "Counts":
-        return Counts(self.tp + other.tp, self.fp + other.fp, self.tn + other.tn, self.fn + other.fn)
+        return Counts(
+            self.tp + other.tp, self.fp + other.fp, self.tn + other.tn, self.fn + other.fn
+        )
 
     @property
     def accuracy(self) -> float | None:

@@ -30,7 +30,9 @@ class Options:
 
     def __post_init__(self) -> None:
         if self.v < 1 or self.k < self.v + 2:
-            raise TriageError("v must be at least 1, and k at least v + 2, to leave mail to train on.")
+            raise TriageError(
+                "v must be at least 1, and k at least v + 2, to leave mail to train on."
+            )
 
 
 @dataclass(frozen=True)

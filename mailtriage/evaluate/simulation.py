@@ -64,7 +64,11 @@ class Simulation:
         """Keys, and the mean error and CPU seconds of the runs by then."""
         shares = ([point.wrong / run.messages for point in run.points] for run in self.runs)
         return [
-            (points[0].keys, float(np.mean(errors)), float(np.mean([p.cpu_seconds for p in points])))
+            (
+                points[0].keys,
+                float(np.mean(errors)),
+                float(np.mean([p.cpu_seconds for p in points])),
+            )
             for points, errors in zip(
                 zip(*(run.points for run in self.runs), strict=False),
                 zip(*shares, strict=False),
@@ -105,7 +109,10 @@ def _pools(corpus: Corpus, trial: Trial) -> Iterator[Rows]:
         if share := trial.spam_share:
             spam, ham = pool[corpus.spam[pool]], pool[~corpus.spam[pool]]
             total = min(len(spam) / share, len(ham) / (1 - share))
-            thinned = [spam[: max(round(total * share), 1)], ham[: max(round(total * (1 - share)), 1)]]
+            thinned = [
+                spam[: max(round(total * share), 1)],
+                ham[: max(round(total * (1 - share)), 1)],
+            ]
             pool = random.permutation(np.concatenate(thinned))
         yield pool[: trial.size]
 
@@ -113,7 +120,9 @@ def _pools(corpus: Corpus, trial: Trial) -> Iterator[Rows]:
 class Teacher:
     """One run, on an empty label store."""
 
-    def __init__(self, corpus: Corpus, rows: Rows, vectors: Vectors, trial: Trial, seed: int) -> None:
+    def __init__(
+        self, corpus: Corpus, rows: Rows, vectors: Vectors, trial: Trial, seed: int
+    ) -> None:
         for old in corpus.setup.home.root.glob(corpus.setup.home.labels.name + "*"):
             old.unlink()
         self.corpus, self.rows, self.vectors, self.trial = corpus, rows, vectors, trial

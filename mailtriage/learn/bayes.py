@@ -43,7 +43,9 @@ class BayesFilter:
 
 class Bayes:
     def encode(self, digests: Sequence[Digest]) -> list[Vector]:
-        return [(hash_words(_WORD.findall(d.head)), hash_words(_WORD.findall(d.body))) for d in digests]
+        return [
+            (hash_words(_WORD.findall(d.head)), hash_words(_WORD.findall(d.body))) for d in digests
+        ]
 
     def fit(self, examples: Examples, start: Filter | None, pause: Pause) -> BayesFilter:
         counts, learned = np.zeros((2, 2, WORD_WIDTH), np.float32), {}

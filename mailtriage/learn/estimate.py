@@ -7,6 +7,8 @@ import numpy as np
 
 from mailtriage.learn.features import Floats
 
+FEWEST_LABELS = 20
+
 
 class Check(NamedTuple):
     margin: float  # before the filter knew the label

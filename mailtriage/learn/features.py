@@ -66,8 +66,9 @@ def block_products(weights: Floats, blocks: Sequence[Block]) -> Floats:
     products = np.empty(len(blocks), np.float32)
     for start in range(0, len(blocks), BATCH):
         batch = blocks[start : start + BATCH]
-        lengths = np.array([len(block) for block in batch])
-        terms = weights.take(np.concatenate(batch, dtype=np.intp), mode="wrap")
+        lengths = np.fromiter(map(len, batch), np.intp, len(batch))
+        hashes = np.frombuffer(b"".join(batch), batch[0].dtype)  # type: ignore[arg-type]
+        terms = weights.take(hashes.astype(np.intp), mode="wrap")
         sums = np.add.reduceat(terms, np.cumsum(lengths) - lengths)
         products[start : start + BATCH] = sums / np.sqrt(lengths)
     return products

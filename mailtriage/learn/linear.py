@@ -36,9 +36,9 @@ class LinearFilter:
         """The less ham it has seen, the surer it must be: there are kinds it has not met."""
         return SPAM_CUTOFF + YOUTH / (self.ham + YOUTH)
 
-    def verdict(self, margin: float) -> Verdict:
+    def verdict(self, margin: float | None) -> Verdict:
         """The cautious verdict, for whatever moves or files mail."""
-        if not self.is_ready:
+        if margin is None or not self.is_ready:
             return Verdict.UNSURE
         if margin >= self.spam_cutoff:
             return Verdict.SPAM

@@ -29,3 +29,7 @@ def parse_time(text: bytes) -> int | None:
 
 def plausible(moment: int | None) -> int | None:
     return moment if moment and EARLIEST <= moment <= time.time() + CLOCK_SLACK else None
+
+
+def iso_time(moment: int | None) -> str | None:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment)) if moment else None

@@ -24,7 +24,10 @@ class Kind(Enum):
 _UNPACK = "Unpack it, then open what is inside"
 _FOREIGN = {
     b"!BDN": ("an Outlook PST or OST file", "Convert it with `readpst -r`, then open the result"),
-    b"\xd0\xcf\x11\xe0": ("an Outlook .msg or Office file", "Save mail as .eml or use `msgconvert`"),
+    b"\xd0\xcf\x11\xe0": (
+        "an Outlook .msg or Office file",
+        "Save mail as .eml or use `msgconvert`",
+    ),
     b"\xcf\xad\x12\xfe": ("an Outlook Express file", "Convert it with `undbx`"),
     b"PK\x03\x04": ("a zip archive", _UNPACK),
     b"BZh": ("a bzip2 archive", _UNPACK),

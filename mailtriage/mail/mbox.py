@@ -26,6 +26,7 @@ _DATED = re.compile(
 _PATCH = re.compile(rb"[0-9a-f]{40,64} Mon Sep 17 00:00:00 2001")
 _CONTENT_LENGTH = re.compile(rb"[\r\n]content-length:[ \t]*(\d{1,12})")
 _GARBAGE = re.compile(rb"[\r\n]|\Z|[^\r\n]{0,200}[\x00-\x08\xfe\xff]")
+_OUR_SENDER = b"MAILER-DAEMON "  # programs that write it also quote, so it is never prose
 _TELLING = (b"received:", b"message-id:", b"date:")
 _QUOTED = re.compile(rb"([\r\n])>(?=>*From )")
 _TO_QUOTE = re.compile(rb"(\A|[\r\n])(?=>*From )")
@@ -109,7 +110,7 @@ def pack(raw: bytes, received: int | None) -> bytes:
     """A message as an mboxrd span."""
     moment = time.asctime(time.gmtime(received or 0)).encode()
     quoted = _TO_QUOTE.sub(rb"\1>", raw[envelope_length(raw) :])
-    return b"From MAILER-DAEMON %s\n%s%s\n" % (moment, quoted, b"\n" * (quoted[-1:] != b"\n"))
+    return b"From %s%s\n%s%s\n" % (_OUR_SENDER, moment, quoted, b"\n" * (quoted[-1:] != b"\n"))
 
 
 def delivery_time(span: bytes) -> int | None:
@@ -176,7 +177,7 @@ def _inspect(probe: bytes, before: bytes, offset: int) -> _Candidate | None:
         dated=dated,
         spaced=before.endswith(_BLANK_LINES),
         has_headers=(known or opens_with_field) if dated else known and opens_with_field,
-        has_prose=not _GARBAGE.match(probe, match.end()),
+        has_prose=not _GARBAGE.match(probe, match.end()) and not rest.startswith(_OUR_SENDER),
         telling=frozenset(name for name in _TELLING if vouched and name in head),
         declared_end=offset + body_start + int(length[1]) if length else None,
     )

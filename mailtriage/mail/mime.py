@@ -101,7 +101,9 @@ def _leaf(node: PyLazyMimePart, kind: str, outer: Headers, depth: int) -> Iterat
     if node.is_message or "x-masked-content-type" in fields:
         yield from _forwarded(_content(node, encoding), depth)
         return
-    readable = "/" not in kind or (kind.startswith(("text/", "message/")) and "calendar" not in kind)
+    readable = "/" not in kind or (
+        kind.startswith(("text/", "message/")) and "calendar" not in kind
+    )
     if node.filename or node.disposition == "attachment" or not readable:
         yield Attachment(outer.decode(node.filename.encode()), kind)
     if readable and node.disposition != "attachment":

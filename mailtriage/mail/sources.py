@@ -125,10 +125,10 @@ def _walk(path: Path, root: Path, seen: set[Path], passed_over: Counter[str]) ->
                     yield from _walk(child, root, seen, passed_over)
             elif not entry.is_file() or _HOUSEKEEPING.fullmatch(entry.name):
                 continue
-            elif loose and _is_small_message(entry):
-                loose.append(entry.name)
-            elif (kind := _kind_of_file(child := Path(entry.path))) is Kind.MESSAGES or (
-                kind is Kind.MBOX and _is_small_message(entry)
+            elif (
+                (loose and _is_small_message(entry))
+                or (kind := _kind_of_file(child := Path(entry.path))) is Kind.MESSAGES
+                or (kind is Kind.MBOX and _is_small_message(entry))
             ):
                 loose.append(entry.name)
             else:

@@ -35,7 +35,9 @@ class View:
 
     @property
     def source_text(self) -> str:
-        text = clean(to_text(self.source[:SOURCE_BYTES].replace(b"\r\n", b"\n")).replace("\r", "\n"))
+        text = clean(
+            to_text(self.source[:SOURCE_BYTES].replace(b"\r\n", b"\n")).replace("\r", "\n")
+        )
         cut = len(self.source) > SOURCE_BYTES
         return text + cut * f"\n\n[Source past {SOURCE_BYTES // 1024} KB is not shown.]"
 
@@ -93,7 +95,9 @@ def _name_warning(name: str, address: str) -> str:
     named = _NAMED_DOMAIN.search(name)
     if not named or not address or _site(named[1]) == _site(address):
         return ""
-    initials = named.start(1) == 0 and not named[1].lower().endswith(("com", "org", "net", "example"))
+    initials = named.start(1) == 0 and not named[1].lower().endswith(
+        ("com", "org", "net", "example")
+    )
     return "" if initials else f"The name says {named[1]}, but the address is {address}"
 
 

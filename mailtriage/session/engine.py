@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from mailtriage.learn.estimate import estimate_errors
+from mailtriage.learn.estimate import FEWEST_LABELS, estimate_errors
 from mailtriage.learn.features import Floats, Rows
 from mailtriage.learn.learner import Example, Filter, Pause, carry_on
 from mailtriage.learn.linear import LinearFilter
@@ -32,7 +32,6 @@ FIRST_POOL = 20_000  # copies loaded before the first message is shown
 FIRST_SWEEP = 8  # slices before choosing again; it doubles each time
 HINTED_KEYS = 10  # a hint that has not found its class by then is misleading
 SLIP_MARGIN = -0.25  # how firmly the other labels must disagree
-FIRST_ESTIMATE = 20  # labels
 
 
 class Engine:
@@ -113,7 +112,9 @@ class Engine:
             decided = [*labels.current, *labels.skipped]
             arrived = pool.rows[pool.rows > newest]
             if len(arrived) < len(decided):
-                decided = list(filter(labels.is_decided, self.workspace.index.ids_of(arrived).values()))
+                decided = list(
+                    filter(labels.is_decided, self.workspace.index.ids_of(arrived).values())
+                )
             for id, row in self.workspace.index.rows_of(decided).items():
                 self._rows[id] = row
                 self._doubts.set_decided(row, True)
@@ -130,7 +131,9 @@ class Engine:
         rows = self._doubts.least_sure(self.sampler.rescored(len(self._doubts.open_rows())))
         if self.sampler.method is not Method.RANDOM and self._is_ready():
             rows = rows[np.argsort(np.abs(self._rescore(rows)), kind="stable")]
-        queue = self._picker.offers(rows.tolist(), [None] * len(rows), Pick.UNCERTAIN, self.sampler.batch)
+        queue = self._picker.offers(
+            rows.tolist(), [None] * len(rows), Pick.UNCERTAIN, self.sampler.batch
+        )
         self._publish(queue=tuple(queue), settled=True)
         yield
 
@@ -197,7 +200,7 @@ class Engine:
             undecided=len(open_rows),
             predicted_spam=round((known[scored] > 0).mean() * len(open_rows)) if ready else None,
             estimate=estimate_errors(known[scored], len(open_rows), labels.checks())
-            if ready and len(labels.current) >= FIRST_ESTIMATE
+            if ready and len(labels.current) >= FEWEST_LABELS
             else None,
             refined=self._doubts.swept,
             settled=False,
@@ -234,7 +237,9 @@ class Engine:
         missing = [label for label in Label if not labels.counts[label]]
         if len(labels.steps) >= HINTED_KEYS:
             return []
-        return [offer for label in missing for offer in self._picker.hinted(label, self._shown_row())]
+        return [
+            offer for label in missing for offer in self._picker.hinted(label, self._shown_row())
+        ]
 
     def _check(self, rows: Rows) -> Offer | None:
         if not len(rows) or not check_is_due(self.workspace.labels, ahead=1):

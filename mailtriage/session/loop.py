@@ -89,7 +89,7 @@ class Session:
             return []
         entries = self.labels.steps[self._undoable[-1]]
         first = entries[0]
-        rows = self.workspace.rows_of_labelled([first.message], lambda: None)
+        rows = self.workspace.rows_of_labelled([first.message])
         offer = self.offer(rows[first.message]) if rows else None
         self.workspace.store.undo(first.step, (entry.message for entry in entries))
         self.labels.refresh()

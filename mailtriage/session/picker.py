@@ -82,7 +82,9 @@ class Picker:
             return None
         alike = self.workspace.lookalikes(row, self.pool, LOOKALIKES_COUNTED)
         written_to = offer.view.address.lower() in self.correspondents
-        return replace(offer, lookalikes=int(self.doubts.is_open(alike).sum()), written_to=written_to)
+        return replace(
+            offer, lookalikes=int(self.doubts.is_open(alike).sum()), written_to=written_to
+        )
 
     def _sketch(self, rows: Sequence[int]) -> Floats:
         if len(self._sketches) > 4000:

@@ -1,15 +1,14 @@
 """The labels, the index and the open mailboxes together. Each thread has its own."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-import numpy as np
-
 from mailtriage.learn import lookalikes
 from mailtriage.learn.features import Rows, encode
+from mailtriage.learn.learner import Pause, carry_on
 from mailtriage.mail.copies import READ_LIMIT, read_copy
 from mailtriage.mail.message import Message
 from mailtriage.mail.roles import Role, role_of
@@ -107,7 +106,7 @@ class Workspace:
         stored = self.store.copy_of(id)
         return stored and Fetched(Message(stored[0], stored[1]), stored[1], stored[2])
 
-    def rows_of_labelled(self, ids: Collection[str], pause: Callable[[], None]) -> dict[str, int]:
+    def rows_of_labelled(self, ids: Collection[str], pause: Pause = carry_on) -> dict[str, int]:
         """Those that the index lacks, deleted or never in a mailbox, come from the stored copy."""
         rows = self.index.rows_of(ids)
         missing = [id for id in ids if id not in rows]
@@ -115,7 +114,11 @@ class Workspace:
             batch = {id: self.fetch(id, None) for id in missing[start : start + 200]}
             self.index.add(
                 # Under the id that it was labelled with, even if ids are made otherwise one day.
-                [derive(found.message)._replace(id=bytes.fromhex(id)) for id, found in batch.items() if found]
+                [
+                    derive(found.message)._replace(id=bytes.fromhex(id))
+                    for id, found in batch.items()
+                    if found
+                ]
             )
             pause()
         return rows | self.index.rows_of(missing)
@@ -130,6 +133,3 @@ class Workspace:
         rows = pool.rows[shared[pool.rows] & (pool.rows != row)][:limit]
         vector, *others = encode(self.index.digests([row, *rows.tolist()]))
         return rows[lookalikes.are_alike(vector, others)]
-
-    def rows_array(self, ids: Iterable[str]) -> Rows:
-        return np.array(list(self.index.rows_of(ids).values()), np.int64)

@@ -2,9 +2,14 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
+
+from mailtriage.store.home import Home
+
+T = TypeVar("T")
 
 PATIENCE = 120.0  # seconds to wait for another process's write
 
@@ -40,6 +45,20 @@ def is_damage(error: BaseException) -> bool:
         sqlite3.SQLITE_CORRUPT,
         sqlite3.SQLITE_NOTADB,
     )
+
+
+def rebuilding_cache(home: Home, job: Callable[[], T]) -> T:
+    """Do a job, and again on an empty cache if the index proves damaged.
+
+    The label store words its own errors, so any damage that gets this far is the index's.
+    """
+    try:
+        return job()
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
+    home.drop_cache()
+    return job()
 
 
 def is_busy(error: sqlite3.Error) -> bool:

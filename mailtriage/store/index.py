@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mailtriage.learn.digest import VERSION, Digest, digest_and_rest
-from mailtriage.learn.features import Rows
+from mailtriage.learn.features import Floats, Rows
 from mailtriage.learn.lookalikes import signature
 from mailtriage.mail.copies import Spot
 from mailtriage.mail.message import Message
@@ -43,6 +43,7 @@ CREATE TABLE copies (
     state INTEGER, gmail_labels TEXT,
     PRIMARY KEY (folder, file, start)
 ) WITHOUT ROWID;
+CREATE TABLE margins (id INTEGER PRIMARY KEY, revision TEXT, by_row BLOB);
 CREATE INDEX copies_by_place ON copies (folder, gmail_labels, state, row);
 CREATE INDEX copies_by_row ON copies (row)"""
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -138,12 +139,16 @@ class Index:
         return int(self.db.execute("PRAGMA data_version").fetchone()[0])
 
     def folder_ids(self) -> dict[str, int]:
-        return {os.fsdecode(path): id for id, path in self.db.execute("SELECT id, path FROM folders")}
+        return {
+            os.fsdecode(path): id for id, path in self.db.execute("SELECT id, path FROM folders")
+        }
 
     def knows(self, id: bytes) -> bool:
         return self.db.execute("SELECT 1 FROM messages WHERE id = ?", (id,)).fetchone() is not None
 
-    def add(self, messages: Iterable[Derived], folder: int = 0, copies: Sequence[Found] = ()) -> None:
+    def add(
+        self, messages: Iterable[Derived], folder: int = 0, copies: Sequence[Found] = ()
+    ) -> None:
         with transaction(self.db):
             for message in messages:
                 cursor = self.db.execute(
@@ -193,7 +198,9 @@ class Index:
             f"SELECT folder, gmail_labels, state, group_concat(row) FROM {source} GROUP BY 1, 2, 3",
             (_json(folders),),
         )
-        return [Group(folder, labels, state, _numbers(rows)) for folder, labels, state, rows in found]
+        return [
+            Group(folder, labels, state, _numbers(rows)) for folder, labels, state, rows in found
+        ]
 
     def times_and_signatures(self, after: int, through: int) -> tuple[Rows, Rows, Rows]:
         rows, times, signatures = self.db.execute(
@@ -216,7 +223,9 @@ class Index:
         return [found.get(row) or Digest(b"", b"") for row in rows]
 
     def summaries(self, rows: Iterable[int]) -> dict[int, Summary]:
-        found = self._select("id, received, sender, subject FROM messages JOIN digests USING (row)", rows)
+        found = self._select(
+            "id, received, sender, subject FROM messages JOIN digests USING (row)", rows
+        )
         return {
             row: Summary(id.hex(), None if received == UNDATED else received, sender, subject)
             for row, id, received, sender, subject in found
@@ -230,7 +239,9 @@ class Index:
         tests, values = [], list[object]()
         for field, text in terms:
             # SQLite lowers only ASCII, so the usual capitals of other scripts are asked for too.
-            forms = list(dict.fromkeys([text, _ascii_lower(text.title()), _ascii_lower(text.upper())]))
+            forms = list(
+                dict.fromkeys([text, _ascii_lower(text.title()), _ascii_lower(text.upper())])
+            )
             columns = [f"lower({field or 'sender'})"] * len(forms)
             values += forms
             if not field:
@@ -242,6 +253,15 @@ class Index:
             (_json(rows), *values),
         )
         return _numbers(found.fetchone()[0])
+
+    def saved_margins(self, revision: str) -> Floats:
+        """By row, for the filter of that revision of the labels; NaN where none is known."""
+        query = "SELECT by_row FROM margins WHERE revision = ?"
+        found = self.db.execute(query, (revision,)).fetchone()
+        return np.frombuffer(found[0] if found else b"", np.float32)
+
+    def save_margins(self, revision: str, margins: Floats) -> None:
+        self.db.execute("REPLACE INTO margins VALUES (1, ?, ?)", (revision, margins.tobytes()))
 
     def places(self, row: int) -> list[Place]:
         found = self.db.execute(
@@ -255,7 +275,9 @@ class Index:
         ]
 
     def _select(self, columns: str, rows: Iterable[int]) -> list[Any]:
-        return self.db.execute(f"SELECT row, {columns} WHERE row {_AMONG}", (_json(rows),)).fetchall()
+        return self.db.execute(
+            f"SELECT row, {columns} WHERE row {_AMONG}", (_json(rows),)
+        ).fetchall()
 
 
 def _ascii_lower(text: str) -> str:

@@ -139,7 +139,9 @@ class Survey:
             with transaction(self.index.db):
                 for value in values:
                     where = f"FROM copies WHERE folder = {self.id} AND {condition}"
-                    self.dropped.update(row for (row,) in self.index.db.execute(f"SELECT row {where}", value))
+                    self.dropped.update(
+                        row for (row,) in self.index.db.execute(f"SELECT row {where}", value)
+                    )
                     self.index.db.execute(f"DELETE {where}", value)
 
     def _mark(self, *, complete: bool) -> None:

@@ -1,0 +1,1 @@
+"""What labels lead to: status, export, learn, classify and sweep."""

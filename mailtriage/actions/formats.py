@@ -1,0 +1,164 @@
+"""The export formats. Each takes a stream of records and keeps labels and verdicts apart."""
+
+import csv
+import hashlib
+import io
+import json
+import os
+import re
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from mailtriage.mail import mbox
+from mailtriage.mail.arrival import iso_time
+from mailtriage.mail.clean import one_line
+from mailtriage.mail.message import Message
+
+COLUMNS = "id label source score received from subject text message_id folder".split()  # noqa: SIM905
+CELL_LIMIT = 32_000  # characters; a spreadsheet spills a longer cell into rows of its own
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+_MESSAGE_ID = re.compile(r"[^<]*<([^>]+)>")
+
+
+@dataclass(frozen=True)
+class Record:
+    id: str
+    label: str | None
+    source: str  # user, imported or predicted
+    score: float | None
+    received: int | None
+    folder: str
+    message: Message
+
+    @property
+    def group(self) -> str:
+        """The name of the mailbox or tag that it goes under."""
+        if self.label is None:
+            return "unsorted"
+        return f"predicted-{self.label}" if self.source == "predicted" else self.label
+
+    def fields(self) -> dict[str, object]:
+        message = self.message
+        values = [self.id, self.label, self.source, self.score, iso_time(self.received)]
+        values += [message.sender, message.subject, message.body.text, message.message_id or None]
+        return dict(zip(COLUMNS, [*values, self.folder], strict=True))
+
+
+def write_jsonl(records: Iterable[Record], out: BinaryIO) -> list[str]:
+    for record in records:
+        out.write(json.dumps(record.fields(), ensure_ascii=False).encode() + b"\n")
+    return []
+
+
+def write_csv(records: Iterable[Record], out: BinaryIO) -> list[str]:
+    def write(row: Iterable[object]) -> None:
+        line = io.StringIO()
+        csv.writer(line, quoting=csv.QUOTE_ALL).writerow(row)
+        out.write(line.getvalue().encode())
+
+    write(COLUMNS)
+    cut = 0
+    for record in records:
+        values = record.fields().values()
+        cut += any(isinstance(value, str) and len(value) > CELL_LIMIT for value in values)
+        write(_inert(value) if isinstance(value, str) else value for value in values)
+    note = f"The text of {cut:,} messages was cut to fit a spreadsheet cell. jsonl keeps it whole."
+    return [note] if cut else []
+
+
+def _inert(text: str) -> str:
+    return ("'" if _FORMULA.match(text) else "") + text[:CELL_LIMIT]
+
+
+_TAGS = {
+    "spam": "+spam -inbox -ham -predicted-spam -predicted-ham",
+    "ham": "+ham -spam -predicted-spam -predicted-ham",
+    "predicted-spam": "+predicted-spam -predicted-ham",
+    "predicted-ham": "+predicted-ham -predicted-spam",
+}
+
+
+def write_notmuch(records: Iterable[Record], out: BinaryIO) -> list[str]:
+    """Files that share a Message-ID are one message to notmuch, so they must agree."""
+    groups: dict[str, set[str]] = {}
+    for record in records:
+        if record.label:
+            groups.setdefault(_notmuch_id(record.message), set()).add(record.group)
+    conflicts = []
+    for id, found in groups.items():
+        if len({group.removeprefix("predicted-") for group in found}) > 1:
+            conflicts.append(f"Left out, as spam and ham share this Message-ID: {id}")
+        else:
+            quoted = id.replace('"', '""')
+            out.write(f'{_TAGS[min(found, key=len)]} -- id:"{quoted}"\n'.encode())
+    return conflicts
+
+
+def _notmuch_id(message: Message) -> str:
+    header = one_line(message.headers.raw(b"message-id").decode(errors="replace"))
+    if match := _MESSAGE_ID.match(header):
+        return match[1].replace(" ", "")
+    return header or f"notmuch-sha1-{hashlib.sha1(message.raw).hexdigest()}"
+
+
+def write_mbox(records: Iterable[Record], folder: Path) -> None:
+    with ExitStack() as stack:
+        files = {g: stack.enter_context((folder / f"{g}.mbox").open("xb")) for g in ("spam", "ham")}
+        for record in records:
+            if record.group not in files:
+                files[record.group] = stack.enter_context(
+                    (folder / f"{record.group}.mbox").open("xb")
+                )
+            files[record.group].write(mbox.pack(record.message.raw, record.received))
+
+
+def write_maildir(records: Iterable[Record], folder: Path) -> None:
+    made: set[str] = set()
+
+    def make(group: str) -> None:
+        for part in ("cur", "new", "tmp"):
+            (folder / group / part).mkdir(parents=True)
+        made.add(group)
+
+    make("spam")
+    make("ham")
+    info = "!2," if os.name == "nt" else ":2,"
+    for record in records:
+        if record.group not in made:
+            make(record.group)
+        path = (
+            folder / record.group / "cur" / f"{record.received or 0}.{record.id}.mailtriage{info}"
+        )
+        path.write_bytes(record.message.raw)
+        if record.received:
+            os.utime(path, (record.received, record.received))
+
+
+def write_trec(records: Iterable[Record], folder: Path) -> None:
+    """`full/index` lists every message; the other two say whose judgement each line is."""
+    (folder / "data").mkdir()
+    with ExitStack() as stack:
+        indexes = {}
+        for name in ("full", "labelled", "predicted"):
+            (folder / name).mkdir()
+            indexes[name] = stack.enter_context((folder / name / "index").open("xb"))
+        for number, record in enumerate(records, 1):
+            (folder / "data" / f"inmail.{number}").write_bytes(record.message.raw)
+            for name in ("full", "predicted" if record.source == "predicted" else "labelled"):
+                indexes[name].write(f"{record.label} ../data/inmail.{number}\n".encode())
+
+
+STREAMS: dict[str, Callable[[Iterable[Record], BinaryIO], list[str]]] = {
+    "jsonl": write_jsonl,
+    "csv": write_csv,
+    "notmuch": write_notmuch,
+}
+CORPORA: dict[str, Callable[[Iterable[Record], Path], None]] = {
+    "mbox": write_mbox,
+    "maildir": write_maildir,
+    "trec": write_trec,
+}

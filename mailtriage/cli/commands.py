@@ -1,0 +1,194 @@
+"""The commands and their options. The work is in `jobs`, `delivery` and `launch`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., object])
+PATH = click.Path(path_type=Path, readable=False)
+
+
+class _AppByDefault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        own = (*self.commands, "-h", "--help", "--version")
+        if not ctx.resilient_parsing and (not args or args[0] not in own):
+            args = ["label", *args]
+        return super().parse_args(ctx, args)
+
+
+def _mailboxes(command: Command) -> Command:
+    command = click.option(
+        "--folder",
+        "roles",
+        multiple=True,
+        metavar="NAME=ROLE",
+        help="Treat a folder as mail, junk, sent, drafts, trash or chats.",
+    )(command)
+    return click.argument("paths", nargs=-1, type=PATH, metavar="[PATH]...")(command)
+
+
+_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+_filter = click.option(
+    "--filter",
+    type=click.Choice(["svm", "bayes", "network"]),
+    default="svm",
+    help="The default, Segal's boosted Bayes, or Fu's network.",
+)
+
+
+@click.group(
+    cls=_AppByDefault,
+    subcommand_metavar="[PATH]... | COMMAND [ARGS]...",
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(package_name="mailtriage", message="mailtriage %(version)s")
+def mailtriage() -> None:
+    """Sort a mailbox into spam and ham with a couple of hundred keys.
+
+    With no command, opens the app on each PATH: a Maildir, an mbox, a Takeout, a Thunderbird or
+    Apple Mail folder, or .eml files. Without a PATH, any command uses the mailboxes last opened.
+    """
+
+
+@mailtriage.command()
+@_mailboxes
+def label(**options: Any) -> None:
+    """Label mail in the app (the default)."""
+    from mailtriage.cli import launch
+
+    launch.label(**options)
+
+
+@mailtriage.command()
+def demo() -> None:
+    """Try the app on a sample mailbox. Nothing is kept."""
+    from mailtriage.cli import launch
+
+    launch.demo()
+
+
+def _job(name: str, options: dict[str, Any]) -> None:
+    from mailtriage.cli import jobs
+
+    getattr(jobs, name)(**options)
+
+
+@mailtriage.command()
+@_mailboxes
+def index(**options: Any) -> None:
+    """Read new mail, with no app."""
+    _job("index", options)
+
+
+@mailtriage.command()
+@_mailboxes
+@_json
+def status(**options: Any) -> None:
+    """Show counts, and what was skipped and why."""
+    _job("status", options)
+
+
+@mailtriage.command()
+@_mailboxes
+@click.option("-k", "--k", "--folds", "k", default=10, help="Folds, and blocks in each window.")
+@click.option("-v", "--v", "--validation", "v", default=2, help="Validation blocks in each window.")
+@_filter
+@_json
+@click.option("-o", "--output", type=PATH, help="Also save it to this new file.")
+def report(**options: Any) -> None:
+    """Say how the filter will do on future mail."""
+    _job("report", options)
+
+
+@mailtriage.command()
+@_mailboxes
+@click.option(
+    "--format",
+    required=True,
+    type=click.Choice(["jsonl", "csv", "notmuch", "mbox", "maildir", "trec"]),
+    help="The first three make a file, and the others a folder.",
+)
+@click.option("-o", "--output", required=True, type=PATH, help="A new file or folder, or -.")
+@click.option("--all", "everything", is_flag=True, help="Add the rest, with the filter's verdicts.")
+def export(**options: Any) -> None:
+    """Write out the labelled mail."""
+    _job("export", options)
+
+
+@mailtriage.command()
+@click.option("--spam", multiple=True, type=PATH, help="Mail that is all spam.")
+@click.option("--ham", multiple=True, type=PATH, help="Mail that is all good.")
+@click.option("--filed", multiple=True, type=PATH, help="Junk as spam, inbox and archive as ham.")
+@click.option("--forget", multiple=True, type=PATH, help="Erase its labels and stored copies.")
+def learn(**options: Any) -> None:
+    """Take labels from mail that is already sorted.
+
+    A PATH of - is one message on standard input.
+    """
+    _job("learn", options)
+
+
+@mailtriage.command()
+@_mailboxes
+@click.option("-p", "--passthrough", is_flag=True, help="Write the message with our header added.")
+@click.option("-e", "--embed", is_flag=True, help="Exit 0 whenever classification worked.")
+def classify(passthrough: bool, embed: bool, **options: Any) -> int:
+    """Give the verdict on a message, or a mailbox.
+
+    For the message on standard input, exits 0 for spam, 1 for ham, 2 for unsure and 3 on any
+    error. With a PATH, prints a line for each message.
+    """
+    if options["paths"] in ((), (Path("-"),)):
+        from mailtriage.cli.delivery import classify_input
+
+        return classify_input(passthrough=passthrough, embed=embed)
+    if passthrough:
+        raise click.UsageError("-p is for one message on standard input, not for a PATH.")
+    _job("classify", options)
+    return 0
+
+
+@mailtriage.command()
+@_mailboxes
+@click.option("--to", metavar="FOLDER", help="Where spam goes, if not to the Junk folder.")
+@click.option("--yes", is_flag=True, help="Move the spam without asking.")
+@click.option("--rescue", is_flag=True, help="Also move good mail from Junk to the inbox.")
+@click.option("--undo", is_flag=True, help="Reverse the last sweep.")
+def sweep(**options: Any) -> None:
+    """Move spam to the Junk folder of a Maildir."""
+    _job("sweep", options)
+
+
+@mailtriage.command()
+@click.argument("corpus", nargs=-1, required=True, type=PATH, metavar="CORPUS | SPAM HAM")
+@_filter
+@click.option(
+    "--sampler",
+    type=click.Choice(["anytime", "literal", "exact", "random"]),
+    default="anytime",
+    help="Our anytime AUS, the paper's AUS, exact uncertainty sampling, or chance.",
+)
+@click.option("--batch", type=click.IntRange(1), default=1, help="Queries a batch: the paper's M.")
+@click.option("--keys", type=click.IntRange(1), default=300, help="Keys in each run.")
+@click.option("--every", type=click.IntRange(1), default=10, help="Keys between markings.")
+@click.option("--runs", type=click.IntRange(1), default=5)
+@click.option("--whole", is_flag=True, help="Give each run the whole corpus, not 80% of it.")
+@click.option("--size", type=click.IntRange(2), help="Give each run at most this many messages.")
+@click.option(
+    "--spam-share",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    help="Thin the corpus to this share of spam.",
+)
+@click.option(
+    "--slip-rate", type=click.FloatRange(0, 0.5), default=0.0, help="Share of wrong keys."
+)
+@click.option("--seed", type=click.IntRange(0), default=0)
+@_json
+def simulate(**options: Any) -> None:
+    """Replay a labelled corpus with a simulated teacher.
+
+    CORPUS is in TREC layout. Or give two mailboxes: the spam, then the ham.
+    """
+    _job("simulate", options)

@@ -1,0 +1,80 @@
+"""From the paths and options that a person typed to an open workspace."""
+
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from mailtriage.errors import TriageError
+from mailtriage.mail.roles import Role, fold
+from mailtriage.mail.sources import discover
+from mailtriage.session.workspace import NO_SOURCES, Setup, Workspace
+from mailtriage.store.database import rebuilding_cache
+from mailtriage.store.home import Home
+from mailtriage.store.settings import load_config, recall, remember
+
+T = TypeVar("T")
+
+
+def setup_for(
+    paths: Sequence[Path], roles: Sequence[str], *, labels_suffice: bool = False
+) -> Setup:
+    """Creates nothing, so that a wrong path leaves no trace."""
+    home = Home.default()
+    overrides = load_config(home).folders
+    for option in roles:
+        name, _, role = option.rpartition("=")
+        if not name or role not in list(Role):
+            raise TriageError(f"--folder takes NAME=ROLE, and the roles are {', '.join(Role)}.")
+        overrides[fold(name)] = Role(role)
+    if paths:
+        return Setup(home, discover(paths), overrides)
+    last = [Path(path) for path in recall(home).mailboxes]
+    if labels_suffice and home.labels.exists():  # the labelled mail may be all that is left
+        present = [path for path in last if path.exists()]
+        return Setup(
+            home, discover(present, require_mail=False) if present else NO_SOURCES, overrides
+        )
+    if not last:
+        raise TriageError("No mailbox has been opened yet. Give the PATH of one.")
+    return Setup(home, discover(last), overrides)
+
+
+def in_workspace(setup: Setup, job: Callable[[Workspace], T], *, as_last_opened: bool) -> T:
+    """Bring the index up to date, then do the job."""
+
+    def attempt() -> T:
+        with Workspace(setup) as workspace:
+            with Progress("Reading") as progress:
+                workspace.update_index(progress)
+            if as_last_opened:
+                remember(setup.home, mailboxes=tuple(map(str, setup.sources.paths)))
+            return job(workspace)
+
+    return rebuilding_cache(setup.home, attempt)
+
+
+class Progress:
+    """A counter on standard error, if that is a terminal and the work is long enough to need it."""
+
+    def __init__(self, doing: str) -> None:
+        self.doing = doing
+        self._due = time.monotonic() + 0.3
+        self._shown = False
+
+    def __enter__(self) -> "Progress":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.clear()
+
+    def __call__(self, done: int, total: int) -> None:
+        if time.monotonic() >= self._due and sys.stderr.isatty():
+            print(f"\r{self.doing} {done:,} of {total:,}", end="", file=sys.stderr, flush=True)
+            self._due, self._shown = time.monotonic() + 0.1, True
+
+    def clear(self) -> None:
+        if self._shown:
+            print("\r" + " " * 50 + "\r", end="", file=sys.stderr, flush=True)
+            self._shown = False
