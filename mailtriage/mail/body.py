@@ -6,7 +6,7 @@ from mailtriage.mail import html, mime
 from mailtriage.mail.clean import clean, one_line
 from mailtriage.mail.headers import Headers
 
-TEXT_LIMIT = 2 * 1024 * 1024  # characters of one part
+TEXT_LIMIT = 2 * 1024 * 1024  # characters of plain text in a message, and as many of HTML
 SAME_TEXT = 0.5  # the share of a plain alternative's words that makes it the HTML's twin
 WORDS_COMPARED = 1500  # characters: the opening settles it
 
@@ -22,18 +22,22 @@ def read_body(headers: Headers, raw: bytes) -> Body:
     texts: list[str] = []
     attachments: list[mime.Attachment] = []
     notices: list[str] = []
+    plain_room = html_room = TEXT_LIMIT
     for part in mime.parts(headers, raw):
         if isinstance(part, mime.Notice):
             notices.append(part.text)
         elif isinstance(part, mime.Attachment):
             attachments.append(mime.Attachment(part.name, one_line(part.kind)))
         else:
-            if len(part.plain) > TEXT_LIMIT:
+            if len(part.plain) > plain_room or len(part.html) > html_room:
                 notices.append(f"Text past {TEXT_LIMIT:,} characters is not shown.")
-            if not html.within_limits(part.html):
+            plain, markup = part.plain[:plain_room], part.html[:html_room]
+            plain_room, html_room = plain_room - len(plain), html_room - len(markup)
+            rendered = html.render(markup) if markup else ""
+            if rendered is None:
                 notices.append("Its HTML is too large or too deep: shown without layout or links.")
-            plain = clean(part.plain[:TEXT_LIMIT]).strip("\n").rstrip()
-            texts += _worth_reading(plain, html.render(part.html) if part.html else "")
+                rendered = html.render_flat(markup)
+            texts += _worth_reading(clean(plain).strip("\n").rstrip(), rendered)
     return Body("\n\n".join(texts), tuple(attachments), tuple(dict.fromkeys(notices)))
 
 

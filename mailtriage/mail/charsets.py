@@ -20,5 +20,10 @@ MAIL_ONLY = {
 def to_text(data: bytes, charset: str = "") -> str:
     """Decode by the declared charset. "us-ascii" is a default, not a declaration."""
     name = charset.lower().removeprefix("us-ascii")
-    codec = MAIL_ONLY.get(name) or map_encoding_to_html5(name, False) or detect_encoding(data)
-    return bytes_to_str(data, codec or "utf-8", errors="replace")
+    # The library's own fallback would answer one bad byte by reading all as Windows-1252.
+    if codec := MAIL_ONLY.get(name) or map_encoding_to_html5(name, False):
+        return bytes_to_str(data, codec, errors="replace", fallback_encodings=("utf-8",))
+    # UTF-8 comes before the guess, which is often wrong for text as short as a subject.
+    guess = detect_encoding(data) or "utf-8"
+    first = guess if data.isascii() else "utf-8"
+    return bytes_to_str(data, first, errors="replace", fallback_encodings=(guess, "cp1252"))

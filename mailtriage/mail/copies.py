@@ -66,7 +66,7 @@ def span_fingerprint(span: bytes) -> int:
 
 
 def gmail_folders(labels: str) -> list[str]:
-    return [label.strip() for label in next(csv.reader([labels]))]
+    return [label.strip() for label in next(csv.reader([labels], skipinitialspace=True))]
 
 
 def letter_state(name: str) -> int:

@@ -3,17 +3,24 @@
 import re
 
 from resiliparse.extract.html2text import extract_plain_text
+from resiliparse.parse.html import HTMLParserException
 
 from mailtriage.mail.clean import clean
 
-SIZE_LIMIT = 2 * 1024 * 1024  # characters; Gmail clips a message at a twentieth of this
 TAG_LIMIT = 30_000  # parsing slows with depth; a long newsletter has 3,000 tags
+REOPEN_LIMIT = 2_000_000  # each tag can make the parser copy every unclosed <b> or <font>
+SMALL = 100_000  # characters: with under 1,000 tags, too few to be costly
 TARGET_WIDTH = 60  # a longer link is a tracker's, and only its host says anything
 
 _UNSEEN = ["title", "[hidden]", '[style*="display:none" i]', '[style*="display: none" i]']
 _TAG = re.compile(r"<[^<>]*>")
+_FORMATTING = re.compile(
+    r"<(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)\s[^<>]*", re.IGNORECASE
+)
+_CROWDED_TAG = re.compile(r"<\w++(?:[\s/]++[^\s/<>]++){2000}")
+_FRAMES = re.compile(r"</?(?:frameset|noframes)\b[^<>]*>", re.IGNORECASE)
 _HOST = re.compile(r"([a-z]+:)[/\\]{2}(?:[^/\\?#]*@)?([^/\\?#:\s]*)", re.IGNORECASE)
-_TARGET = re.compile(r"\(((?i:https?|ftp|mailto|tel|javascript|data):\S*)\)")
+_TARGET = re.compile(r"\(((?i:https?|ftp|mailto|tel|javascript|data):\S*)")
 
 
 def host_of(url: str) -> str:
@@ -22,14 +29,34 @@ def host_of(url: str) -> str:
     return match[2].lower() if match else ""
 
 
-def within_limits(html: str) -> bool:
-    return len(html) < TAG_LIMIT or (len(html) <= SIZE_LIMIT and html.count("<") <= TAG_LIMIT)
+def render(html: str) -> str | None:
+    """Readable text, in which a link is `its text <its target>`. None past the limits."""
+    if not _within_limits(html):
+        return None
+    if "<!--" in html:  # a comment that never ends would hide all the rest
+        closed, end, rest = html.rpartition("-->")
+        html = closed + end + rest.replace("<!--", "<!")
+    try:
+        return _text(html) or _text(_FRAMES.sub("", html))
+    except HTMLParserException:
+        return None
 
 
-def render(html: str) -> str:
-    """Readable text, in which a link is `its text <its target>`."""
-    if not within_limits(html):
-        html = _TAG.sub(" ", html[:SIZE_LIMIT]).replace("<", "&lt;")
+def render_flat(html: str) -> str:
+    """The text alone, at a cost that no markup can raise."""
+    return _text(_TAG.sub(" ", html).replace("<", "&lt;"))
+
+
+def _within_limits(html: str) -> bool:
+    tags = html.count("<")
+    if len(html) < SMALL and tags < 1000:
+        return True
+    if tags > TAG_LIMIT or (len(html) > SMALL and _CROWDED_TAG.search(html)):
+        return False
+    return tags * sum(len(tag.split()) for tag in set(_FORMATTING.findall(html))) <= REOPEN_LIMIT
+
+
+def _text(html: str) -> str:
     text = extract_plain_text(
         html, skip_elements=_UNSEEN, links=True, noscript=True, form_fields=True
     )
@@ -42,7 +69,11 @@ def render(html: str) -> str:
 
 
 def _shortened(link: re.Match[str]) -> str:
-    target = link[1]
+    target, bracket, after = link[1].rpartition(")")  # in the pattern, this would be quadratic
+    return _target(target) + after if bracket else link[0]
+
+
+def _target(target: str) -> str:
     if len(target) > TARGET_WIDTH or "@" in target:
         match = _HOST.match(target)
         if match:

@@ -6,15 +6,17 @@ import re
 from mailtriage.mail.headers import Headers
 
 BODY_BYTES = 16 * 1024 * 1024  # well under the size limit, so that a cut never changes an id
+QUOTE_LIMIT = 1_000_000  # `>From ` lines unquoted in one message; each costs memory
 
 # An allow-list: the headers that others add have no end.
 _STABLE = (b"message-id", b"from", b"to", b"cc", b"date")
 _TAG_WORD = r"(?:(?:possible|probable|suspected|likely) )?(?:spam|junk|unsure|bulk)"
 _SUBJECT_TAG = re.compile(
-    rf"(?:[\[{{(]|\*+) ?{_TAG_WORD}[-+\d.,:=?()%/* ]{{0,20}}?(?:[\]}})]|\*+(?![\]*])):? ?|^spam: ",
+    rf"(?:[\[{{(]|(?<!\*)\*++) ?{_TAG_WORD}"
+    rf"[-+\d.,:=?()%/* ]{{0,20}}?(?:[\]}})]|\*++(?!\])):? ?|^spam: ",
     re.IGNORECASE,
 )
-_QUOTED_FROM = re.compile(rb"\n[> ]+From ")
+_QUOTED_FROM = re.compile(rb"\n[> ]++From ")
 
 
 def untagged(subject: str) -> str:
@@ -24,7 +26,9 @@ def untagged(subject: str) -> str:
 
 def unquoted(body: bytes) -> bytes:
     """The body as it is before any mbox writer has quoted its `From ` lines."""
-    return _QUOTED_FROM.sub(b"\nFrom ", b"\n" + body)[1:] if b"From " in body else body
+    if b"From " not in body:
+        return body
+    return _QUOTED_FROM.sub(b"\nFrom ", b"\n" + body, QUOTE_LIMIT)[1:]
 
 
 def identify(headers: Headers, subject: str, body: bytes) -> str:

@@ -14,6 +14,7 @@ from itertools import islice
 from typing import BinaryIO
 
 from mailtriage.mail.headers import BOM, FIELD_START, KNOWN_FIELD, envelope_length
+from mailtriage.mail.identity import QUOTE_LIMIT
 
 BLOCK = 1024 * 1024
 PROBE = 16 * 1024  # read after a `From ` line to judge it; modern headers reach 10 KB
@@ -28,7 +29,7 @@ _CONTENT_LENGTH = re.compile(rb"[\r\n]content-length:[ \t]*(\d{1,12})")
 _GARBAGE = re.compile(rb"[\r\n]|\Z|[^\r\n]{0,200}[\x00-\x08\xfe\xff]")
 _OUR_SENDER = b"MAILER-DAEMON "  # programs that write it also quote, so it is never prose
 _TELLING = (b"received:", b"message-id:", b"date:")
-_QUOTED = re.compile(rb"([\r\n])>(?=>*From )")
+_QUOTED = re.compile(rb">(?<=[\r\n]>)(?=>*+From )")
 _TO_QUOTE = re.compile(rb"(\A|[\r\n])(?=>*From )")
 _BLANK_LINES = (b"\r\n\r\n", b"\n\r\n", b"\n\n", b"\r\r")
 _MONTHS = b"Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
@@ -98,12 +99,12 @@ def spans(file: BinaryIO, start: int = 0) -> Iterator[tuple[int, int]]:
 
 def unpack(span: bytes) -> bytes:
     """The message in a span: no separator, no closing blank line, one `>` less on `>From `."""
-    raw = span[envelope_length(span) :]
+    raw = span[envelope_length(span) :].removesuffix(BOM)  # the next file's, if files were joined
     for blank in _BLANK_LINES:
         if raw.endswith(blank):
             raw = raw[: -2 if blank.endswith(b"\r\n") else -1]
             break
-    return _QUOTED.sub(rb"\1", raw) if b">From " in raw else raw
+    return _QUOTED.sub(b"", raw, QUOTE_LIMIT) if b">From " in raw else raw
 
 
 def pack(raw: bytes, received: int | None) -> bytes:
@@ -159,7 +160,8 @@ def _inspect(probe: bytes, before: bytes, offset: int) -> _Candidate | None:
         return None
     rest = match[1].strip()
     dated = bool(_DATED.search(rest[-70:]))
-    if not dated and b" " in rest:
+    opens_with_field = FIELD_START.match(probe, match.end()) is not None
+    if not dated and (b" " in rest or not opens_with_field):
         return None
     head_end = body_start = len(probe)
     for blank in (b"\n\n", b"\n\r\n", b"\r\r"):
@@ -170,13 +172,12 @@ def _inspect(probe: bytes, before: bytes, offset: int) -> _Candidate | None:
     # "From Russia" above "Subject: x" is prose; only a date, `-` or an address vouches for less.
     vouched = dated or style != "word"
     known = KNOWN_FIELD.search(head) is not None
-    opens_with_field = FIELD_START.match(probe, match.end()) is not None
     length = _CONTENT_LENGTH.search(head) if b"content-length:" in head else None
     return _Candidate(
         style=style,
         dated=dated,
         spaced=before.endswith(_BLANK_LINES),
-        has_headers=(known or opens_with_field) if dated else known and opens_with_field,
+        has_headers=known or (dated and opens_with_field),
         has_prose=not _GARBAGE.match(probe, match.end()) and not rest.startswith(_OUR_SENDER),
         telling=frozenset(name for name in _TELLING if vouched and name in head),
         declared_end=offset + body_start + int(length[1]) if length else None,

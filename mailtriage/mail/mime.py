@@ -12,9 +12,12 @@ from mailtriage.mail.headers import Headers, charset_of, split
 
 PART_LIMIT = 1000  # real digests hold hundreds; the library's stack overflows at many thousands
 FORWARD_LIMIT = 20  # messages within messages
+LINE_LIMIT = 1_200_000  # the largest attachment has fewer; the library's memory grows with them
+DELIMITER_LIMIT = 20_000  # lines that start with `--`, for parts with no headers to count
+START_BYTES = 2 * 1024 * 1024  # read of a body that is too costly to read whole
 
 _MASK = b"\nX-Masked-"
-_CONTENT_HEADER = re.compile(rb"\n([Cc](?i:ontent-t)[^\n]*(?:\n[ \t][^\n]*)*)")
+_CONTENT_HEADER = re.compile(rb"\n([Cc](?i:ontent-t)[^\n]*(?:\n[ \t][^\n]*)*+)")
 _MISHANDLED = re.compile(rb"content-t(?:ransfer-encoding|ype:\s*message/(?:rfc822|global))", re.I)
 _BOUNDARY = re.compile(rb'boundary\s*=\s*(?:"([^"\n]*)"|([^\s;"]+))', re.I)
 _NOT_BASE64 = bytes(c for c in range(256) if not (bytes([c]).isalnum() or c in b"+/="))
@@ -46,6 +49,10 @@ Part = Text | Attachment | Notice
 
 
 def parts(headers: Headers, body: bytes, depth: int = 0) -> list[Part]:
+    # Each level of forwarding holds its own copies of the body.
+    if len(body) > START_BYTES and (depth > 2 or body.count(b"\n") > LINE_LIMIT):
+        notice = Notice(f"Too long or too deep: only its first {START_BYTES >> 20} MB are read.")
+        return [notice, *parts(headers, body[:START_BYTES], depth)]
     head = b"".join(
         b"\n%s: %s" % (name, headers.raw(name))
         for name in (b"content-type", b"content-transfer-encoding", b"content-disposition")
@@ -54,7 +61,7 @@ def parts(headers: Headers, body: bytes, depth: int = 0) -> list[Part]:
     pieces = _CONTENT_HEADER.split(b"MIME-Version: 1.0%s\n\n%s" % (head, body), 2 * PART_LIMIT + 1)
     found: list[Part] = []
     trouble = f"It has more than {PART_LIMIT:,} parts"
-    if len(pieces) <= 4 * PART_LIMIT + 1:
+    if len(pieces) <= 4 * PART_LIMIT + 1 and not _has_countless_parts(head, body):
         trouble = "Its MIME structure is broken or nested too deeply"
         try:
             found = list(_walk(parse_email_tree(_guarded(pieces), mode="lazy"), headers, depth))
@@ -63,6 +70,14 @@ def parts(headers: Headers, body: bytes, depth: int = 0) -> list[Part]:
     if body and not found:
         found = [Notice(f"{trouble}: shown as source."), Text(to_text(body))]
     return [Text(to_text(headers.stray)), *found] if headers.stray else found
+
+
+def _has_countless_parts(head: bytes, body: bytes) -> bool:
+    return (
+        len(body) > 5 * DELIMITER_LIMIT
+        and b"multipart/" in head.lower()
+        and body.count(b"\n--") > DELIMITER_LIMIT
+    )
 
 
 def _guarded(pieces: list[bytes]) -> bytes:
@@ -119,7 +134,8 @@ def _leaf(node: PyLazyMimePart, kind: str, outer: Headers, depth: int) -> Iterat
 
 def _forwarded(raw: bytes, depth: int) -> Iterator[Part]:
     if depth >= FORWARD_LIMIT:
-        yield Notice(f"Messages forwarded more than {FORWARD_LIMIT} deep are not shown.")
+        yield Notice(f"Messages forwarded more than {FORWARD_LIMIT} deep are shown as source.")
+        yield Text(to_text(raw))
         return
     headers, body = split(raw)
     shown = {name: headers.text(name.lower().encode()) for name in ("From", "Date", "Subject")}
@@ -129,7 +145,7 @@ def _forwarded(raw: bytes, depth: int) -> Iterator[Part]:
 
 
 def _content(node: PyLazyMimePart, encoding: str) -> bytes:
-    data = (node.content or b"").replace(_MASK, b"\n")
+    data = (node.content or b"").replace(_MASK, b"\n").removeprefix(_MASK[1:])
     if "quoted-printable" in encoding:
         return binascii.a2b_qp(data)
     if "base64" not in encoding:
@@ -138,6 +154,7 @@ def _content(node: PyLazyMimePart, encoding: str) -> bytes:
     encoded, rest = (data[: footer.start()], data[footer.start() :]) if footer else (data, b"")
     if encoded.strip().count(b" ") * 20 > len(encoded):  # prose that only claims to be base64
         return data
-    runs = encoded.translate(None, _NOT_BASE64).split(b"=")
+    runs = encoded.translate(None, _NOT_BASE64).split(b"=", LINE_LIMIT)
+    runs[-1] = runs[-1].replace(b"=", b"")
     whole = (run[:-1] if len(run) % 4 == 1 else run for run in runs)
     return b"".join(binascii.a2b_base64(run + b"==") for run in whole) + rest

@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import BinaryIO
@@ -42,7 +43,7 @@ def index_chunk(index: Index, chunk: Chunk) -> int:
 
 def _copies(chunk: Chunk) -> Iterator[Copy]:
     if chunk.kind in (Kind.MBOX, Kind.GZIPPED_MBOX):
-        with open_quietly(chunk.data) as file:
+        with suppress(FileNotFoundError), open_quietly(chunk.data) as file:
             for spot in map(Spot._make, chunk.spots):
                 if _is_still_there(file, spot):
                     yield read_span(file, spot)

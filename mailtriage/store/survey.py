@@ -61,6 +61,9 @@ class Survey:
         if self.folder.kind in (Kind.MAILDIR, Kind.MESSAGES):
             yield from self._unread_files()
             return
+        if not self.stamp:  # removed since it was found
+            self._drop("start >= ?", [(0,)])
+            return
         changed = self.stamp != self._old_stamp
         if self.folder.kind is Kind.GZIPPED_MBOX and (changed or not Path(self.data).exists()):
             self._unpack()
