@@ -22,7 +22,9 @@ def to_text(data: bytes, charset: str = "") -> str:
     name = charset.lower().removeprefix("us-ascii")
     # The library's own fallback would answer one bad byte by reading all as Windows-1252.
     if codec := MAIL_ONLY.get(name) or map_encoding_to_html5(name, False):
-        return bytes_to_str(data, codec, errors="replace", fallback_encodings=("utf-8",))
+        text = bytes_to_str(data, codec, errors="replace", fallback_encodings=("utf-8",))
+        # UTF-7 can spell half a surrogate pair, which nothing can encode again.
+        return text.encode(errors="replace").decode() if codec == "utf-7" else text
     # UTF-8 comes before the guess, which is often wrong for text as short as a subject.
     guess = detect_encoding(data) or "utf-8"
     first = guess if data.isascii() else "utf-8"

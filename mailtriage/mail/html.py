@@ -37,7 +37,7 @@ def render(html: str) -> str | None:
         closed, end, rest = html.rpartition("-->")
         html = closed + end + rest.replace("<!--", "<!")
     try:
-        return _text(html) or _text(_FRAMES.sub("", html))
+        return _text(html) or _text(_exposed(html))
     except HTMLParserException:
         return None
 
@@ -45,6 +45,12 @@ def render(html: str) -> str | None:
 def render_flat(html: str) -> str:
     """The text alone, at a cost that no markup can raise."""
     return _text(_TAG.sub(" ", html).replace("<", "&lt;"))
+
+
+def _exposed(html: str) -> str:
+    """Without the frames or the unclosed tag that can leave a page blank."""
+    closed, end, rest = _FRAMES.sub("", html).rpartition(">")
+    return closed + end + rest.replace("<", "&lt;")
 
 
 def _within_limits(html: str) -> bool:

@@ -113,7 +113,7 @@ def _walk(path: Path, root: Path, seen: set[Path], passed_over: Counter[str]) ->
     entries = sorted(os.scandir(path), key=lambda entry: entry.name)
     names = {entry.name for entry in entries}
     own = {"Attachments"} if "Messages" in names else set()  # Apple Mail keeps those apart
-    if maildir.is_maildir(path):
+    if is_maildir := maildir.is_maildir(path):
         own = {"cur", "new", "tmp"}
         yield Folder(path, _maildir_name(path, root, names), Kind.MAILDIR)
     loose: list[str] = []
@@ -138,7 +138,10 @@ def _walk(path: Path, root: Path, seen: set[Path], passed_over: Counter[str]) ->
                 passed_over[f"file that is {error.what}"] += 1
         except OSError:
             passed_over["unreadable file or folder"] += 1
-    if loose:
+    if is_maildir:  # a path is one folder, and the Maildir has this one
+        for name in loose:
+            yield Folder(path / name, _maildir_name(path, root, names), Kind.MESSAGES, ("",))
+    elif loose:
         yield Folder(path, _name(path, root), Kind.MESSAGES, tuple(loose))
 
 
