@@ -1,5 +1,7 @@
 """Bytes to text."""
 
+from contextlib import suppress
+
 from resiliparse.parse.encoding import bytes_to_str, detect_encoding, map_encoding_to_html5
 
 # Mail uses these, and the web's table of charset names leaves them out.
@@ -20,12 +22,16 @@ MAIL_ONLY = {
 def to_text(data: bytes, charset: str = "") -> str:
     """Decode by the declared charset. "us-ascii" is a default, not a declaration."""
     name = charset.lower().removeprefix("us-ascii")
+    if name == "iso-2022-jp" and not data.isascii():  # 7 bits by definition, so a default too
+        name = ""
     # The library's own fallback would answer one bad byte by reading all as Windows-1252.
     if codec := MAIL_ONLY.get(name) or map_encoding_to_html5(name, False):
         text = bytes_to_str(data, codec, errors="replace", fallback_encodings=("utf-8",))
         # UTF-7 can spell half a surrogate pair, which nothing can encode again.
         return text.encode(errors="replace").decode() if codec == "utf-7" else text
     # UTF-8 comes before the guess, which is often wrong for text as short as a subject.
-    guess = detect_encoding(data) or "utf-8"
-    first = guess if data.isascii() else "utf-8"
-    return bytes_to_str(data, first, errors="replace", fallback_encodings=(guess, "cp1252"))
+    if b"\x1b$" not in data:
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig")
+    guess = (detect_encoding(data) or "utf-8").replace("utf-8", "cp1252")  # its "don't know"
+    return bytes_to_str(data, guess, errors="replace", fallback_encodings=())

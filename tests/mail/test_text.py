@@ -12,6 +12,7 @@ from tests.support import message
 
 HTML = b"Content-Type: text/html\n\n"
 BASE64 = b"Content-Transfer-Encoding: base64\n\n"
+JAPANESE = "こんにちは。明日の会議は午後三時からです。よろしくお願いします。"
 BIDI = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 hostile = st.text(st.characters() | st.sampled_from(BIDI + "\x1b\x07\x9b\r\n\t\0"))
 
@@ -61,6 +62,7 @@ TEXTS = {
     "unknown charset": (plain(b"default", "café".encode()), "café"),
     "one bad byte": (plain(b"utf-8", "Grüße".encode() + b"\xff"), "Grüße\ufffd"),
     "undeclared ISO-2022-JP": (b"To: a\n\n" + "こんにちは".encode("iso2022_jp"), "こんにちは"),
+    "Shift JIS that claims 7 bits": (plain(b"iso-2022-jp", JAPANESE.encode("cp932")), JAPANESE),
     "unpadded base64": (BASE64 + b"SGVsbG8", "Hello"),
     "base64 with a list footer": (BASE64 + b"SGk=\n-- \nThe list", "Hi\n-- \nThe list"),
     "prose that claims base64": (BASE64 + b"Just some plain words", "Just some plain words"),
