@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mailtriage.actions.sweep import Move
-from mailtriage.errors import TriageError
+from mailtriage.errors import TriageError, explain
 from mailtriage.mail import maildir
 from mailtriage.store.home import Home, write_atomically
 
@@ -29,15 +29,26 @@ def carry_out(home: Home, moves: Sequence[Move]) -> int:
         {"folder": str(m.folder), "file": m.file, "target": str(m.target), "name": _fresh(m.file)}
         for m in moves
     ]
+    for target in {move.target for move in moves}:
+        _make_maildir(target)
     home.sweeps.mkdir(mode=0o700, exist_ok=True)
     journal = home.sweeps / f"{time.time_ns():020}.json"
     write_atomically(journal, json.dumps(entries, indent=1).encode(), durable=True)
-    for target in {move.target for move in moves}:
-        _make_maildir(target)
-    return sum(
-        _move(move.folder / move.file, move.target, entry["name"], keywords="")
-        for move, entry in zip(moves, entries, strict=True)
-    )
+    moved = 0
+    try:
+        for move, entry in zip(moves, entries, strict=True):
+            moved += _move(move.folder / move.file, move.target, entry["name"], keywords="")
+    except (OSError, TriageError) as error:
+        if moved:
+            raise TriageError(
+                f"{explain(error)} {moved:,} messages had moved: `mailtriage sweep --undo` "
+                "brings them back."
+            ) from None
+        journal.unlink()  # or it would stand between `--undo` and the last real sweep
+        raise
+    if not moved:
+        journal.unlink()
+    return moved
 
 
 def undo_last(home: Home) -> str:

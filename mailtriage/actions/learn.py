@@ -17,6 +17,7 @@ from mailtriage.store.label_store import Entry, Label, Pick
 
 BATCH = 1000  # labels saved together; an app that is open waits this long at most
 BATCH_BYTES = 32 * 1024 * 1024
+NOT_FILED = ("predicted-spam", "predicted-ham", "unsorted")  # in an export; nobody sorted these
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,9 @@ def _sorted_rows(workspace: Workspace, lesson: Lesson) -> Iterator[tuple[list[in
         else:
             role = role_of([folder.name], workspace.setup.roles)
         label = lesson.label or (Label.SPAM if role is Role.JUNK else Label.HAM)
+        if lesson.label is None and folder.name.rpartition("/")[2] in NOT_FILED:
+            yield group.rows.tolist(), None
+            continue
         unfit = reason_to_skip(group.state, role) or (role is Role.JUNK and label is Label.HAM)
         yield group.rows.tolist(), None if unfit else label
 

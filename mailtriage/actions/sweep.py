@@ -108,7 +108,7 @@ class _Account:
         if not name:
             return next(iter(self._with_role(Role.JUNK)), None) or self._new("Junk")
         wanted = fold(name.strip("./"))
-        if ".." in wanted or not wanted:
+        if ".." in name or not wanted:
             raise TriageError(f"{name} is not a folder name. Give a name or an absolute path.")
         named = (f.path for f in self.folders if wanted in (fold(f.name), fold(f.path.name[1:])))
         return next(named, None) or self._new(name.strip("./"))

@@ -25,12 +25,20 @@ def run(arguments: list[str]) -> int:
     except (KeyboardInterrupt, click.Abort):
         code = INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = BROKEN_PIPE
     except Exception as error:
         print(explain(error), file=sys.stderr)
         code = 1
+    _finish_output()
     return DELIVERY_ERROR if delivering else code
+
+
+def _finish_output() -> None:
+    """Output that cannot be written is dropped, or Python would try again and exit with 120."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _invoke(arguments: list[str]) -> int:

@@ -167,9 +167,8 @@ def sweep(
     ):
         moves += plan.rescues
     if moves:
-        _say(
-            f"Moved {carry_out(setup.home, moves):,} messages. `mailtriage sweep --undo` reverses it."
-        )
+        moved = carry_out(setup.home, moves)
+        _say(f"Moved {moved:,} messages." + " `mailtriage sweep --undo` reverses it." * bool(moved))
     elif plan.to_junk and not asking:
         _remark("Nothing was moved. Add --yes to move the spam.")
     if plan.rescues and not asking and not (yes and rescue):
