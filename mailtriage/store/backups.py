@@ -6,6 +6,7 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
+from mailtriage.store.home import write_atomically
 from mailtriage.store.label_store import LabelStore
 
 QUICK_BYTES = 50 * 1024 * 1024  # a larger store is copied once a day, not after every change
@@ -15,7 +16,8 @@ DAY = 86400
 def back_up(store: LabelStore, *, replace_all: bool = False) -> None:
     """Keep the latest sound copy and the one before. `replace_all` leaves no older state."""
     home = store.home
-    latest, previous = (home.backups / f"labels-{name}.sqlite3" for name in ("latest", "previous"))
+    latest, previous = home.backup_files
+    displaced = home.backups / "labels-displaced.sqlite3"
     stamp = home.backups / "revision"
     with store.explaining_failure():
         revision = store.revision()
@@ -36,14 +38,17 @@ def back_up(store: LabelStore, *, replace_all: bool = False) -> None:
                 store.db.backup(copy)
                 if copy.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                     raise store.damaged()
+            # A store begun afresh must not push out the only copy of the one that was lost.
+            is_same_store = replace_all or store.grew_from(_read(stamp))
             with suppress(FileNotFoundError):
-                latest.replace(previous)
+                latest.replace(previous if is_same_store else displaced)
             partial.replace(latest)
         finally:
             partial.unlink(missing_ok=True)
         if replace_all:
             previous.unlink(missing_ok=True)
-        stamp.write_text(revision)
+            displaced.unlink(missing_ok=True)
+        write_atomically(stamp, revision.encode())
 
 
 def _read(stamp: Path) -> str:

@@ -26,6 +26,10 @@ class Home:
         return self.root / "backups"
 
     @property
+    def backup_files(self) -> tuple[Path, Path]:
+        return self.backups / "labels-latest.sqlite3", self.backups / "labels-previous.sqlite3"
+
+    @property
     def config(self) -> Path:
         return self.root / "config.toml"
 

@@ -98,6 +98,10 @@ class LabelStore:
         rows = self._query("SELECT seq, time FROM log ORDER BY seq DESC LIMIT 1")
         return "{}-{}".format(*rows[0]) if rows else "0-0"
 
+    def grew_from(self, revision: str) -> bool:
+        query = "SELECT 1 FROM log WHERE seq = ? AND time = ?"
+        return bool(self._query(query, revision.partition("-")[::2]))
+
     def entries_after(self, seq: int) -> tuple[list[Entry], int, str]:
         """The entries since then, the last one's number, and the revision that they make."""
         rows = self._query(
@@ -144,6 +148,7 @@ class LabelStore:
                 self.db.executemany("DELETE FROM log WHERE message = ?", rows)
                 self.db.executemany("DELETE FROM copies WHERE message = ?", rows)
                 self._append([Entry("", None, Pick.FORGET)])
+            self.db.execute("VACUUM")  # page splits leave old bytes that no deletion reaches
             self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def copy_of(self, message: str) -> tuple[bytes, int | None, str] | None:
@@ -168,8 +173,8 @@ class LabelStore:
             return self.db.execute(sql, values).fetchall()
 
     def damaged(self) -> TriageError:
-        backup = self.home.backups / "labels-latest.sqlite3"
-        advice = f"copy {backup} in its place" if backup.exists() else "start again without it"
+        backup = next((path for path in self.home.backup_files if path.exists()), None)
+        advice = f"copy {backup} in its place" if backup else "start again without it"
         return TriageError(
             f"The label store {self.home.labels} is damaged, and has been left as it is. "
             f"Move it and any -wal file beside it away, and {advice}."
