@@ -1,0 +1,1 @@
+from tests.actions.conftest import taught, taught_home  # noqa: F401

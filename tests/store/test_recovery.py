@@ -1,0 +1,98 @@
+import re
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from mailtriage.learn.estimate import Check
+from mailtriage.store.home import Home
+from mailtriage.store.label_store import LabelStore
+from mailtriage.store.labels import Labels
+from tests.actions.mail import held, like
+from tests.support import message, write_maildir
+
+
+def execute(path, sql):
+    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        db.executescript(sql)
+
+
+def overwrite(path, start):
+    data = path.read_bytes()
+    path.write_bytes(data[:start] + b"\xa5" * (len(data) - start))
+
+
+CACHE_DAMAGE = {
+    "deleted": shutil.rmtree,
+    "rubbish": lambda cache: [path.write_bytes(b"rubbish" * 999) for path in cache.iterdir()],
+    "damaged within": lambda cache: overwrite(cache / "index.sqlite3", 3 * 8192),
+    "other features": lambda cache: execute(
+        cache / "index.sqlite3", "UPDATE digests SET body = x''; PRAGMA user_version = 9999"
+    ),
+}
+
+
+@pytest.mark.parametrize("damage", CACHE_DAMAGE)
+def test_the_cache_is_rebuilt_unasked_from_the_stored_messages(taught, tmp_path, damage):
+    box = write_maildir(tmp_path / "box", [like("spam"), like("ham")])
+    before = taught("classify", box).stdout
+    CACHE_DAMAGE[damage](taught.home / "cache")
+    after = taught("classify", box)
+    assert (after.stdout, after.stderr) == (before, b"")
+
+
+@pytest.mark.parametrize("kept", [0, 100, 2 * 8192, None])
+def test_a_damaged_label_store_is_left_alone_and_its_backup_works(taught, kept):
+    store = taught.home / "labels.sqlite3"
+    if kept is None:
+        store.write_bytes(b"")
+    else:
+        overwrite(store, kept)
+    damaged = store.read_bytes()
+    advice = taught("learn", "--spam", "-", input=message(), expect=1).stderr.decode()
+    assert store.read_bytes() == damaged
+    store.unlink()
+    shutil.copy(re.search(r"is damaged.* copy (.*) in its place", advice)[1], store)
+    assert sum(taught.status()["labelled"].values()) == 300
+
+
+def test_a_new_store_does_not_push_out_the_backup_of_a_lost_one(taught):
+    store, backups = taught.home / "labels.sqlite3", taught.home / "backups"
+    store.unlink()
+    for subject in ("One", "Two", "Three"):
+        taught("learn", "--spam", "-", input=message(subject))
+    shutil.copy(backups / "labels-displaced.sqlite3", store)
+    assert sum(taught.status()["labelled"].values()) == 300
+    taught("learn", "--forget", "-", input=message("One"))
+    assert [path.name for path in backups.glob("labels-*")] == ["labels-latest.sqlite3"]
+
+
+def test_a_store_from_a_newer_release_is_refused_and_left_alone(taught):
+    store = taught.home / "labels.sqlite3"
+    execute(store, "PRAGMA user_version = 2")
+    before = store.read_bytes()
+    assert b"Upgrade" in taught("learn", "--spam", "-", input=message(), expect=1).stderr
+    assert store.read_bytes() == before
+
+
+def test_a_format_1_store_opens_whole(cli, tmp_path):
+    """Never make this fixture anew: it stands for the stores that people already have."""
+    cli.home.mkdir()
+    shutil.copy(Path(__file__).with_name("format-1.sqlite3"), cli.home / "labels.sqlite3")
+    expected = {
+        "spam": ["Imported spam", "Uncertain", "Look-alike"],
+        "ham": ["Imported ham", "Corrected", "Checked"],
+    }
+    cli("export", "--format", "maildir", "--output", tmp_path / "out")
+    for kind, subjects in expected.items():
+        mail = sorted(message(subject, f"The text of {subject}.") for subject in subjects)
+        assert held(tmp_path / "out" / kind) == mail
+    # Today's ids must still find yesterday's labels.
+    assert cli("classify", input=mail[0], expect=1).stdout.endswith(b"labelled\n")
+    with closing(LabelStore(Home(cli.home))) as store:
+        labels = Labels(store)
+    assert len(labels.skipped) == 1
+    assert labels.checks() == [Check(-0.5, 12.0, spam=False)]
+    assert sum(entry.pick == "imported" for entry in labels.current.values()) == 2
