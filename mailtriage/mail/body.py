@@ -7,8 +7,9 @@ from mailtriage.mail.clean import clean, one_line
 from mailtriage.mail.headers import Headers
 
 TEXT_LIMIT = 2 * 1024 * 1024  # characters of plain text in a message, and as many of HTML
-SAME_TEXT = 0.5  # the share of a plain alternative's words that makes it the HTML's twin
-WORDS_COMPARED = 1500  # characters: the opening settles it
+SAME_TEXT = 0.7  # the share of a plain alternative's words that makes it the HTML's twin
+WORDS_COMPARED = 40  # spread evenly over the text
+TEXT_COMPARED = 200_000  # characters
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,9 @@ def _worth_reading(plain: str, rendered: str) -> list[str]:
     """A mail client shows the HTML. The plain form follows only if it says something else."""
     if not plain or not rendered:
         return [text for text in (rendered, plain) if text]
-    words = {word for word in plain[:WORDS_COMPARED].split() if word.isalpha()}
-    shared = words.intersection(rendered[: 4 * WORDS_COMPARED].split())
-    if words and len(shared) >= SAME_TEXT * len(words):
+    words = plain[:TEXT_COMPARED].split()
+    sample = [word for word in words[:: len(words) // WORDS_COMPARED + 1] if word.isalpha()]
+    shown = rendered[: 2 * TEXT_COMPARED]
+    if sample and sum(word in shown for word in sample) >= SAME_TEXT * len(sample):
         return [rendered]
     return [rendered] if plain in rendered else [rendered, "[Plain-text version]", plain]
