@@ -30,7 +30,8 @@ def sample():
 def message(subject="Hello", body="Some text.", *, headers="", sender="Ann <ann@example.com>"):
     name = "".join(filter(str.isalnum, subject.encode("ascii", "ignore").decode()))
     return (
-        f"From: {sender}\nTo: bo@example.org\nSubject: {subject}\nMessage-ID: <{name}@example.com>\n"
+        f"From: {sender}\nTo: bo@example.org\nSubject: {subject}\n"
+        f"Message-ID: <{name}@example.com>\n"
         f"Date: Mon, 05 Jan 2026 10:00:00 +0000\n{headers}\n{body}\n"
     ).encode()
 

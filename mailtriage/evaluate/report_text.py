@@ -49,8 +49,9 @@ def basis(report: Report) -> list[str]:
         f"{report.picks[p]:,} {text}" for p, text in _PICKS.items() if report.picks[p]
     )
     lines = [
-        f"Each fold trains on earlier mail and tests on the mail that came next (k = {report.used.k}"
-        f", v = {report.used.v}). It rests on your labels alone: {_classes(report)}; {picks}."
+        "Each fold trains on earlier mail and tests on the mail that came next "
+        f"(k = {report.used.k}, v = {report.used.v}). "
+        f"It rests on your labels alone: {_classes(report)}; {picks}."
     ]
     if report.used.k != report.asked.k:
         lines.append(f"There are few labels, so k was lowered from {report.asked.k}.")
@@ -61,7 +62,7 @@ def basis(report: Report) -> list[str]:
         lines.append(f"{blind} of the folds (marked *) had mail of one class only to train on.")
     if report.picks[Pick.UNCERTAIN]:
         lines.append(
-            "Uncertain picks are the hardest messages there are, so the filter does better on the "
+            "Uncertain picks are the hardest messages there are, so expect better on the "
             "mailbox than these figures say."
         )
     if rate := mailbox_error(report.checks):
@@ -221,11 +222,12 @@ def _comparisons(report: Report) -> dict[str, Validation | None]:
 def _loss(name: str, count: int, total: int, rate: Rate | None, kind: str, called: str) -> str:
     if not rate:
         return f"{name}: undefined, as there was no {kind} mail to test on."
-    return f"{name}: {count:,} of {total:,} {kind} messages were called {called}, {_with_interval(rate)}."
+    counted = f"{count:,} of {total:,} {kind} messages were called {called}"
+    return f"{name}: {counted}, {_with_interval(rate)}."
 
 
 def _with_interval(rate: Rate) -> str:
-    return f"{percent(rate.value)} (95% interval {percent(rate.low)} to {percent(rate.high)})"
+    return "{} (95% interval {} to {})".format(*(percent(x, 2 if x < 0.01 else 1) for x in rate))
 
 
 def _out_of(wrong: int, right: int) -> str:

@@ -1,4 +1,4 @@
-"""Segal's experiment: a simulated teacher answers the app's own loop, and all verdicts are marked."""
+"""Segal's experiment: a simulated teacher answers the app's loop, and all verdicts are marked."""
 
 import time
 from collections.abc import Callable, Iterator

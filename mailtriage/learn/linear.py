@@ -7,10 +7,10 @@ import numpy as np
 
 from mailtriage.learn.features import Floats, Vector, products
 
-SCORE_SCALE = 0.15  # of margin, for a factor of e in the odds
-SPAM_CUTOFF = 0.25
-HAM_CUTOFF = -0.05
-YOUTH = 3.0
+SCORE_SCALE = 0.25  # of margin, for a factor of e in the odds
+SPAM_CUTOFF = 0.5  # of margin; a lost good message is priced far above a missed spam
+HAM_CUTOFF = -0.2
+YOUTH = 5.0  # ham labels at which the spam cut-off is still half a margin higher
 
 
 class Verdict(StrEnum):

@@ -7,6 +7,7 @@ that table too big, and coordinate descent reaches the same optimum without it.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +44,7 @@ class SvmFilter(LinearFilter):
         super().__init__(weights, BIAS * float(amounts.sum()), spam, len(amounts) - spam)
         self.solution = solution
 
+    @cached_property
     def left_out_margins(self) -> dict[str, float]:
         """For each label that the filter leans on: how far the other labels alone agree with it."""
         solution = self.solution

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from mailtriage.learn.features import Floats, Rows
 from mailtriage.learn.sampling import least_sure
 from mailtriage.session.pool import no_rows
+from mailtriage.store.label_store import Label
 
 
 class Doubts:
@@ -17,6 +18,7 @@ class Doubts:
         self.margins = np.empty(0, np.float32)  # by row; NaN until scored
         self._rank = np.empty(0, np.float32)  # the margin, or a stand-in that keeps the order
         self._decided = np.empty(0, bool)
+        self._labelled = {label: np.empty(0, bool) for label in Label}
 
     def set_pool(self, rows: Rows) -> None:
         self._grow(int(rows.max(initial=0)))
@@ -29,15 +31,20 @@ class Doubts:
         self._order = np.concatenate([fresh, new, stale])
         self._swept = len(fresh)
 
-    def set_decided(self, row: int, decided: bool) -> None:
+    def set_standing(self, row: int, decided: bool, label: Label | None) -> None:
         self._grow(row)
         self._decided[row] = decided
+        for kind, marks in self._labelled.items():
+            marks[row] = kind is label
+
+    def rows_with(self, label: Label) -> Rows:
+        return np.flatnonzero(self._labelled[label])
 
     def is_open(self, rows: Rows) -> NDArray[np.bool_]:
         return ~self._decided[rows]
 
     def open_rows(self, but: int = 0) -> Rows:
-        return self._order[~self._decided[self._order] & (self._order != but)]
+        return np.compress(self.is_open(self._order) & (self._order != but), self._order)
 
     def least_sure(self, count: int, but: int = 0) -> Rows:
         rows = self.open_rows(but)
@@ -65,4 +72,5 @@ class Doubts:
             more += len(self.margins) // 8
             self._rank = np.append(self._rank, np.zeros(more, np.float32))
             self.margins = np.append(self.margins, np.full(more, np.nan, np.float32))
-            self._decided = np.append(self._decided, np.zeros(more, bool))
+            self._decided = np.pad(self._decided, (0, more))
+            self._labelled = {x: np.pad(marks, (0, more)) for x, marks in self._labelled.items()}

@@ -31,7 +31,8 @@ QUEUE = 6  # offers kept ready, for keys that come faster than the filter learns
 FIRST_POOL = 20_000  # copies loaded before the first message is shown
 FIRST_SWEEP = 8  # slices before choosing again; it doubles each time
 HINTED_KEYS = 10  # a hint that has not found its class by then is misleading
-SLIP_MARGIN = -0.25  # how firmly the other labels must disagree
+SLIP_MARGIN = -0.25  # how firmly the other labels must disagree for a label to be listed
+URGENT_SLIP_MARGIN = -0.6  # and to be worth a key while keys still teach a lot
 
 
 class Engine:
@@ -62,12 +63,21 @@ class Engine:
         self._next_pool_time = 0.0
         self._work: Iterator[None] = self._start()
         self._started = False
+        self._news = 0  # counts the indexer's reports
 
     def refine(self) -> bool:
         """Do one slice of work. False when there was nothing to do."""
         if self._started and self._catch_up():
             self._work = self._refine() if self._anytime else self._next_batch()
         return next(self._work, self) is not self
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the pool holds all that the indexer has reported."""
+        return self.plan.news == self._news
+
+    def mail_arrived(self) -> None:
+        self._news += 1
 
     def _start(self) -> Iterator[None]:
         labels = self.workspace.labels
@@ -82,10 +92,13 @@ class Engine:
         changed = self.workspace.labels.refresh()
         self._note(changed)
         moved_on, self._seen = self._seen is not self.on_screen, self.on_screen
+        news = self._news
         stale = self._index_version != self.workspace.index.version() and not self._fixed_pool
         reload = stale and time.monotonic() >= self._next_pool_time
         if reload:
             self._load_pool(None)
+        if (reload or not stale) and news != self.plan.news:
+            self._publish(news=news, settled=self.plan.settled and not reload)
         if changed or moved_on:
             self._trials = {}
         return bool(self._unlearned) or moved_on or reload
@@ -95,7 +108,7 @@ class Engine:
         self._unlearned |= dict.fromkeys(sorted(changed))
         self._rows |= self.workspace.index.rows_of(sorted(changed))
         for id in changed & self._rows.keys():
-            self._doubts.set_decided(self._rows[id], labels.is_decided(id))
+            self._doubts.set_standing(self._rows[id], labels.is_decided(id), labels.label_of(id))
             if not labels.is_decided(id):
                 del self._rows[id]
 
@@ -117,7 +130,7 @@ class Engine:
                 )
             for id, row in self.workspace.index.rows_of(decided).items():
                 self._rows[id] = row
-                self._doubts.set_decided(row, True)
+                self._doubts.set_standing(row, True, labels.label_of(id))
         self._doubts.set_pool(pool.rows)
         self._picker.set_pool(pool)
         if limit is None and self.plan.queue:  # while mail streams in, spend a tenth on this
@@ -167,7 +180,7 @@ class Engine:
             self._doubts.restart_sweep()
             if isinstance(self._filter, LinearFilter):
                 save_filter(self.workspace.setup.home, self._filter, revision)
-        self._publish(revision=revision, filter=self._filter, slips=self._slips())
+        self._publish(revision=revision, filter=self._filter, slips=self._slips(SLIP_MARGIN))
 
     def _tend(self) -> None:
         """During a long fit, keep the queue full from the filter before it."""
@@ -194,6 +207,7 @@ class Engine:
         self._publish(
             pool=self._picker.pool,
             margins=self._doubts.margins.copy(),
+            labelled={label: self._doubts.rows_with(label) for label in Label},
             queue=tuple(queue),
             check=self._check(open_rows[scored & (open_rows != shown)]) if ready else None,
             recheck=self._recheck(),
@@ -249,15 +263,15 @@ class Engine:
         offers = self._picker.offers(drawn.tolist(), self._rescore(drawn).tolist(), Pick.CHECK, 1)
         return replace(offers[0], weight=weight) if offers else None
 
-    def _slips(self) -> tuple[str, ...]:
+    def _slips(self, limit: float) -> tuple[str, ...]:
         if not isinstance(self._filter, SvmFilter):
             return ()
         labels = self.workspace.labels
-        margins, rechecked = self._filter.left_out_margins(), labels.rechecked()
+        margins, rechecked = self._filter.left_out_margins, labels.rechecked()
         doubted = (
             id
             for id, margin in margins.items()
-            if margin < SLIP_MARGIN and id not in rechecked and id in labels.current
+            if margin < limit and id not in rechecked and id in labels.current
             if labels.current[id].pick is not Pick.IMPORTED
         )
         return tuple(sorted(doubted, key=margins.__getitem__))
@@ -267,7 +281,9 @@ class Engine:
         if not recheck_is_due(labels, ahead=1):
             return None
         fresh = {step[0].message for step in labels.latest_steps(10)}  # still in the person's mind
-        rows = [self._rows[id] for id in self.plan.slips if id not in fresh and id in self._rows]
+        teaching = self.plan.estimate is None or self.plan.estimate.worth_more_keys
+        slips = self._slips(URGENT_SLIP_MARGIN) if teaching else self.plan.slips
+        rows = [self._rows[id] for id in slips if id not in fresh and id in self._rows]
         rows = [row for row in rows if row != self._shown_row()]
         return next(iter(self._picker.offers(rows, [None] * len(rows), Pick.RECHECK, 1)), None)
 

@@ -113,9 +113,9 @@ class Session:
     def _best_offers(self) -> Iterator[Offer]:
         plan, labels = self.plan, self.labels
         doubted = plan.recheck
-        if doubted and recheck_is_due(labels) and labels.label_of(doubted.id):
-            if doubted.id not in labels.rechecked():
-                yield doubted
+        due = recheck_is_due(labels)
+        if due and doubted and labels.label_of(doubted.id) and doubted.id not in labels.rechecked():
+            yield doubted
         check = plan.check if check_is_due(labels) else None
         answer = plan.answers.get(self._answered) if self._answered else None
         for offer in (check, answer, *plan.queue):

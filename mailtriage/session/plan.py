@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mailtriage.learn.estimate import Estimate
-from mailtriage.learn.features import Floats
+from mailtriage.learn.features import Floats, Rows
 from mailtriage.learn.learner import Filter
 from mailtriage.mail.view import View
 from mailtriage.session.pool import Pool
@@ -43,6 +43,7 @@ class Plan:
     filter: Filter | None = None
     pool: Pool = field(default_factory=Pool)
     margins: Floats = field(default_factory=lambda: np.empty(0, np.float32))  # by row; NaN: unknown
+    labelled: Mapping[Label, Rows] = field(default_factory=dict)
     queue: tuple[Offer, ...] = ()  # best first
     answers: Mapping[tuple[str, Label], Offer] = field(default_factory=dict)
     check: Offer | None = None
@@ -52,6 +53,7 @@ class Plan:
     predicted_spam: int | None = None
     estimate: Estimate | None = None
     refined: float = 0.0  # the share of the pool that the latest filter has scored
+    news: int = 0  # how many of the indexer's reports the pool reflects
     settled: bool = False  # nothing is left to refine
 
 

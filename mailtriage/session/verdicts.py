@@ -14,6 +14,7 @@ from mailtriage.session.training import SLICE, Vectors, current_filter
 from mailtriage.session.workspace import Workspace
 from mailtriage.store.index import Summary
 from mailtriage.store.label_store import Entry
+from mailtriage.store.labels import Labels
 
 
 class Judged(NamedTuple):
@@ -62,9 +63,15 @@ class Verdicts:
             summaries = index.summaries(batch)
             for row, margin in zip(batch, margins[start : start + SLICE], strict=True):
                 if summary := summaries.get(row):
-                    entry = labels.current.get(summary.id)
-                    verdict = Verdict(entry.label or "") if entry else self.filter.verdict(margin)
-                    yield Judged(row, summary, entry, margin, verdict)
+                    yield judged(row, summary, labels, self.filter, margin)
+
+
+def judged(
+    row: int, summary: Summary, labels: Labels, filter: LinearFilter | None, margin: float | None
+) -> Judged:
+    entry = labels.current.get(summary.id)
+    verdict = filter.verdict(margin) if filter else Verdict.UNSURE
+    return Judged(row, summary, entry, margin, Verdict(entry.label or "") if entry else verdict)
 
 
 def judge(workspace: Workspace) -> Verdicts:

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
+
+import numpy as np
 
 from mailtriage.learn import lookalikes
 from mailtriage.learn.features import Rows, encode
@@ -12,7 +14,7 @@ from mailtriage.learn.learner import Pause, carry_on
 from mailtriage.mail.copies import READ_LIMIT, read_copy
 from mailtriage.mail.message import Message
 from mailtriage.mail.roles import Role, role_of
-from mailtriage.mail.sources import Folder, Sources
+from mailtriage.mail.sources import Folder, Sources, discover
 from mailtriage.mail.view import addresses_in
 from mailtriage.session.pool import Pool, folder_names, load_pool, reason_to_skip
 from mailtriage.store.home import Home
@@ -32,6 +34,9 @@ class Setup:
     sources: Sources
     roles: Mapping[str, Role]
     durable: bool = True
+
+    def rediscovered(self) -> "Setup":
+        return replace(self, sources=discover(self.sources.paths, require_mail=False))
 
 
 @dataclass(frozen=True)
@@ -132,4 +137,4 @@ class Workspace:
         shared = lookalikes.candidates(pool.signatures, own)
         rows = pool.rows[shared[pool.rows] & (pool.rows != row)][:limit]
         vector, *others = encode(self.index.digests([row, *rows.tolist()]))
-        return rows[lookalikes.are_alike(vector, others)]
+        return np.compress(lookalikes.are_alike(vector, others), rows)

@@ -21,7 +21,7 @@ class Config:
 class Memory:
     mailboxes: tuple[str, ...] = ()
     theme: str = ""
-    newest_row: int = 0  # of the index when the app last closed; later ones are new mail
+    newest_arrival: int = 0  # when the app last closed; what came later is new mail
 
 
 def load_config(home: Home) -> Config:

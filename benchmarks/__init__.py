@@ -1,0 +1,1 @@
+"""mailtriage and its peers, measured side by side."""

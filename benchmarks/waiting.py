@@ -1,0 +1,55 @@
+"""Time waited on trec07p as one mbox, beside bogofilter. Run it on an idle machine."""
+
+import sys
+from statistics import median
+
+from benchmarks import bogofilter
+from benchmarks.bench import MAILTRIAGE, Bench, seconds, show, write_mbox
+from benchmarks.terminal import Terminal
+
+
+def run(bench: Bench) -> None:
+    mbox, listing = bench.mbox("trec07p"), bench.listing("trec07p")
+    words = bench.empty("bogofilter-waiting")
+    bogofilter.train(words, listing[:2000])
+    theirs = seconds(words, "bogofilter", "-C", "-d", words, "-M", "-T", "-I", mbox)
+    show("bogofilter -M -T", f"{theirs:.1f} s")
+
+    def against_theirs(name: str, ours: float) -> None:
+        show(name, f"{ours:.1f} s, {theirs / ours:.1f} times as fast")
+
+    seconds(words, MAILTRIAGE, "classify")  # compiles the modules
+    against_theirs("index, cold", seconds(bench.empty("home"), MAILTRIAGE, "index", mbox))
+    home = bench.empty("home")
+    for flag, wanted in (("--spam", True), ("--ham", False)):
+        raws = (file.read_bytes() for spam, file in listing[:2000] if spam == wanted)
+        seconds(home, MAILTRIAGE, "learn", flag, write_mbox(words / "some.mbox", raws))
+    against_theirs("classify PATH, cold", seconds(home, MAILTRIAGE, "classify", mbox))
+    against_theirs("classify PATH, again", seconds(home, MAILTRIAGE, "classify", mbox))
+    pairs = [
+        (
+            seconds(home, MAILTRIAGE, "classify", input=file.read_bytes()),
+            seconds(home, sys.executable, "-c", "import numpy"),
+        )
+        for _, file in listing[5000:5030]
+    ]
+    ours, numpy = (1000 * median(times) for times in zip(*pairs, strict=True))
+    show("classify, one message / import numpy", f"{ours:.0f} / {numpy:.0f} ms, {ours / numpy:.2f}")
+
+    home = bench.empty("home")
+    with Terminal(home, mbox) as app:
+        show("first message, cold", f"{app.first_message:.2f} s")
+        show("key to paint, while indexing", app.key_times(30))
+    seconds(home, MAILTRIAGE, "index", mbox)
+    with Terminal(home, mbox) as app:
+        show("first message, warm", f"{app.first_message:.2f} s")
+        show("key to paint, 80x24", app.key_times(100))
+        app.idle(4)
+        before = app.cpu_seconds()
+        app.idle(10)
+        show("CPU in 10 s with nothing to refine", f"{app.cpu_seconds() - before:.2f} s")
+    with Terminal(home, mbox, (50, 200)) as app:
+        show("key to paint, 200x50", app.key_times(40))
+    small = bench.mbox("spamassassin")
+    with Terminal(bench.empty("home"), small) as app:
+        show("key to paint, SpamAssassin, from cold", app.key_times(40))

@@ -1,0 +1,1 @@
+"""The terminal app. A screen draws state and sends intents."""

@@ -1,0 +1,92 @@
+"""What all screens share: bindings from the key table, the app, and work in a thread."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import Static
+from textual.worker import get_current_worker
+
+from mailtriage.errors import TriageError, explain
+from mailtriage.session.workspace import Workspace
+from mailtriage.ui.keys import KEYS
+
+if TYPE_CHECKING:
+    from mailtriage.ui.app import TriageApp
+
+T = TypeVar("T")
+
+
+def bind(*actions: str, show: bool = True, on: str = "") -> list[BindingType]:
+    """With priority, so that an action runs before the next key is looked at."""
+    return [
+        Binding(key.keys, on + action, key.name, show, priority=True, tooltip=key.help, id=action)
+        for action in actions
+        if (key := KEYS[action])
+    ]
+
+
+MOVEMENT: list[BindingType] = [
+    Binding(KEYS[way].keys, f"move('{way}')", show=False, priority=True, id=way)
+    for way in ("down", "up", "page_down", "page_up", "top", "bottom")
+]
+BACK: list[BindingType] = [
+    Binding("escape", "dismiss", "Back"),
+    Binding(KEYS["quit"].keys, "dismiss", show=False, id="quit"),
+]
+
+
+class Caption(Static):
+    """Text that is painted again only when it changes, and never moves its neighbours."""
+
+    _shown: Content | None = None
+
+    def put(self, content: Content) -> None:
+        if not self._shown or not content.is_same(self._shown):
+            self._shown = content
+            self.update(content, layout=False)
+
+
+class _Abandoned(Exception):
+    pass
+
+
+class TriageScreen(Screen[T]):
+    @property
+    def triage(self) -> "TriageApp":
+        return cast("TriageApp", self.app)
+
+    def show_plan(self) -> None:
+        """Called when the engine or the indexer has news."""
+
+    def show_problem(self, text: str) -> None:
+        self.notify(text, severity="error", markup=False, timeout=15)
+
+    def in_background(self, job: Callable[[Workspace], object]) -> None:
+        """Run a job on a workspace of its own. A new job, or leaving the screen, abandons it."""
+
+        def run() -> None:
+            try:
+                with Workspace(self.triage.session.workspace.setup) as workspace:
+                    job(workspace)
+            except _Abandoned:
+                pass
+            except (TriageError, OSError) as error:
+                if not get_current_worker().is_cancelled:
+                    self.call_later(self.show_problem, explain(error))
+
+        self.run_worker(run, thread=True, exclusive=True)
+
+    def check_wanted(self) -> None:
+        """For a job: stops it if it has been abandoned."""
+        if get_current_worker().is_cancelled:
+            raise _Abandoned
+
+    def tell(self, callback: Callable[..., object], *values: object) -> None:
+        """For a job: hand immutable values to the screen."""
+        self.check_wanted()
+        worker, deliver = get_current_worker(), partial(callback, *values)
+        self.call_later(lambda: worker.is_cancelled or deliver())

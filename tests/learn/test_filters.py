@@ -1,0 +1,92 @@
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_matrix
+from sklearn.svm import LinearSVC
+
+from mailtriage.evaluate.learners import learner_named
+from mailtriage.learn import svm
+from mailtriage.learn.clues import clues
+from mailtriage.learn.digest import Digest, digest
+from mailtriage.learn.features import WIDTH, encode
+from mailtriage.learn.learner import Example, carry_on
+from mailtriage.learn.sampling import draw_check
+from mailtriage.mail.message import Message
+from tests.support import sample
+
+
+@cache
+def digests():
+    return [digest(Message(raw)) for raw, _ in sample()[:500]]
+
+
+def examples(learner, places):
+    vectors = learner.encode([digests()[at] for at in places])
+    labels = (sample()[at][1] == "spam" for at in places)
+    return dict(zip(map(str, places), map(Example, vectors, labels), strict=True))
+
+
+def matrix(vectors):
+    rows = np.zeros((len(vectors), 2, WIDTH), np.float32)
+    for row, vector in zip(rows, vectors, strict=True):
+        for side, block in enumerate(vector):
+            row[side, block] = len(block) ** -0.5
+    return csr_matrix(rows.reshape(len(vectors), -1))
+
+
+@pytest.mark.parametrize("one_by_one", [True, False])
+def test_the_svm_finds_the_solution_that_scikit_learn_finds(one_by_one):
+    learner, filter = svm.Svm(), None
+    known = examples(learner, range(130))
+    for count in range(1 if one_by_one else 130, 131):
+        filter = learner.fit(dict(list(known.items())[:count]), filter, carry_on)
+    reference = LinearSVC(C=svm.C, intercept_scaling=svm.BIAS**0.5, tol=1e-8, max_iter=10**5)
+    reference.fit(matrix([e.vector for e in known.values()]), [e.spam for e in known.values()])
+    others = encode(digests()[130:250])
+    assert filter.margins(others) == pytest.approx(
+        reference.decision_function(matrix(others)), abs=2e-3
+    )
+
+
+def test_a_vector_does_not_depend_on_its_neighbours_in_a_batch():
+    odd = [Digest(b"", b""), Digest(b"ab", b"abcd"), *digests()[:70]]
+    for together, one in zip(encode(odd), odd, strict=True):
+        assert all(map(np.array_equal, together, encode([one])[0]))
+
+
+def test_the_clues_add_up_to_the_margin():
+    filter = svm.Svm().fit(examples(svm.Svm(), range(60)), None, carry_on)
+    for one in digests()[100:110]:
+        total = sum(clue.push for clue in clues(filter, one)) + filter.bias
+        assert total == pytest.approx(filter.margins(encode([one]))[0], abs=1e-4)
+
+
+def test_a_big_campaign_does_not_swamp_the_filter():
+    learner = svm.Svm()
+    known, others = examples(learner, range(80)), encode(digests()[80:300])
+    lead = next(d for d, (_, kind) in zip(digests(), sample(), strict=False) if kind == "spam")
+    copies = encode([lead._replace(body=lead.body + b" %d" % number) for number in range(600)])
+    crowded = known | {f"copy{at}": Example(vector, True) for at, vector in enumerate(copies)}
+    before, after = (learner.fit(e, None, carry_on).margins(others) for e in (known, crowded))
+    assert np.abs(before - after).mean() < 0.02
+
+
+@pytest.mark.parametrize("name", ["svm", "bayes", "network"])
+def test_every_filter_learns_the_sample(name):
+    learner = learner_named(name)
+    held = examples(learner, range(0, 500, 5))
+    filter = learner.fit(examples(learner, [at for at in range(500) if at % 5]), None, carry_on)
+    called = filter.margins([example.vector for example in held.values()]) > 0
+    assert np.mean(called == [example.spam for example in held.values()]) > 0.85
+
+
+def test_weighted_checks_estimate_the_error_of_the_whole_mailbox():
+    random = np.random.default_rng(0)
+    margins = random.uniform(-1, 1, 400).astype(np.float32)
+    wrong = random.random(400) < np.where(np.abs(margins) < 0.1, 0.4, 0.02)
+    draws = [draw_check(margins, random) for _ in range(6000)]
+    assert np.mean([wrong[at] for at, _ in draws]) > 2 * wrong.mean()
+    assert np.mean([wrong[at] * weight for at, weight in draws]) == pytest.approx(
+        wrong.mean(), rel=0.15
+    )

@@ -1,0 +1,60 @@
+"""The real app under Textual's pilot, with its real indexer and engine."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+from mailtriage.mail.sources import discover
+from mailtriage.session.loop import Session
+from mailtriage.session.workspace import Setup
+from mailtriage.store.home import Home
+from mailtriage.store.watcher import Watcher
+from mailtriage.ui.app import TriageApp
+from mailtriage.ui.held_key import REPEAT_GAP
+from mailtriage.ui.keys import keymap
+
+
+class Person:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def labels(self):
+        return {id: entry.label for id, entry in self.app.session.labels.current.items()}
+
+    @property
+    def message(self):
+        return self.app.label_screen.shown
+
+    def screen(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def press(self, *keys):
+        for key in keys:
+            await asyncio.sleep(REPEAT_GAP * 1.2)
+            await self.pilot.press(key)
+
+    async def until(self, condition):
+        for _ in range(1500):
+            assert getattr(self.app, "failure", None) is None
+            if condition():
+                return
+            await asyncio.sleep(0.02)
+        raise AssertionError(self.screen())
+
+    async def sees(self, text):
+        await self.until(lambda: text in self.screen())
+
+
+@asynccontextmanager
+async def running(home, *paths, size=(80, 24), keys=None):
+    setup = Setup(Home(home), discover(paths), {})
+    session, watcher = Session(setup, seed=0), Watcher(setup.home, paths)
+    app = TriageApp(session, watcher, keymap(keys or {}, setup.home.config))
+    try:
+        async with app.run_test(size=size, notifications=True) as pilot:
+            person = Person(pilot)
+            await person.sees("Up to date")
+            yield person
+    finally:
+        watcher.stop()
+    assert app.failure is None

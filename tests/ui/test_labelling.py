@@ -1,0 +1,170 @@
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+from mailtriage.errors import TriageError
+from mailtriage.ui.keys import keymap
+from mailtriage.ui.welcome import DEMO, WelcomeApp
+from tests.support import message, snapshot, write_maildir, write_mbox
+from tests.ui.driving import Person, running
+
+
+@pytest.mark.parametrize("size", [(80, 24), (200, 50)])
+async def test_keys_label_skip_and_undo_and_are_there_next_time(home, maildir, size):
+    before = snapshot(maildir)
+    async with running(home, maildir, size=size) as person:
+        shown = []
+        for key in "shn":
+            shown.append(person.message)
+            await person.sees(shown[-1].view.address[:30])
+            await person.press(key)
+        assert person.labels == {shown[0].id: "spam", shown[1].id: "ham"}
+        await person.press("u", "u")
+        await person.sees("Undone: ham")
+        assert person.message.id == shown[1].id
+    async with running(home, maildir) as person:
+        await person.sees("300 messages · 1 spam, 0 ham")
+        await person.sees("No new messages since last time")
+    assert snapshot(maildir) == before
+
+
+async def test_moving_around_never_labels(home, tmp_path):
+    long = message("Long", "\n".join(f"Line {n}" for n in range(20_000)), headers="X-Odd: 1\n")
+    async with running(home, write_mbox(tmp_path / "mail", [long])) as person:
+        await person.press("j", "k", "down", "up", "left", "right", "enter", "space")
+        await person.sees("Line 20")
+        await person.press("G")
+        await person.sees("Line 19999")
+        await person.press("v")
+        await person.sees("X-Odd: 1")
+        assert not person.labels
+        await person.press("h")
+        await person.sees("Every message has a label")
+
+
+async def test_mail_stays_text(home, tmp_path):
+    subject = "[/b] [SPAM] =?utf-8?q?=1B[2J=E2=80=AE?= 漢字"
+    body = "<p>[@click=app.quit]x[/] &#27;[31m &#x202e;end</p>"
+    mail = [
+        message(subject, body, headers="Content-Type: text/html\n", sender="[red]A <a@example.com>")
+    ]
+    async with running(home, write_mbox(tmp_path / "[b]mail", mail), size=(160, 40)) as person:
+        for key in ("j", "v", "v", "s", "l"):
+            await person.press(key)
+            await person.sees("[/b] [SPAM]")
+            assert not {"\x1b", "\u202e"} & set(person.screen())
+        await person.sees("[@click=app.quit]x[/]")
+
+
+async def test_new_mail_joins_the_queue_and_is_counted_on_return(home, tmp_path):
+    def arriving(day):
+        return message(f"Day {day}", headers=f"Received: by x; {day} Feb 2026 10:00 +0000\n")
+
+    maildir = write_maildir(tmp_path / "Maildir", [arriving(1)])
+    async with running(home, maildir) as person:
+        await person.press("h")
+        write_maildir(maildir, [arriving(2)])
+        await person.sees("Day 2")
+    write_maildir(maildir, [arriving(3), arriving(4)])
+    async with running(home, maildir) as person:
+        await person.sees("2 new messages since last time")
+
+
+async def test_a_key_that_cannot_be_saved_is_not_acknowledged(home, maildir):
+    async with running(home, maildir) as person:
+        first = person.message
+        person.app.session.workspace.store.db.execute("PRAGMA query_only = ON")
+        await person.press("s")
+        await person.sees("Not saved")
+        assert person.message is first
+        assert not person.labels
+
+
+async def test_a_failure_in_the_engine_ends_the_app_with_its_cause(home, maildir):
+    with pytest.raises(AssertionError):
+        async with running(home, maildir) as person:
+            sqlite3.connect(home / "cache/index.sqlite3").execute("DROP TABLE copies")
+            await person.until(lambda: False)
+    assert "no such table" in str(person.app.failure)
+
+
+async def test_why_gives_the_verdict_only_when_asked(home, maildir, cli, tmp_path):
+    cli.teach(tmp_path, 80)
+    async with running(home, maildir) as person:
+        assert "The filter says" not in person.screen()
+        await person.sees("still wrong")
+        await person.press("w")
+        for text in ("The filter says", "Toward spam", "Toward ham", "Most alike"):
+            await person.sees(text)
+        await person.press("s")
+        await person.until(lambda: "The filter says" not in person.screen())
+
+
+async def test_the_app_says_when_more_keys_gain_little(home, maildir, cli, tmp_path):
+    cli.teach(tmp_path, 295)
+    async with running(home, maildir) as person:
+        await person.sees("More keys will gain little. Next: l review, m sweep, e export")
+
+
+async def test_look_alikes_are_shown_labelled_and_undone_together(home, tmp_path):
+    pitch = (
+        "Act now to claim your exclusive reward before the offer closes at midnight tonight. " * 2
+    )
+    campaign = [
+        message(f"Reward {n}", f"{pitch}We picked you from many loyal customers.") for n in range(5)
+    ]
+    async with running(home, write_mbox(tmp_path / "mail", campaign)) as person:
+        await person.sees("4 look-alikes")
+        await person.press("S")
+        await person.sees("Label these 5 messages spam?")
+        assert not person.labels
+        await person.press("j", "x", "enter")
+        await person.until(lambda: list(person.labels.values()) == ["spam"] * 4)
+        await person.press("u")
+        assert not person.labels
+
+
+async def test_keys_can_be_rebound_and_help_follows(home, maildir):
+    async with running(home, maildir, keys={"spam": "x", "help": "f1"}) as person:
+        await person.press("s", "x")
+        assert list(person.labels.values()) == ["spam"]
+        await person.press("f1")
+        await person.sees("x               Label this message spam")
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"spma": "x"}, "no action `spma`"),
+        ({"spam": "h"}, "both `spam` and `ham`"),
+        ({"spam": "left"}, "for moving around"),
+        ({"spam": "banana"}, "is not a key"),
+    ],
+)
+def test_a_bad_key_is_explained(keys, cause):
+    with pytest.raises(TriageError, match=cause):
+        keymap(keys, Path("config.toml"))
+
+
+async def test_the_theme_is_remembered(home, maildir):
+    async with running(home, maildir) as person:
+        await person.press("ctrl+p", *"theme")
+        await person.sees("Change the colours")
+        await person.press("enter", *"nord")
+        await person.until(lambda: "nord" in person.screen() and "gruvbox" not in person.screen())
+        await person.press("enter")
+        await person.until(lambda: person.app.theme == "nord")
+    async with running(home, maildir) as person:
+        assert person.app.theme == "nord"
+
+
+async def test_the_first_run_offers_what_it_finds_and_the_demo(maildir, monkeypatch):
+    monkeypatch.setenv("HOME", str(maildir.parent))
+    monkeypatch.delenv("MAIL", raising=False)
+    for keys, chosen in ((["enter"], maildir), (["up", "enter"], DEMO)):
+        app = WelcomeApp()
+        async with app.run_test() as pilot:
+            await Person(pilot).sees("Maildir: ")
+            await pilot.press(*keys)
+        assert app.return_value == chosen

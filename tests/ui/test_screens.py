@@ -1,0 +1,86 @@
+import json
+
+from tests.support import message, sample, write_maildir
+from tests.ui.driving import running
+
+
+async def test_search_finds_words_deep_in_a_message_and_relabels_there(home, maildir):
+    filler = "Nothing to see in this part of it. " * 100
+    write_maildir(
+        maildir, [message("Needle", f"{filler} Żubrówka {filler}", sender="Émile <e@example.com>")]
+    )
+    async with running(home, maildir) as person:
+        await person.press("/")
+        await person.sees("301 messages")
+        await person.pilot.press(*"żubrówka from:émile")
+        await person.sees("1 message ")
+        assert not person.labels
+        await person.press("enter", "s", "h")
+        assert list(person.labels.values()) == ["ham"]
+        await person.press("/", "z")
+        await person.sees("Nothing matches")
+
+
+async def test_each_list_holds_its_own_mail(home, maildir, cli, tmp_path):
+    good = next(raw for raw, kind in sample()[300:] if kind == "ham" and b"List-Id" in raw)
+    write_maildir(maildir / ".Junk", [good])
+    cli.teach(tmp_path, 150)
+    predicted = cli.status(maildir)["predicted"]["spam"]
+    async with running(home, maildir) as person:
+        await person.press("l", "tab")
+        await person.sees("150 messages")
+        await person.press("tab")
+        await person.sees(f" {predicted} messages")
+        await person.press("tab", "tab")
+        await person.sees("Nothing was skipped")
+        await person.press("tab")
+        await person.sees("·  Junk")
+        await person.press("q", "n", "l", *["tab"] * 4)
+        await person.sees("1 message ")
+
+
+async def test_the_report_opens_a_folds_mistakes_and_is_saved(
+    home, maildir, cli, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    cli.teach(tmp_path, 120)
+    folds = json.loads(cli("report", "--json", "-k", 9).stdout)["ccv"]["folds"]
+    number = next(at for at, fold in enumerate(folds) if fold["mistakes"])
+    mistake = folds[number]["mistakes"][0]
+    async with running(home, maildir) as person:
+        await person.press("r")
+        await person.sees("Good mail lost")
+        await person.press("minus")
+        await person.until(lambda: " k = 9, v = 2 " in person.screen())
+        await person.press("f")
+        assert "Shuffled" in next(tmp_path.glob("mailtriage-report-*")).read_text(encoding="utf-8")
+        await person.press(*["right"] * number, "enter")
+        await person.sees(f"Mistakes in fold {number + 1}")
+        await person.sees("From  ")
+        await person.press("h" if mistake["label"] == "spam" else "s")
+        assert person.labels[mistake["id"]] != mistake["label"]
+        await person.press("escape", "escape")
+        await person.sees("300 messages")
+
+
+async def test_export_writes_once_and_never_overwrites(home, maildir, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    async with running(home, maildir) as person:
+        await person.press("s", "e", "ctrl+s")
+        await person.sees("Exported 1 spam")
+        assert (tmp_path / "mailtriage-export-mbox/spam.mbox").stat().st_size
+        await person.press("ctrl+s")
+        await person.sees("Not exported")
+
+
+async def test_sweep_moves_only_on_a_key_and_can_be_undone(home, maildir):
+    async with running(home, maildir) as person:
+        await person.press("s", "m")
+        await person.sees("Spam, to move to")
+        assert not (maildir / ".Junk").exists()
+        await person.press("y")
+        await person.sees("There is no spam to move")
+        assert len(list(maildir.glob(".Junk/cur/*"))) == 1
+        await person.press("U")
+        await person.sees("Spam, to move to")
+        assert len(list(maildir.glob("cur/*"))) == 300
