@@ -8,7 +8,7 @@ import click
 
 from benchmarks.bench import Bench
 
-PARTS = ("keys", "peers", "conditions", "delivery", "waiting", "commands", "scale")
+PARTS = ("keys", "peers", "conditions", "delivery", "papers", "waiting", "commands", "scale")
 
 
 @click.command()

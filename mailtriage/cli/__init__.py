@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs."""
 
+import gc
 import io
 import os
 import sys
@@ -12,6 +13,10 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
 
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
+
     from mailtriage.cli.failures import run
 
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # collecting on the way out is a tenth of the time of `classify`
+    sys.exit(code)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from mailtriage.learn.estimate import Estimate
 from mailtriage.learn.features import Rows
 from mailtriage.learn.sampling import Method, Sampler
 from mailtriage.session.loop import Session
+from mailtriage.session.pool import Pool
 from mailtriage.session.training import Vectors
 from mailtriage.store.index import Index
 from mailtriage.store.label_store import Label, Pick
@@ -39,8 +40,8 @@ class Trial:
 class Point:
     keys: int
     wrong: int  # verdicts, and labels that slipped
-    ham_lost: int
     cpu_seconds: float  # in the loop so far, without the marking
+    scored: int  # messages, likewise
     estimate: Estimate | None
 
 
@@ -131,7 +132,7 @@ class Teacher:
             sampler=trial.sampler,
             vectors=vectors,
             seed=seed,
-            fixed_pool=replace(corpus.pool, rows=rows),
+            fixed_pool=Pool(rows),
         )
         self._random = np.random.default_rng([seed, 1])
         self._given: dict[int, bool] = {}
@@ -142,6 +143,7 @@ class Teacher:
     def teach(self) -> Iterator[Point]:
         session, trial = self.session, self.trial
         cpu, started = 0.0, time.process_time()
+        scored, scored_before = 0, self.vectors.scored
         self._read()
         for key in range(1, trial.keys + 1):
             if not self._answer():
@@ -151,8 +153,9 @@ class Teacher:
             self._read()
             if key % trial.every == 0 or len(self._given) == len(self.rows):
                 cpu += time.process_time() - started
-                yield Point(key, *self._mark(), cpu, session.plan.estimate)
-                started = time.process_time()
+                scored += self.vectors.scored - scored_before
+                yield Point(key, self._mark(), cpu, scored, session.plan.estimate)
+                started, scored_before = time.process_time(), self.vectors.scored
 
     def summary(self, points: list[Point]) -> Run:
         return Run(
@@ -187,11 +190,10 @@ class Teacher:
         self.session.label(Label.SPAM if spam else Label.HAM)
         return True
 
-    def _mark(self) -> tuple[int, int]:
+    def _mark(self) -> int:
         filter = self.session.plan.filter
         called = np.zeros(len(self.corpus.spam), bool)
         if filter:
             called[self.rows] = self.vectors.margins(filter, self.rows.tolist()) > 0
         called[list(self._given)] = list(self._given.values())
-        called, spam = called[self.rows], self.corpus.spam[self.rows]
-        return int((called != spam).sum()), int((called & ~spam).sum())
+        return int((called != self.corpus.spam)[self.rows].sum())

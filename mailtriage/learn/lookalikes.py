@@ -12,16 +12,16 @@ BODY_LIKENESS = 0.85
 HEAD_LIKENESS = 0.3  # a forgery copies a good message's text, but not its route
 SHORTEST_BODY = 40  # distinct 4-grams; "Re: thanks" is no campaign
 
-_MIXERS = np.array([[0x9E3779B97F4A7C15], [0xC2B2AE3D27D4EB4F]], np.uint64)
+_MIXERS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 _HALF = (1 << 31) - 1
 
 
 def signature(digest: Digest) -> int:
     """Two MinHashes of the text. Look-alikes nearly always share one, and others seldom."""
     text = digest.body.ljust(8)
-    grams = np.ndarray((len(text) - 7,), "<u8", text, strides=(1,))
-    first, second = ((grams * _MIXERS).min(axis=1) >> 24).tolist()
-    return int((first & _HALF) << 31 | second & _HALF)
+    grams = np.ndarray((len(text) - 7,), "<u8", text, strides=(1,)).copy()
+    first, second = (int(grams[(grams * mixer).argmin()]) % _HALF for mixer in _MIXERS)
+    return first << 31 | second
 
 
 def candidates(signatures: Rows, own: int) -> NDArray[np.bool_]:

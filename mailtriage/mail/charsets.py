@@ -4,6 +4,8 @@ from contextlib import suppress
 
 from resiliparse.parse.encoding import bytes_to_str, detect_encoding, map_encoding_to_html5
 
+DETECTED_BYTES = 8192
+
 # Mail uses these, and the web's table of charset names leaves them out.
 MAIL_ONLY = {
     "cp850": "cp850",
@@ -33,5 +35,7 @@ def to_text(data: bytes, charset: str = "") -> str:
     if b"\x1b$" not in data:
         with suppress(UnicodeDecodeError):
             return data.decode("utf-8-sig")
-    guess = (detect_encoding(data) or "utf-8").replace("utf-8", "cp1252")  # its "don't know"
+    guess = (detect_encoding(data, DETECTED_BYTES) or "utf-8").replace(
+        "utf-8", "cp1252"
+    )  # its "don't know"
     return bytes_to_str(data, guess, errors="replace", fallback_encodings=())

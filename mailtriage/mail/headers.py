@@ -41,6 +41,8 @@ class Headers:
 
     def decode(self, value: bytes) -> str:
         """Readable text for a value that may hold encoded words or raw 8-bit bytes."""
+        if b"=?" not in value:
+            return one_line(_decode_plain(value[:VALUE_LIMIT]))
         pieces = _ENCODED_WORDS.split(value[:VALUE_LIMIT])
         return one_line(
             "".join(

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from mailtriage.mail.headers import BOM, FIELD_START, KNOWN_FIELD, envelope_length
 from mailtriage.mail.identity import QUOTE_LIMIT
@@ -39,8 +39,7 @@ _TIME = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class _Candidate:
+class _Candidate(NamedTuple):
     """A line that starts with `From `, and its surroundings."""
 
     style: str
@@ -159,7 +158,7 @@ def _inspect(probe: bytes, before: bytes, offset: int) -> _Candidate | None:
     if not match:
         return None
     rest = match[1].strip()
-    dated = bool(_DATED.search(rest[-70:]))
+    dated = bool(_DATED.search(rest[-25:]) or _DATED.search(rest[-70:]))
     opens_with_field = FIELD_START.match(probe, match.end()) is not None
     if not dated and (b" " in rest or not opens_with_field):
         return None
@@ -179,7 +178,7 @@ def _inspect(probe: bytes, before: bytes, offset: int) -> _Candidate | None:
         spaced=before.endswith(_BLANK_LINES),
         has_headers=known or (dated and opens_with_field),
         has_prose=not _GARBAGE.match(probe, match.end()) and not rest.startswith(_OUR_SENDER),
-        telling=frozenset(name for name in _TELLING if vouched and name in head),
+        telling=frozenset(filter(head.__contains__, _TELLING * vouched)),
         declared_end=offset + body_start + int(length[1]) if length else None,
     )
 

@@ -19,6 +19,7 @@ START_BYTES = 2 * 1024 * 1024  # read of a body that is too costly to read whole
 _MASK = b"\nX-Masked-"
 _CONTENT_HEADER = re.compile(rb"\n([Cc](?i:ontent-t)[^\n]*(?:\n[ \t][^\n]*)*+)")
 _MISHANDLED = re.compile(rb"content-t(?:ransfer-encoding|ype:\s*message/(?:rfc822|global))", re.I)
+_TEXT_TYPE = re.compile(rb"(?:text/(?:plain|html)(?:; *(?:charset|format|delsp)=[^;]*)*;?)?")
 _BOUNDARY = re.compile(rb'boundary\s*=\s*(?:"([^"\n]*)"|([^\s;"]+))', re.I)
 _NOT_BASE64 = bytes(c for c in range(256) if not (bytes([c]).isalnum() or c in b"+/="))
 _LIST_FOOTER = re.compile(rb"\n(?:-- ?\n|[-_=]{8})")
@@ -53,6 +54,12 @@ def parts(headers: Headers, body: bytes, depth: int = 0) -> list[Part]:
     if len(body) > START_BYTES and (depth > 2 or body.count(b"\n") > LINE_LIMIT):
         notice = Notice(f"Too long or too deep: only its first {START_BYTES >> 20} MB are read.")
         return [notice, *parts(headers, body[:START_BYTES], depth)]
+    content_type = headers.raw(b"content-type").lower()
+    is_one_text = not headers.stray and b"content-disposition" not in headers.fields
+    if is_one_text and _TEXT_TYPE.fullmatch(content_type):  # half of all mail: nothing to split
+        encoding = headers.raw(b"content-transfer-encoding").decode("latin-1").lower()
+        text = to_text(_decoded(body, encoding), charset_of(content_type))
+        return [_text(text, is_html=content_type.startswith(b"text/html"))]
     head = b"".join(
         b"\n%s: %s" % (name, headers.raw(name))
         for name in (b"content-type", b"content-transfer-encoding", b"content-disposition")
@@ -126,10 +133,12 @@ def _leaf(node: PyLazyMimePart, kind: str, outer: Headers, depth: int) -> Iterat
         lost = "".join(f"{name}\n" for name in node.headers if " " in name)
         charset = charset_of(fields.get("content-type", "").encode())
         text = lost + to_text(_content(node, encoding), charset)
-        if kind == "text/html" or text[:100].lstrip().lower().startswith(("<html", "<!doctype h")):
-            yield Text(html=text)
-        else:
-            yield Text(text)
+        yield _text(text, is_html=kind == "text/html")
+
+
+def _text(text: str, *, is_html: bool) -> Text:
+    is_html = is_html or text[:100].lstrip().lower().startswith(("<html", "<!doctype h"))
+    return Text(html=text) if is_html else Text(text)
 
 
 def _forwarded(raw: bytes, depth: int) -> Iterator[Part]:
@@ -145,7 +154,10 @@ def _forwarded(raw: bytes, depth: int) -> Iterator[Part]:
 
 
 def _content(node: PyLazyMimePart, encoding: str) -> bytes:
-    data = (node.content or b"").replace(_MASK, b"\n").removeprefix(_MASK[1:])
+    return _decoded((node.content or b"").replace(_MASK, b"\n").removeprefix(_MASK[1:]), encoding)
+
+
+def _decoded(data: bytes, encoding: str) -> bytes:
     if "quoted-printable" in encoding:
         return binascii.a2b_qp(data)
     if "base64" not in encoding:

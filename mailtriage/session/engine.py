@@ -8,6 +8,7 @@ on screen, then sweeps the rest of the pool, publishing a better plan as it goes
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from mailtriage.session.workspace import Workspace
 from mailtriage.store.label_store import Label, Pick
 from mailtriage.store.saved_filter import load_filter, save_filter
 
+LABELS_COMPARED = 600  # older ones hardly change which message is most worth a key
 QUEUE = 6  # offers kept ready, for keys that come faster than the filter learns
 FIRST_POOL = 20_000  # copies loaded before the first message is shown
 FIRST_SWEEP = 8  # slices before choosing again; it doubles each time
@@ -197,7 +199,7 @@ class Engine:
         shown = self._shown_row()
         rows = self._doubts.least_sure(self.sampler.rescored(0), shown)
         margins = self._rescore(rows)
-        queue = self._picker.most_worth_a_key(rows, margins, list(self._rows.values()), QUEUE)
+        queue = self._picker.most_worth_a_key(rows, margins, self._labelled(), QUEUE)
         if not self._is_ready():
             queue = [*self._hints(), *(replace(offer, margin=None) for offer in queue)]
         open_rows = self._doubts.open_rows()
@@ -233,7 +235,7 @@ class Engine:
                 examples = self._examples | {shown.id: Example(vector, label is Label.SPAM)}
                 self._trials[label] = learner.fit(examples, self._filter, self.pause)
             margins = self._trials[label].margins(vectors)
-            labelled = [*self._rows.values(), shown.row]
+            labelled = self._labelled() | {shown.row: label is Label.SPAM}
             for offer in self._picker.most_worth_a_key(rows, margins, labelled, 1):
                 kept = {key: old for key, old in self.plan.answers.items() if key[0] == shown.id}
                 self._publish(answers=kept | {(shown.id, label): offer})
@@ -286,6 +288,11 @@ class Engine:
         rows = [self._rows[id] for id in slips if id not in fresh and id in self._rows]
         rows = [row for row in rows if row != self._shown_row()]
         return next(iter(self._picker.offers(rows, [None] * len(rows), Pick.RECHECK, 1)), None)
+
+    def _labelled(self) -> dict[int, bool]:
+        """The latest labels: whether each row is spam."""
+        latest = [*islice(reversed(self._examples.items()), LABELS_COMPARED)][::-1]
+        return {self._rows[id]: example.spam for id, example in latest if id in self._rows}
 
     def _is_ready(self) -> bool:
         return self._filter is not None and all(self.workspace.labels.counts[x] for x in Label)

@@ -1,6 +1,6 @@
 """Turning rows of the index into offers, and choosing among them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
@@ -18,7 +18,6 @@ from mailtriage.session.workspace import Workspace
 from mailtriage.store.label_store import Label, Pick
 
 LOOKALIKES_COUNTED = 300
-LABELS_COMPARED = 600  # the latest; older ones hardly change which message is most worth a key
 SENDERS_SEARCHED = 2000
 
 
@@ -55,11 +54,16 @@ class Picker:
         return list(islice(ready, count))
 
     def most_worth_a_key(
-        self, rows: Rows, margins: Floats, labelled: Sequence[int], count: int
+        self, rows: Rows, margins: Floats, labelled: Mapping[int, bool], count: int
     ) -> list[Offer]:
-        near = least_sure(margins, NEIGHBOURHOOD)
-        compared = self._sketch(labelled[-LABELS_COMPARED:])
-        order = near[most_settling(margins[near], self._sketch(rows[near].tolist()), compared)]
+        """`labelled` says of each labelled row whether it is spam."""
+        order = least_sure(margins, NEIGHBOURHOOD)
+        # With one class only, the oddest message finds the other in half the keys of a typical one.
+        if len(set(labelled.values())) != 1:
+            compared = self._sketch([*labelled])
+            order = order[
+                most_settling(margins[order], self._sketch(rows[order].tolist()), compared)
+            ]
         return self.offers(rows[order].tolist(), margins[order].tolist(), Pick.UNCERTAIN, count)
 
     def hinted(self, label: Label, but: int) -> list[Offer]:
@@ -80,6 +84,8 @@ class Picker:
         offer = prepare(self.workspace, row)
         if not offer:
             return None
+        if not len(self.pool.signatures):  # a simulated teacher takes no groups
+            return offer
         alike = self.workspace.lookalikes(row, self.pool, LOOKALIKES_COUNTED)
         written_to = offer.view.address.lower() in self.correspondents
         return replace(

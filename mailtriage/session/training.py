@@ -22,6 +22,7 @@ class Vectors:
 
     def __init__(self, index: Index, learner: Learner, keep: int = CACHED_VECTORS) -> None:
         self.index, self.learner, self.keep = index, learner, keep
+        self.scored = 0
         self._cache: dict[int, Vector] = {}
 
     def of(self, rows: Sequence[int]) -> list[Vector]:
@@ -32,6 +33,7 @@ class Vectors:
         return [fresh.get(row) or self._cache[row] for row in rows]
 
     def margins(self, filter: Filter, rows: Sequence[int]) -> Floats:
+        self.scored += len(rows)
         slices = (self.of(rows[at : at + SLICE]) for at in range(0, len(rows), SLICE))
         return np.concatenate([np.empty(0, np.float32), *map(filter.margins, slices)])
 

@@ -1,5 +1,6 @@
 """The unit of indexing: a few hundred spots of one folder, read and stored together."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -68,6 +69,8 @@ def _is_still_there(file: BinaryIO, spot: Spot) -> bool:
 def start_worker() -> None:
     """Leave Ctrl-C to the parent, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()
+    gc.set_threshold(100_000)  # parsing makes many objects and no cycles
 
     def follow_parent() -> None:
         if parent := multiprocessing.parent_process():

@@ -127,6 +127,9 @@ class Index:
             home.create()
             self.db, _ = connect(home.index, _SCHEMA, VERSION)
         self.db.execute("PRAGMA synchronous = NORMAL")
+        self.db.execute(
+            "PRAGMA cache_size = -32000"
+        )  # KB; a chunk must fit, or it is written twice
         self.db.execute("PRAGMA secure_delete = FAST")
         self.db.execute("PRAGMA wal_autocheckpoint = 8000")
         self.db.execute("PRAGMA journal_size_limit = 0")

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import random
+import signal
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -87,7 +88,8 @@ class _Reader:
             self.workers = ProcessPoolExecutor(self.cores, context, initializer=start_worker)
             self.cleanup.callback(self.workers.shutdown, cancel_futures=True)
         while self.waiting and len(self.running) < 2 * self.cores:
-            self.running.add(self.workers.submit(work, self.index.home, self._next_chunk()))
+            with _interrupt_held():
+                self.running.add(self.workers.submit(work, self.index.home, self._next_chunk()))
         done, self.running = wait(self.running, timeout, FIRST_COMPLETED)
         for future in done:
             self._count(future.result())
@@ -98,6 +100,19 @@ class _Reader:
     def _count(self, read: int) -> None:
         self.read += read
         self.on_progress(self.read, self.found)
+
+
+@contextmanager
+def _interrupt_held() -> Iterator[None]:
+    """A worker inherits this, so Ctrl-C cannot catch it before it has learned to ignore it."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 @contextmanager

@@ -68,19 +68,25 @@ class LabelScreen(TriageScreen[None]):
 
     def say(self, text: str | Content) -> None:
         self._last = Content(text) if isinstance(text, str) else text
-        self.show_plan()
+        self._show_next()
+        self._show_progress()
 
     def greet(self, text: str) -> None:
         self._last = self._last or Content(text)
 
     def show_plan(self) -> None:
+        self._show_next()
+        self._show_progress()
+        if self.has_class("-wide"):  # not with a key: the engine's news follows at once
+            self.texts["side"].put(self._sidebar())
+
+    def _show_next(self) -> None:
         offer = self.triage.session.next()
         if offer is not self.shown or not offer:
             if offer:
                 self.call_after_refresh(self.triage.engine.wake)
             self.shown, self._mode = offer, ""
             self._show_message()
-        self._show_progress()
 
     def action_spam(self) -> None:
         self._press(Label.SPAM)
@@ -200,7 +206,6 @@ class LabelScreen(TriageScreen[None]):
 
     def _show_progress(self) -> None:
         session, reading, texts = self.triage.session, self.triage.reading, self.texts
-        outlook, past = progress.outlook(session), progress.history(session)
         done = progress.is_done(session, reading)
         advice = Content.assemble(
             ("More keys will gain little. ", "bold $text-success"), f"Next: {self._next_steps()}"
@@ -208,17 +213,16 @@ class LabelScreen(TriageScreen[None]):
         texts["counts"].put(Content(progress.counts(session)))
         texts["last"].put(self._last)
         texts["activity"].put(Content(progress.activity(session, reading)))
-        wide = self.has_class("-wide")
-        curve = "" if wide else progress.plot(past, 16)
-        texts["outlook"].put(Content.assemble(outlook, "  ", (curve, "$text-primary")))
-        if wide:
-            texts["side"].put(self._sidebar(outlook, past))
+        curve = "" if self.has_class("-wide") else progress.plot(progress.history(session), 16)
+        outlook = Content.assemble(progress.outlook(session), "  ", (curve, "$text-primary"))
+        texts["outlook"].put(outlook)
         if done != self.has_class("-done"):
             self.set_class(done, "-done")
             self.query_one("#advice", Caption).put(advice)
 
-    def _sidebar(self, outlook: str, past: list[float]) -> Content:
+    def _sidebar(self) -> Content:
         session = self.triage.session
+        outlook, past = progress.outlook(session), progress.history(session)
         plan, labels = session.plan, session.labels
         figures = {"Keys": len(labels.steps), "Without a label": plan.undecided}
         if plan.predicted_spam is not None:

@@ -107,7 +107,8 @@ class ListScreen(RelabelScreen):
             self.action_search()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return not (action == "turn" and self.query_box.has_focus)
+        """While a search is typed, keys are text."""
+        return action == "dismiss" or self.focused is not self.query_box
 
     def show_plan(self) -> None:
         """Fill in as mail is read and scored, unless the person has begun to go through it."""

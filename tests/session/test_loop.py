@@ -56,7 +56,7 @@ def test_the_message_on_screen_stays_while_the_queue_is_refined(home, maildir):
     other = open_session(home, maildir)
     other.decide(other.offer(session.plan.queue[0].row), Label.SPAM)
     assert settle(session) is offer
-    assert len(session.labels.current) == 4
+    assert session.plan.filter.spam + session.plan.filter.ham == 4
     assert not session.refine()
 
 
@@ -88,7 +88,7 @@ def test_junk_and_answered_mail_come_first_but_are_not_labels(home, maildir):
 def test_a_slip_is_listed_and_offered_again(home, maildir):
     session = open_session(home, maildir)
     teach(session, 50)
-    sure = next(o for o in map(session.offer, session.plan.margins[1:301].argsort() + 1))
+    sure = session.offer(int(session.plan.margins[1:301].argmin()) + 1)
     session.decide(sure, Label.SPAM)
     settle(session)
     assert sure.id in session.plan.slips
