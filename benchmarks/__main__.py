@@ -8,7 +8,17 @@ import click
 
 from benchmarks.bench import Bench
 
-PARTS = ("keys", "peers", "conditions", "delivery", "papers", "waiting", "commands", "scale")
+PARTS = (
+    "keys",
+    "peers",
+    "conditions",
+    "delivery",
+    "young",
+    "papers",
+    "waiting",
+    "commands",
+    "scale",
+)
 
 
 @click.command()

@@ -57,9 +57,11 @@ def plan_sweep(workspace: Workspace, to: str | None = None) -> SweepPlan:
     accounts = {id: _Account(f, setup) for id, f in folders.items() if f.kind is Kind.MAILDIR}
     junk_of = {id: account.junk(to) for id, account in accounts.items()}
     plan = SweepPlan([], [], [])
-    spared = stuck = 0
+    spared = stuck = doubted = 0
     for judged in verdicts.in_arrival_order(pool.rows):
         spam = judged.verdict is Verdict.SPAM
+        likely = judged.verdict is Verdict.UNSURE and (judged.margin or 0) > 0
+        doubted += likely and judged.row not in in_junk
         if not spam and not (judged.verdict is Verdict.HAM and judged.row in in_junk):
             continue
         for place in workspace.places(judged.row):
@@ -75,6 +77,8 @@ def plan_sweep(workspace: Workspace, to: str | None = None) -> SweepPlan:
                 plan.rescues.extend([Move(judged, folder, place.spot.file, inbox)] if inbox else [])
             elif folder != junk_of[place.folder]:
                 plan.to_junk.append(Move(judged, folder, place.spot.file, junk_of[place.folder]))
+    if doubted:
+        plan.notes.append(f"{doubted:,} messages may be spam, but stay until the filter is sure.")
     if spared:
         plan.notes.append(f"{spared:,} flagged or answered messages look like spam, and stay.")
     if stuck:

@@ -10,6 +10,7 @@ from mailtriage.learn.features import Floats, Vector, products
 SCORE_SCALE = 0.25  # of margin, for a factor of e in the odds
 SPAM_CUTOFF = 0.5  # of margin; a lost good message is priced far above a missed spam
 HAM_CUTOFF = -0.2
+MATURITY = 5000  # labels
 YOUTH = 5.0  # ham labels at which the spam cut-off is still half a margin higher
 
 
@@ -33,8 +34,12 @@ class LinearFilter:
 
     @property
     def spam_cutoff(self) -> float:
-        """The less ham it has seen, the surer it must be: there are kinds it has not met."""
-        return SPAM_CUTOFF + YOUTH / (self.ham + YOUTH)
+        """Higher with few ham labels, as there are kinds of ham that it has not met.
+
+        Higher with thousands of labels too: nearly all spam then passes 1, so caution is cheap.
+        """
+        labels = self.spam + self.ham
+        return SPAM_CUTOFF * (1 + labels / (labels + MATURITY)) + YOUTH / (self.ham + YOUTH)
 
     def verdict(self, margin: float | None) -> Verdict:
         """The cautious verdict, for whatever moves or files mail."""

@@ -107,7 +107,7 @@ class Browser:
         return Reasons(verdict, clues(filter, digest), similar)
 
     def _rows(self, ids: Sequence[str]) -> Rows:
-        return np.array([*self.index.rows_of(ids).values()], np.int64)
+        return np.array([*self.session.workspace.rows_of_labelled(ids).values()], np.int64)
 
 
 def search(index: Index, rows: Rows, query: str) -> Iterator[Rows]:

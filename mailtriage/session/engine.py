@@ -69,7 +69,7 @@ class Engine:
 
     def refine(self) -> bool:
         """Do one slice of work. False when there was nothing to do."""
-        if self._started and self._catch_up():
+        if self._started and (self._catch_up() or self._unlearned):
             self._work = self._refine() if self._anytime else self._next_batch()
         return next(self._work, self) is not self
 
@@ -91,6 +91,7 @@ class Engine:
         yield from self._refine() if self._anytime else self._next_batch()
 
     def _catch_up(self) -> bool:
+        """Take in new labels, new mail and the message on screen. False if there is none."""
         changed = self.workspace.labels.refresh()
         self._note(changed)
         moved_on, self._seen = self._seen is not self.on_screen, self.on_screen
@@ -103,7 +104,7 @@ class Engine:
             self._publish(news=news, settled=self.plan.settled and not reload)
         if changed or moved_on:
             self._trials = {}
-        return bool(self._unlearned) or moved_on or reload
+        return bool(changed) or moved_on or reload
 
     def _note(self, changed: set[str]) -> None:
         labels = self.workspace.labels
@@ -180,6 +181,7 @@ class Engine:
             self._examples |= load_examples(self.workspace, self.vectors, unlearned, self._tend)
             self._filter = learner.fit(self._examples, self._filter, self._tend)
             self._doubts.restart_sweep()
+            self._trials = {}
             if isinstance(self._filter, LinearFilter):
                 save_filter(self.workspace.setup.home, self._filter, revision)
         self._publish(revision=revision, filter=self._filter, slips=self._slips(SLIP_MARGIN))
@@ -187,11 +189,9 @@ class Engine:
     def _tend(self) -> None:
         """During a long fit, keep the queue full from the filter before it."""
         self.pause()
-        if self._anytime and (self._seen is not self.on_screen or not self.plan.undecided):
-            self._seen = self.on_screen
-            self._note(self.workspace.labels.refresh())
-            if self._offers_left() <= QUEUE // 2:
-                self._choose()
+        news = self._anytime and (self._catch_up() or not len(self.plan.margins))
+        if news and self._offers_left() <= QUEUE // 2:
+            self._choose()
 
     def _choose(self) -> Rows:
         """Rescore the shortlist, and publish the best of it."""

@@ -34,6 +34,7 @@ class Setup:
     sources: Sources
     roles: Mapping[str, Role]
     durable: bool = True
+    workers: bool = True  # whether indexing may start processes
 
     def rediscovered(self) -> "Setup":
         return replace(self, sources=discover(self.sources.paths, require_mail=False))
@@ -72,7 +73,7 @@ class Workspace:
         return Labels(self.store)
 
     def update_index(self, on_progress: OnProgress = lambda read, found: None) -> None:
-        update(self.index, self.setup.sources.folders, on_progress)
+        update(self.index, self.setup.sources.folders, on_progress, workers=self.setup.workers)
         self._folders_version = -1
 
     def folders(self) -> dict[int, Folder]:

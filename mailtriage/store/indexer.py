@@ -26,9 +26,12 @@ MOST_WORKERS = 8  # more only queue for the database
 OnProgress = Callable[[int, int], None]  # messages read, and found to read
 
 
-def update(index: Index, folders: Sequence[Folder], on_progress: OnProgress) -> None:
-    with _sole_indexer(index), ExitStack() as cleanup:
-        reader = _Reader(index, on_progress, cleanup)
+def update(
+    index: Index, folders: Sequence[Folder], on_progress: OnProgress, *, workers: bool = True
+) -> None:
+    with _sole_indexer(index, on_progress), ExitStack() as cleanup:
+        cores = min(os.cpu_count() or 1, MOST_WORKERS) if workers else 1
+        reader = _Reader(index, on_progress, cleanup, cores)
         dropped: set[int] = set()
         for _ in range(3):  # again for folders that changed while they were read
             surveys = [Survey(index, folder) for folder in folders]
@@ -44,12 +47,14 @@ def update(index: Index, folders: Sequence[Folder], on_progress: OnProgress) -> 
 class _Reader:
     """Takes chunks as surveys find them, and reads the waiting ones in random order."""
 
-    def __init__(self, index: Index, on_progress: OnProgress, cleanup: ExitStack) -> None:
+    def __init__(
+        self, index: Index, on_progress: OnProgress, cleanup: ExitStack, cores: int
+    ) -> None:
         self.index, self.on_progress, self.cleanup = index, on_progress, cleanup
         self.waiting: list[Chunk] = []
         self.running: set[Future[int]] = set()
         self.workers: ProcessPoolExecutor | None = None
-        self.cores = min(os.cpu_count() or 1, MOST_WORKERS)
+        self.cores = cores
         self.random = random.Random(0)
         self.read = self.found = 0
 
@@ -59,7 +64,9 @@ class _Reader:
             self.waiting.append(Chunk(survey.id, survey.data, survey.folder.kind, spots))
             if not self.read and not self.workers:
                 self._count(index_chunk(self.index, self.waiting.pop()))
-            elif self.found - self.read >= WORTH_WORKERS * CHUNK or len(self.waiting) >= 40:
+            elif self.cores > 1 and (
+                self.found - self.read >= WORTH_WORKERS * CHUNK or len(self.waiting) >= 40
+            ):
                 self._feed_workers(timeout=0)
 
     def finish(self) -> None:
@@ -116,7 +123,7 @@ def _interrupt_held() -> Iterator[None]:
 
 
 @contextmanager
-def _sole_indexer(index: Index) -> Iterator[None]:
+def _sole_indexer(index: Index, on_progress: OnProgress) -> Iterator[None]:
     """An open SQLite transaction is a portable lock that a killed process cannot leave behind."""
     path = index.home.cache / "indexing.lock"
     with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as lock:
@@ -128,5 +135,6 @@ def _sole_indexer(index: Index) -> Iterator[None]:
             except sqlite3.OperationalError as error:
                 if not is_busy(error):
                     raise
+                on_progress(0, 0)  # lets the caller give up
                 time.sleep(0.05)
         yield

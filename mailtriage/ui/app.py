@@ -38,6 +38,7 @@ class TriageApp(App[None]):
         self.failure: Exception | None = None
         self.reading = Reading()
         self.held_key = HeldKey()
+        self._has_read_all = False  # at least once
         self.engine = EngineThread(
             session,
             lambda: self.call_later(self._show_plan),
@@ -76,7 +77,7 @@ class TriageApp(App[None]):
         if self.engine.is_alive():
             self.engine.stop()
         pool = self.session.plan.pool
-        if len(pool.rows) and self.reading.done:
+        if len(pool.rows) and self._has_read_all:
             remember(self._home, newest_arrival=int(pool.received[pool.rows].max()))
 
     async def on_event(self, event: events.Event) -> None:
@@ -150,6 +151,7 @@ class TriageApp(App[None]):
             self.call_later(self._show_reading, reading)
 
     def _show_reading(self, reading: Reading) -> None:
+        self._has_read_all |= reading.done
         if reading.damaged:
             damage = sqlite3.DatabaseError(reading.failure)
             damage.sqlite_errorcode = sqlite3.SQLITE_CORRUPT

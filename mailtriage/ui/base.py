@@ -1,6 +1,7 @@
 """What all screens share: bindings from the key table, the app, and work in a thread."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar, cast
 
@@ -70,7 +71,10 @@ class TriageScreen(Screen[T]):
 
         def run() -> None:
             try:
-                with Workspace(self.triage.session.workspace.setup) as workspace:
+                # Processes cannot be spawned while Textual has taken over standard error.
+                with Workspace(
+                    replace(self.triage.session.workspace.setup, workers=False)
+                ) as workspace:
                     job(workspace)
             except _Abandoned:
                 pass

@@ -17,7 +17,7 @@ async def test_search_finds_words_deep_in_a_message_and_relabels_there(home, mai
         assert not person.labels
         await person.press("enter", "s", "h")
         assert list(person.labels.values()) == ["ham"]
-        await person.press("/", "z")
+        await person.press("/", "q", "x", "j")
         await person.sees("Nothing matches")
 
 

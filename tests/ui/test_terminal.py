@@ -2,14 +2,18 @@
 
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from tests.support import COMMAND
+from tests.support import COMMAND, message
+
+MESSAGE = b"Date    "
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses /proc and a pseudo-terminal")
 
@@ -83,3 +87,16 @@ def test_version_and_shell_completion(cli):
         "COMP_CWORD": "1",
     }
     assert b"sweep" in subprocess.check_output(COMMAND, env=os.environ | asking, timeout=60)
+
+
+def test_two_apps_and_learn_at_once_lose_nothing(open_app, maildir, cli):
+    with open_app(maildir) as first, open_app(maildir) as second:
+        for number in range(4):
+            first.press(b"n", MESSAGE)
+            second.press(b"n", MESSAGE)
+            cli("learn", "--spam", "-", input=message(f"Outside {number}"))
+            first.press(b"s", MESSAGE)
+            second.press(b"h", MESSAGE)
+    with closing(sqlite3.connect(cli.home / "labels.sqlite3")) as store:
+        saved = dict(store.execute("SELECT label, count(*) FROM log GROUP BY label"))
+    assert saved == {None: 8, "spam": 8, "ham": 4}
