@@ -50,7 +50,7 @@ def write_mbox(path: Path, messages: Iterable[bytes]) -> Path:
     from mailtriage.mail.mbox import pack
 
     with path.open("wb") as file:
-        file.writelines(pack(raw, 1_200_000_000) for raw in messages)
+        file.writelines(pack(raw, None) for raw in messages)
     return path
 
 
@@ -58,7 +58,7 @@ def write_maildir(path: Path, messages: Iterable[bytes]) -> None:
     for part in ("cur", "new", "tmp"):
         (path / part).mkdir(parents=True)
     for number, raw in enumerate(messages):
-        (path / "cur" / f"1200000000.M{number}.bench:2,S").write_bytes(raw)
+        (path / "cur" / f"0.M{number}.bench:2,S").write_bytes(raw)
 
 
 def environment(home: Path) -> dict[str, str]:

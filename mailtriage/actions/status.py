@@ -50,7 +50,7 @@ def status(workspace: Workspace) -> Status:
         margins = verdicts.margins(unlabelled)
         predicted = {"spam": int((margins > 0).sum()), "ham": int((margins <= 0).sum())}
         if len(labels.current) >= FEWEST_LABELS:
-            estimate = estimate_errors(margins, len(margins), labels.checks())
+            estimate = estimate_errors(margins, len(margins), labels.guesses())
     return Status(
         [str(path) for path in sources.paths],
         len(pool.rows),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mailtriage.learn.estimate import Check
+from mailtriage.learn.estimate import Guess
 from mailtriage.learn.features import Floats
 from mailtriage.learn.sampling import BLIND_CHECKS
 
@@ -90,14 +90,14 @@ def paired_p_value(first: Sequence[float], second: Sequence[float]) -> float | N
     return float(2 * stdtr(len(gaps) - 1, -abs(gaps.mean()) * math.sqrt(len(gaps)) / spread))
 
 
-def mailbox_error(checks: Sequence[Check]) -> Rate | None:
+def mailbox_error(checks: Sequence[Guess]) -> Rate | None:
     """The share of the mailbox that was wrong, with each check weighted back to a uniform draw.
 
     No weight exceeds 1 / BLIND_CHECKS, so the interval counts that share of the checks as trials.
     """
     if not checks:
         return None
-    share = min(sum(check.weight for check in checks if check.was_wrong) / len(checks), 1.0)
+    share = min(sum(check.weight or 0 for check in checks if check.was_wrong) / len(checks), 1.0)
     trials = len(checks) * BLIND_CHECKS
     return wilson(share * trials, trials)
 

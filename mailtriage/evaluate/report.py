@@ -10,7 +10,7 @@ from mailtriage.errors import TriageError
 from mailtriage.evaluate import folds
 from mailtriage.evaluate.learners import learner_named
 from mailtriage.evaluate.metrics import Counts, area_above_roc, count, paired_p_value
-from mailtriage.learn.estimate import Check
+from mailtriage.learn.estimate import Guess
 from mailtriage.learn.features import Rows
 from mailtriage.learn.learner import Example, Filter, Learner, Pause, carry_on
 from mailtriage.session.training import Vectors, load_examples
@@ -79,7 +79,7 @@ class Report:
     labels: Counter[Label]
     picks: Counter[Pick]
     left_out: Counter[str]
-    checks: tuple[Check, ...]
+    checks: tuple[Guess, ...]
     labels_needed: int = 0
     ccv: Validation | None = None
     shuffled: Validation | None = None

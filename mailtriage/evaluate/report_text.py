@@ -35,7 +35,9 @@ def headline(report: Report) -> list[str]:
             f"ham among them. So far there are {_classes(report)}."
         ]
     counts = report.ccv.counts
+    mostly_hard = 2 * report.picks[Pick.UNCERTAIN] > report.picks.total()
     return [
+        *["These figures are for the hardest messages, not for the mailbox."] * mostly_hard,
         _loss("Good mail lost", counts.fp, counts.fp + counts.tn, counts.ham_lost, "good", "spam"),
         _loss("Spam missed", counts.fn, counts.fn + counts.tp, counts.spam_missed, "spam", "ham"),
     ]
@@ -108,7 +110,7 @@ def fold_rows(ccv: Validation) -> list[tuple[str, ...]]:
 
 
 def plot(ccv: Validation, width: int = 66) -> str:
-    times = np.array([fold.test_end for fold in ccv.folds], "datetime64[s]")
+    times = np.array([fold.test_start for fold in ccv.folds], "datetime64[s]")
     wrong = [100 * (1 - (fold.counts.accuracy or 0)) for fold in ccv.folds]
     return str(
         plot_to_string(

@@ -1,24 +1,38 @@
-"""How many verdicts are probably still wrong."""
+"""How many verdicts are probably still wrong.
+
+The chance of a mistake falls with the margin, at some scale, to some floor. Belief about the two
+starts from what the corpora show, and follows the filter's record on the messages asked about.
+"""
 
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mailtriage.learn.features import Floats
 
 FEWEST_LABELS = 20
-# The next three are fitted to both corpora from 100 keys on.
-MISTAKE_SCALE = 0.07  # of margin, for a factor of e in the odds of a mistake
-CONFIDENT_MISTAKES = 0.0005  # the share of a mailbox that is wrong however sure the filter is
-SPREAD = 2.5  # the range, as a factor either way
-TRUST = 6.0  # how many mistakes' worth of random checks those figures outweigh
+USUAL_SCALE = 0.07  # of margin, for a factor of e in the odds of a mistake
+USUAL_FLOOR = 0.0005  # the share of a mailbox that is wrong however sure the filter is
+UNUSUAL = 0.1  # the chance that a mailbox is nothing like the corpora
+RECORD = 80  # the latest guesses; older ones were another filter's
+EVIDENCE = 0.6  # what each counts for: picks are alike, and chosen to be hard
+SPREAD = 2.0  # widens the range either way, for all that this model leaves out
+TOO_MANY = 0.02  # with this share wrong, any key is worth pressing
+
+_SCALES = np.geomspace(0.04, 0.32, 13)[:, None, None]
+_FLOORS = np.geomspace(1e-4, 0.2, 18)[None, :, None]
+_STEP = 0.02
+_BINS = (np.arange(100) + 0.5) * _STEP
 
 
-class Check(NamedTuple):
-    margin: float  # before the filter knew the label
-    weight: float
+class Guess(NamedTuple):
+    """What the filter thought of a message before it knew the label."""
+
+    margin: float
+    weight: float | None  # of a random check
     spam: bool
 
     @property
@@ -27,7 +41,7 @@ class Check(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    """The truth is in the range about nine times in ten."""
+    """The truth is in the range at least nine times in ten."""
 
     low: int
     likely: int
@@ -35,18 +49,41 @@ class Estimate(NamedTuple):
     worth_more_keys: bool  # False once the mistakes left are mostly ones that no pick would find
 
 
-def estimate_errors(margins: Floats, unlabelled: int, checks: Sequence[Check]) -> Estimate:
+def estimate_errors(margins: Floats, unlabelled: int, guesses: Sequence[Guess]) -> Estimate:
     """From the margins of the unlabelled messages, or of a fair sample of them."""
-    expected = _mistake_chances(np.array([check.margin for check in checks], np.float32)).sum()
-    surprise = (TRUST + sum(check.was_wrong for check in checks)) / (TRUST + float(expected))
-    doubtful = float(_mistake_chances(margins).sum()) * unlabelled / max(len(margins), 1) * surprise
-    confident = CONFIDENT_MISTAKES * unlabelled * surprise
-    likely = doubtful + confident
-    high = min(math.ceil(likely * SPREAD), unlabelled)
+    bins = np.minimum(np.abs(margins) / _STEP, len(_BINS) - 1).astype(np.intp)
+    counts = np.bincount(bins, minlength=len(_BINS)) * unlabelled / max(len(margins), 1)
+    belief = _belief(guesses[-RECORD:])
+    low, likely, high = _quantiles(_mistake_chances(_BINS) @ counts, belief, (0.2, 0.5, 0.8))
+    (confident,) = _quantiles(np.broadcast_to(_FLOORS[..., 0], belief.shape), belief, (0.5,))
+    confident *= unlabelled
     return Estimate(
-        math.floor(likely / SPREAD), round(likely), high, doubtful > max(1.0, confident / 2)
+        math.floor(low / SPREAD),
+        round(likely),
+        min(math.ceil(high * SPREAD), unlabelled),
+        likely - confident > max(1.0, confident / 2) or likely > max(1.0, TOO_MANY * unlabelled),
     )
 
 
-def _mistake_chances(margins: Floats) -> Floats:
-    return np.asarray(0.5 - 0.5 * np.tanh(np.abs(margins) / MISTAKE_SCALE / 2), np.float32)
+def _mistake_chances(margins: NDArray[np.float64]) -> NDArray[np.float64]:
+    """By scale, floor and margin."""
+    doubt = 0.5 - 0.5 * np.tanh(np.abs(margins) / _SCALES / 2)
+    return np.asarray(_FLOORS + (1 - 2 * _FLOORS) * doubt)
+
+
+def _belief(guesses: Sequence[Guess]) -> NDArray[np.float64]:
+    distance = (np.log(_SCALES / USUAL_SCALE) / 0.15) ** 2 + (
+        np.log(_FLOORS / USUAL_FLOOR) / 0.6
+    ) ** 2
+    usual = np.exp(-distance[..., 0] / 2)
+    prior = (1 - UNUSUAL) * usual / usual.sum() + UNUSUAL / usual.size
+    chances = _mistake_chances(np.array([guess.margin for guess in guesses]))
+    fits = np.where([guess.was_wrong for guess in guesses], chances, 1 - chances)
+    return np.asarray(prior * np.exp(EVIDENCE * np.log(fits).sum(axis=-1)))
+
+
+def _quantiles(
+    values: NDArray[np.float64], belief: NDArray[np.float64], shares: Sequence[float]
+) -> list[float]:
+    found = np.quantile(values.ravel(), shares, weights=belief.ravel(), method="inverted_cdf")
+    return [float(value) for value in found]

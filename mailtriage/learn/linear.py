@@ -8,10 +8,10 @@ import numpy as np
 from mailtriage.learn.features import Floats, Vector, products
 
 SCORE_SCALE = 0.25  # of margin, for a factor of e in the odds
-SPAM_CUTOFF = 0.5  # of margin; a lost good message is priced far above a missed spam
+SPAM_CUTOFF = 0.6  # of margin; a lost good message is priced far above a missed spam
 HAM_CUTOFF = -0.2
 MATURITY = 5000  # labels
-YOUTH = 5.0  # ham labels at which the spam cut-off is still half a margin higher
+YOUTH = 4.0  # ham labels at which the spam cut-off is still half a margin higher
 
 
 class Verdict(StrEnum):
@@ -39,7 +39,8 @@ class LinearFilter:
         Higher with thousands of labels too: nearly all spam then passes 1, so caution is cheap.
         """
         labels = self.spam + self.ham
-        return SPAM_CUTOFF * (1 + labels / (labels + MATURITY)) + YOUTH / (self.ham + YOUTH)
+        maturity = (1 - SPAM_CUTOFF) * labels / (labels + MATURITY)
+        return SPAM_CUTOFF + maturity + YOUTH / (self.ham + YOUTH)
 
     def verdict(self, margin: float | None) -> Verdict:
         """The cautious verdict, for whatever moves or files mail."""

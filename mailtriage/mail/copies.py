@@ -20,7 +20,6 @@ FINGERPRINT_BYTES = 1024  # clients rewrite their state in place, at the top of 
 
 
 class State(IntFlag):
-    NONE = 0
     ANSWERED = 1
     FLAGGED = 2
     DRAFT = 4

@@ -13,11 +13,13 @@ SMALL = 100_000  # characters: with under 1,000 tags, too few to be costly
 TARGET_WIDTH = 60  # a longer link is a tracker's, and only its host says anything
 
 _UNSEEN = ["title", "[hidden]", '[style*="display:none" i]', '[style*="display: none" i]']
+_NOWHERE = "(#)"  # the target of a link that is only there for its looks
 _TAG = re.compile(r"<[^<>]*>")
 _FORMATTING = re.compile(
     r"<(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)\s[^<>]*", re.IGNORECASE
 )
-_CROWDED_TAG = re.compile(r"<\w++(?:[\s/]++[^\s/<>]++){2000}")
+_CROWDED_NOWHERE = "(#)"  # the target of a link that is only there for its looks
+_TAG = re.compile(r"<\w++(?:[\s/]++[^\s/<>]++){2000}")
 _FRAMES = re.compile(r"</?(?:frameset|noframes)\b[^<>]*>", re.IGNORECASE)
 _HOST = re.compile(r"([a-z]+:)[/\\]{2}(?:[^/\\?#]*@)?([^/\\?#:\s]*)", re.IGNORECASE)
 _TARGET = re.compile(r"\(((?i:https?|ftp|mailto|tel|javascript|data):\S*)")
@@ -67,7 +69,7 @@ def _text(html: str) -> str:
         html, skip_elements=_UNSEEN, links=True, noscript=True, form_fields=True
     )
     lines = [""]
-    for spaced in _TARGET.sub(_shortened, clean(text)).split("\n"):
+    for spaced in _TARGET.sub(_shortened, clean(text).replace(_NOWHERE, "")).split("\n"):
         line = " ".join(spaced.split())
         if line != lines[-1] or (line and not line.endswith(">")):  # no runs of gaps or of one link
             lines.append(line)

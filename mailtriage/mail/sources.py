@@ -163,4 +163,7 @@ def _maildir_name(path: Path, root: Path, children: set[str]) -> str:
     has_subfolders = any(name[0] == "." and (path / name / "cur").is_dir() for name in children)
     if path == root and (path.name.lower() in ("maildir", ".maildir") or has_subfolders):
         return "Inbox"
-    return "/".join(filter(None, re.split("[./]", _name(path, root))))
+    name = _name(path, root)
+    if path == root and not name.lower().startswith((".", "inbox.", "[")):
+        return name  # an address, say, whose dots are no levels
+    return "/".join(filter(None, re.split("[./]", name)))

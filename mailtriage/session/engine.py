@@ -215,7 +215,7 @@ class Engine:
             recheck=self._recheck(),
             undecided=len(open_rows),
             predicted_spam=round((known[scored] > 0).mean() * len(open_rows)) if ready else None,
-            estimate=estimate_errors(known[scored], len(open_rows), labels.checks())
+            estimate=estimate_errors(known[scored], len(open_rows), labels.guesses())
             if ready and len(labels.current) >= FEWEST_LABELS
             else None,
             refined=self._doubts.swept,

@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import islice
 
-from mailtriage.learn.estimate import Check
+from mailtriage.learn.estimate import Guess
 from mailtriage.store.label_store import Entry, Label, LabelStore, Pick
 
 
@@ -47,13 +47,16 @@ class Labels:
         entry = self.current.get(message)
         return entry.label if entry else None
 
-    def checks(self) -> list[Check]:
-        """The random checks, each with the label that its message has now."""
+    def guesses(self) -> list[Guess]:
+        """What the filter thought of each message that it picked, beside the label it has now."""
         return [
-            Check(entry.margin, entry.weight, self.label_of(entry.message) is Label.SPAM)
+            Guess(entry.margin, entry.weight, label is Label.SPAM)
             for entry, *_ in self.steps.values()
-            if entry.pick is Pick.CHECK and entry.label and entry.margin and entry.weight
+            if entry.label and entry.margin and (label := self.label_of(entry.message))
         ]
+
+    def checks(self) -> list[Guess]:
+        return [guess for guess in self.guesses() if guess.weight]
 
     def latest_steps(self, count: int) -> list[list[Entry]]:
         return list(islice(reversed(self.steps.values()), count))

@@ -37,7 +37,7 @@ def outlook(session: Session) -> str:
     if missing := [label for label in Label if not labelled[label]]:
         return f"Looking for the first {' and '.join(missing)}"
     if not estimate:
-        return "Too early to say how many are wrong"
+        return "Too early to count mistakes"
     return f"Probably {estimate.low:,} to {estimate.high:,} still wrong"
 
 
@@ -54,12 +54,12 @@ def history(session: Session) -> list[float]:
 
 
 def plot(values: Sequence[float], width: int, height: int = 1) -> str:
-    """Bars on a log scale, as the estimate falls through orders of magnitude."""
+    """Bars on a square-root scale, as the estimate falls through orders of magnitude."""
     if len(values) < 2:
         return ""
     count = min(width, len(values))
-    logs = [math.log1p(values[at * (len(values) - 1) // (count - 1)]) for at in range(count)]
-    levels = [max(round(8 * height * value / (max(logs) or 1)), 1) for value in logs]
+    roots = [math.sqrt(values[at * (len(values) - 1) // (count - 1)]) for at in range(count)]
+    levels = [max(round(8 * height * value / (max(roots) or 1)), 1) for value in roots]
     return "\n".join(
         "".join(_BARS[min(level - 8 * row, 8) - 1] if level > 8 * row else " " for level in levels)
         for row in reversed(range(height))

@@ -9,6 +9,7 @@ from mailtriage.evaluate.learners import learner_named
 from mailtriage.learn import svm
 from mailtriage.learn.clues import clues
 from mailtriage.learn.digest import Digest, digest
+from mailtriage.learn.estimate import Guess, estimate_errors
 from mailtriage.learn.features import WIDTH, encode
 from mailtriage.learn.learner import Example, carry_on
 from mailtriage.learn.sampling import draw_check
@@ -90,3 +91,13 @@ def test_weighted_checks_estimate_the_error_of_the_whole_mailbox():
     assert np.mean([wrong[at] * weight for at, weight in draws]) == pytest.approx(
         wrong.mean(), rel=0.15
     )
+
+
+def test_the_estimate_follows_the_filters_record():
+    margins = np.linspace(0.4, 1, 1000, dtype=np.float32)
+    right, patchy = ([Guess(0.5, None, bool(at % n)) for at in range(1, 41)] for n in (99, 5))
+    sound, unsound = (estimate_errors(margins, 1000, record) for record in (right, patchy))
+    assert sound.high < 5
+    assert not sound.worth_more_keys
+    assert unsound.low <= 200 <= unsound.high
+    assert unsound.worth_more_keys

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.support import message, snapshot
 
 WATCH_SOCKETS = """
@@ -68,3 +70,18 @@ def test_a_crash_shows_no_mail_and_loses_none(taught, tmp_path):
     for result in (delivery, taught("learn", "--ham", "-", input=raw, expect=1)):
         assert b"unexpected ValueError" in result.stderr
         assert b"Confidential" not in result.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="uses a pseudo-terminal")
+def test_the_app_makes_no_socket_but_the_pair_in_its_event_loop(
+    cli, maildir, tmp_path, monkeypatch
+):
+    from benchmarks.terminal import MESSAGE, Terminal
+
+    starting_with(WATCH_SOCKETS, cli, tmp_path)
+    monkeypatch.setenv("PYTHONPATH", cli.environment["PYTHONPATH"])
+    monkeypatch.setenv("SOCKET_LOG", str(tmp_path / "sockets"))
+    with Terminal(cli.home, maildir) as app:
+        app.press(b"s", MESSAGE)
+        app.press(b"r", b"Too few labels")
+    assert (tmp_path / "sockets").read_text().split() == ["socket.__new__"] * 2

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from mailtriage.learn.estimate import Check
+from mailtriage.learn.estimate import Guess
 from mailtriage.store.home import Home
 from mailtriage.store.label_store import LabelStore
 from mailtriage.store.labels import Labels
@@ -94,5 +94,5 @@ def test_a_format_1_store_opens_whole(cli, tmp_path):
     with closing(LabelStore(Home(cli.home))) as store:
         labels = Labels(store)
     assert len(labels.skipped) == 1
-    assert labels.checks() == [Check(-0.5, 12.0, spam=False)]
+    assert labels.checks() == [Guess(-0.5, 12.0, spam=False)]
     assert sum(entry.pick == "imported" for entry in labels.current.values()) == 2
