@@ -1,0 +1,48 @@
+"""Makes docs/screenshot.svg from the real app on the demo mailbox: python docs/screenshot.py"""
+
+import asyncio
+import csv
+import zlib
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from mailtriage.mail.message import Message
+from mailtriage.mail.sources import discover
+from mailtriage.session.loop import Session
+from mailtriage.session.workspace import Setup
+from mailtriage.store.home import Home
+from mailtriage.store.watcher import Watcher
+from mailtriage.ui.app import TriageApp
+from mailtriage.ui.keys import keymap
+
+DOCS = Path(__file__).parent
+SAMPLE = DOCS.parent / "sample_data"
+KEYS = 60
+
+
+async def photograph(app: TriageApp) -> str:
+    """Label by the sample's answers, and stop at a message with something to point out."""
+    answers = dict(csv.reader((SAMPLE / "answers.csv").read_text().splitlines()))
+    async with app.run_test(size=(128, 34)) as pilot:
+        while True:
+            await pilot.pause(0.4)
+            if not (offer := app.label_screen.shown):
+                continue
+            rich = offer.view.warnings and len(offer.view.body.text) > 200
+            if len(app.session.labels.steps) >= KEYS and rich:
+                await pilot.press("w")
+                await pilot.pause(0.5)
+                return app.export_screenshot(title="mailtriage demo")
+            await pilot.press(answers[Message(zlib.decompress(offer.copy.packed)).message_id][0])
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        setup = Setup(Home(Path(scratch)), discover([SAMPLE / "mailbox"]), {})
+        session, watcher = Session(setup, seed=0), Watcher(setup.home, setup.sources.paths)
+        app = TriageApp(session, watcher, keymap({}, setup.home.config), "demo: nothing is kept")
+        try:
+            picture = asyncio.run(photograph(app))
+        finally:
+            watcher.stop()
+    (DOCS / "screenshot.svg").write_text(picture, encoding="utf-8")
