@@ -18,8 +18,7 @@ _TAG = re.compile(r"<[^<>]*>")
 _FORMATTING = re.compile(
     r"<(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)\s[^<>]*", re.IGNORECASE
 )
-_CROWDED_NOWHERE = "(#)"  # the target of a link that is only there for its looks
-_TAG = re.compile(r"<\w++(?:[\s/]++[^\s/<>]++){2000}")
+_CROWDED_TAG = re.compile(r"<\w++(?:[\s/]++[^\s/<>]++){2000}")
 _FRAMES = re.compile(r"</?(?:frameset|noframes)\b[^<>]*>", re.IGNORECASE)
 _HOST = re.compile(r"([a-z]+:)[/\\]{2}(?:[^/\\?#]*@)?([^/\\?#:\s]*)", re.IGNORECASE)
 _TARGET = re.compile(r"\(((?i:https?|ftp|mailto|tel|javascript|data):\S*)")
