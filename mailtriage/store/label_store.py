@@ -109,12 +109,17 @@ class LabelStore:
             "WHERE seq > ? ORDER BY seq",
             (seq,),
         )
-        labels, picks = {None: None, **{x.value: x for x in Label}}, {x.value: x for x in Pick}
+        labels: dict[str | None, Label | None] = {x.value: x for x in Label}
+        labels[None] = None
+        picks = {x.value: x for x in Pick}
         try:
             entries = [Entry(row[0], labels[row[1]], picks[row[2]], *row[3:7]) for row in rows]
         except KeyError:
             raise self.damaged() from None
-        return entries, *((rows[-1][7], "{}-{}".format(*rows[-1][7:])) if rows else (seq, ""))
+        if not rows:
+            return [], seq, ""
+        *_, last, written = rows[-1]
+        return entries, last, f"{last}-{written}"
 
     def label_of(self, message: str) -> Label | None:
         """One message's label, without reading the whole log."""
