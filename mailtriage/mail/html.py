@@ -12,7 +12,13 @@ REOPEN_LIMIT = 2_000_000  # each tag can make the parser copy every unclosed <b>
 SMALL = 100_000  # characters: with under 1,000 tags, too few to be costly
 TARGET_WIDTH = 60  # a longer link is a tracker's, and only its host says anything
 
-_UNSEEN = ["title", "[hidden]", '[style*="display:none" i]', '[style*="display: none" i]']
+# Each selector costs a walk of the page, so it is used only where its word occurs.
+_UNSEEN = {
+    "title": "<title",
+    "[hidden]": "hidden",
+    '[style*="display:none" i]': "display:none",
+    '[style*="display: none" i]': "display: none",
+}
 _NOWHERE = "(#)"  # the target of a link that is only there for its looks
 _TAG = re.compile(r"<[^<>]*>")
 _FORMATTING = re.compile(
@@ -64,12 +70,14 @@ def _within_limits(html: str) -> bool:
 
 
 def _text(html: str) -> str:
+    lowered = html.lower()
+    unseen = [selector for selector, word in _UNSEEN.items() if word in lowered]
     text = extract_plain_text(
-        html, skip_elements=_UNSEEN, links=True, noscript=True, form_fields=True
+        html, skip_elements=unseen, links=True, noscript=True, form_fields=True
     )
+    spaced = _TARGET.sub(_shortened, clean(text).replace(_NOWHERE, "")).split("\n")
     lines = [""]
-    for spaced in _TARGET.sub(_shortened, clean(text).replace(_NOWHERE, "")).split("\n"):
-        line = " ".join(spaced.split())
+    for line in map(" ".join, map(str.split, spaced)):
         if line != lines[-1] or (line and not line.endswith(">")):  # no runs of gaps or of one link
             lines.append(line)
     return "\n".join(lines).strip()

@@ -48,7 +48,7 @@ class _Candidate(NamedTuple):
     has_headers: bool
     has_prose: bool  # ordinary text follows it
     telling: frozenset[bytes]
-    declared_end: int | None  # by Content-Length
+    declared_end: int  # by Content-Length; 0 without one
 
 
 @dataclass(frozen=True)
@@ -83,15 +83,14 @@ def spans(file: BinaryIO, start: int = 0) -> Iterator[tuple[int, int]]:
     """Offset and length of each message, separator included, from the one at `start` on."""
     size = file.seek(0, 2)
     dialect = _dialect(file, size)
-    previous, skip_to = start, 0
+    previous, declared_end = start, 0
     for place, (offset, line) in enumerate(_candidates(file, start, size)):
-        if offset < skip_to or (place and not dialect.accepts(line)):
-            continue
         if place:
+            is_body = offset < declared_end and _lands_on_separator(file, declared_end, size)
+            if is_body or not dialect.accepts(line):
+                continue
             yield previous, offset - previous
-        previous = offset
-        if line.declared_end is not None and _lands_on_separator(file, line.declared_end, size):
-            skip_to = line.declared_end
+        previous, declared_end = offset, line.declared_end
     if size > previous:
         yield previous, size - previous
 
@@ -163,7 +162,8 @@ def _inspect(probe: bytes, before: bytes, offset: int) -> _Candidate | None:
     if not dated and (b" " in rest or not opens_with_field):
         return None
     head_end = body_start = len(probe)
-    for blank in (b"\n\n", b"\n\r\n", b"\r\r"):
+    blanks = (b"\n\n", b"\n\r\n", b"\r\r") if b"\r" in probe else (b"\n\n",)
+    for blank in blanks:
         if (found := probe.find(blank, match.end() - 1, head_end)) >= 0:
             head_end, body_start = found, found + len(blank)
     head = probe[match.end() - 1 : head_end].lower()
@@ -171,7 +171,8 @@ def _inspect(probe: bytes, before: bytes, offset: int) -> _Candidate | None:
     # "From Russia" above "Subject: x" is prose; only a date, `-` or an address vouches for less.
     vouched = dated or style != "word"
     known = KNOWN_FIELD.search(head) is not None
-    length = _CONTENT_LENGTH.search(head) if b"content-length:" in head else None
+    named = head.find(b"content-length:")
+    length = _CONTENT_LENGTH.search(head, named - 1) if named > 0 else None
     return _Candidate(
         style=style,
         dated=dated,
@@ -179,7 +180,7 @@ def _inspect(probe: bytes, before: bytes, offset: int) -> _Candidate | None:
         has_headers=known or (dated and opens_with_field),
         has_prose=not _GARBAGE.match(probe, match.end()) and not rest.startswith(_OUR_SENDER),
         telling=frozenset(filter(head.__contains__, _TELLING * vouched)),
-        declared_end=offset + body_start + int(length[1]) if length else None,
+        declared_end=offset + body_start + int(length[1]) if length else 0,
     )
 
 

@@ -46,8 +46,11 @@ def _copies(chunk: Chunk) -> Iterator[Copy]:
     if chunk.kind in (Kind.MBOX, Kind.GZIPPED_MBOX):
         with suppress(FileNotFoundError), open_quietly(chunk.data) as file:
             for spot in map(Spot._make, chunk.spots):
-                if _is_still_there(file, spot):
-                    yield read_span(file, spot)
+                # An mbox that was rewritten after it was scanned has its separators elsewhere.
+                if _is_boundary(file, spot.start):
+                    copy = read_span(file, spot)
+                    if _is_boundary(file, spot.start + spot.length, or_end=True):
+                        yield copy
         return
     for name, _, _ in chunk.spots:
         try:
@@ -58,12 +61,10 @@ def _copies(chunk: Chunk) -> Iterator[Copy]:
             yield Copy(Spot(name), Message(b""), State.UNREADABLE, 0)
 
 
-def _is_still_there(file: BinaryIO, spot: Spot) -> bool:
-    """False if the mbox was rewritten after it was scanned."""
-    file.seek(spot.start + spot.length)
-    after = file.read(8)
-    file.seek(spot.start)
-    return mbox.is_separator_start(file.read(8)) and (not after or mbox.is_separator_start(after))
+def _is_boundary(file: BinaryIO, offset: int, *, or_end: bool = False) -> bool:
+    file.seek(offset)
+    found = file.read(8)
+    return mbox.is_separator_start(found) or (or_end and not found)
 
 
 def start_worker() -> None:
