@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mailtriage.learn.digest import Digest
-from mailtriage.learn.features import BODY, HEAD, Floats, gram_hashes
+from mailtriage.learn.features import BODY, HEAD, SHAPE, Floats, block_products
+from mailtriage.learn.grams import gram_hashes
 from mailtriage.learn.linear import LinearFilter
+from mailtriage.learn.shape import shape_hashes
 
 _WORD = re.compile(rb"[^ ]+ ?")
 PUNCTUATION = ".,;:!?\"'()<>[]*"
@@ -16,19 +18,21 @@ PUNCTUATION = ".,;:!?\"'()<>[]*"
 
 class Clue(NamedTuple):
     text: str
-    in_headers: bool
+    block: int
     push: float  # toward spam if positive. With the bias, all pushes add up to the margin
 
 
 def clues(filter: LinearFilter, digest: Digest) -> list[Clue]:
     """From the strongest for ham to the strongest for spam."""
-    pushes: dict[tuple[str, bool], float] = defaultdict(float)
+    pushes: dict[tuple[str, int], float] = defaultdict(float)
     for side in (HEAD, BODY):
         text = digest[side].ljust(4)
         by_byte = _byte_pushes(filter.weights[side], text)
         for word in _WORD.finditer(text):
             name = word[0].decode(errors="ignore").strip().strip(PUNCTUATION)
-            pushes[name, side == HEAD] += float(by_byte[word.start() : word.end()].sum())
+            pushes[name, side] += float(by_byte[word.start() : word.end()].sum())
+    shape = shape_hashes(digest.shape)
+    pushes["its layout and capitals", SHAPE] = block_products(filter.weights[SHAPE], [shape]).item()
     return sorted((Clue(*key, push) for key, push in pushes.items()), key=lambda clue: clue.push)
 
 

@@ -3,11 +3,12 @@
 import re
 from typing import NamedTuple
 
+from mailtriage.learn.shape import shape
 from mailtriage.mail.headers import Headers
 from mailtriage.mail.identity import untagged
 from mailtriage.mail.message import Message
 
-VERSION = 1  # of all that is derived from a message; a change rebuilds the index and the filter
+VERSION = 2  # of all that is derived from a message; a change rebuilds the index and the filter
 
 OPENING_BYTES = 1400
 CLOSING_BYTES = 600  # footers tell lists from spam: this saves a tenth of the keys
@@ -21,14 +22,14 @@ _FIELDS = b"""from reply-to return-path sender to cc message-id x-mailer user-ag
     content-transfer-encoding mime-version list-id list-unsubscribe precedence in-reply-to
     x-priority x-msmail-priority x-mimeole organization references errors-to list-post importance
     x-originating-ip content-disposition thread-index x-sender""".split()
+_SHAPED = {*_FIELDS, b"date"}  # the shape of a date tells its mailer, but not its time
 _SIGNER = re.compile(rb"\bd=[\w.-]+")
 
 
 class Digest(NamedTuple):
-    """Lower-case UTF-8, with single spaces."""
-
-    head: bytes
+    head: bytes  # lower-case UTF-8 with single spaces, as is the body
     body: bytes
+    shape: bytes = b""
 
 
 def digest(message: Message) -> Digest:
@@ -37,13 +38,15 @@ def digest(message: Message) -> Digest:
 
 def digest_and_rest(message: Message) -> tuple[Digest, bytes]:
     """The digest, and the middle of the text that it leaves out."""
-    text = f"{untagged(message.subject)} {message.body.text[:TEXT_READ]}"
+    text = f"{untagged(message.subject)}\n{message.body.text[:TEXT_READ]}"
     body = b" ".join(text.lower().encode().split())
     rest = b""
     if len(body) > OPENING_BYTES + CLOSING_BYTES:
         rest = body[body.rfind(b" ", 0, OPENING_BYTES) + 1 : 40 - CLOSING_BYTES]
         body = body[:OPENING_BYTES] + body[-CLOSING_BYTES:]
-    return Digest(_head(message.headers), body), rest
+    fields = message.headers.fields.items()
+    in_order = [(name, values[0][:VALUE_BYTES]) for name, values in fields if name in _SHAPED]
+    return Digest(_head(message.headers), body, shape(in_order, text)), rest
 
 
 def _head(headers: Headers) -> bytes:

@@ -1,4 +1,4 @@
-"""Digests as vectors: hashed byte 4-grams, present or not, in two blocks of unit length."""
+"""Digests as vectors: hashed byte 4-grams, present or not, in three blocks of unit length."""
 
 import zlib
 from collections.abc import Iterable, Sequence
@@ -7,33 +7,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mailtriage.learn.digest import Digest
+from mailtriage.learn.grams import WIDTH, gram_hashes, without_repeats
+from mailtriage.learn.shape import shape_hashes
 
 Floats = NDArray[np.float32]
 Rows = NDArray[np.int64]
 Block = NDArray[np.unsignedinteger]  # the distinct hashes; never empty
-Vector = tuple[Block, Block]  # head and body
+Vector = tuple[Block, ...]  # head, body and shape; the papers' filters have no shape
 
-HEAD, BODY = 0, 1
-WIDTH = 1 << 16
+HEAD, BODY, SHAPE = 0, 1, 2
+BLOCKS = 3
 WORD_WIDTH = 1 << 18
 BATCH = 64  # messages handled together; more falls out of the processor's cache
-_SPREAD = np.uint32(0x9E3779B1)
 
 
 def encode(digests: Sequence[Digest]) -> list[Vector]:
     vectors: list[Vector] = []
     for start in range(0, len(digests), BATCH):
-        blocks = _blocks([text for digest in digests[start : start + BATCH] for text in digest])
-        vectors += zip(blocks[0::2], blocks[1::2], strict=True)
+        batch = digests[start : start + BATCH]
+        blocks = _blocks([text for digest in batch for text in (digest.head, digest.body)])
+        shapes = [shape_hashes(digest.shape) for digest in batch]
+        vectors += zip(blocks[0::2], blocks[1::2], shapes, strict=True)
     return vectors
-
-
-def gram_hashes(text: bytes) -> NDArray[np.uint32]:
-    """The hash of the four bytes at each place in the text."""
-    grams = np.ndarray((max(len(text) - 3, 0),), "<u4", text, strides=(1,))
-    hashes: NDArray[np.uint32] = grams * _SPREAD
-    hashes >>= 16
-    return hashes
 
 
 def _blocks(texts: list[bytes]) -> list[Block]:
@@ -46,10 +41,7 @@ def _blocks(texts: list[bytes]) -> list[Block]:
     owners = np.arange(len(texts) + 1, dtype=np.uint32) << 16
     keys |= np.repeat(owners[:-1], lengths)
     keys.sort()
-    first = np.empty(len(keys), bool)
-    first[0] = True
-    np.not_equal(keys[1:], keys[:-1], out=first[1:])
-    keys = np.compress(first, keys)
+    keys = without_repeats(keys)
     cuts = np.searchsorted(keys, owners).tolist()
     hashes = keys.astype(np.uint16)
     return [hashes[cuts[place] : cuts[place + 1]] for place in range(len(texts))]
@@ -75,14 +67,16 @@ def block_products(weights: Floats, blocks: Sequence[Block]) -> Floats:
 
 
 def products(weights: Floats, vectors: Sequence[Vector]) -> Floats:
-    """Each vector times weights of shape (2, WIDTH)."""
-    heads, bodies = ([vector[side] for vector in vectors] for side in (HEAD, BODY))
-    return block_products(weights[HEAD], heads) + block_products(weights[BODY], bodies)
+    """Each vector times weights with a row for each block."""
+    total = np.zeros(len(vectors), np.float32)
+    for row, blocks in zip(weights, zip(*vectors, strict=True), strict=False):
+        total += block_products(row, blocks)
+    return total
 
 
 def combine(vectors: Sequence[Vector], amounts: Sequence[float]) -> Floats:
-    """A weighted sum of vectors, of shape (2, WIDTH)."""
-    total = np.zeros((2, WIDTH), np.float32)
+    """A weighted sum of vectors, with a row for each block."""
+    total = np.zeros((BLOCKS, WIDTH), np.float32)
     for vector, amount in zip(vectors, amounts, strict=True):
         if amount:
             for row, block in zip(total, vector, strict=True):
@@ -92,4 +86,4 @@ def combine(vectors: Sequence[Vector], amounts: Sequence[float]) -> Floats:
 
 def likeness(vector: Vector, others: Sequence[Vector]) -> Floats:
     """The cosine of a vector with each of the others."""
-    return products(combine([vector], [0.5]), others)
+    return products(combine([vector], [1 / BLOCKS]), others)

@@ -6,7 +6,8 @@ from enum import StrEnum
 
 import numpy as np
 
-from mailtriage.learn.features import WIDTH, Floats, Rows, Vector
+from mailtriage.learn.features import BLOCKS, Floats, Rows, Vector
+from mailtriage.learn.grams import WIDTH
 
 SHORTLIST = 1000  # rescored after every key; as good as rescoring everything
 CONTENDERS = 25  # the least sure messages, among which the most typical is asked
@@ -57,16 +58,16 @@ def most_settling(margins: Floats, sketches: Floats, labelled: Floats) -> Rows:
     return np.argsort(-worth, kind="stable")
 
 
-_SIGNS = np.random.default_rng(0).choice([-1.0, 1.0], (2, WIDTH))
+_SIGNS = np.random.default_rng(0).choice([-1.0, 1.0], (BLOCKS, WIDTH))
 
 
 def sketch(vector: Vector) -> Floats:
     """A short dense vector with nearly the same cosines, so that one product compares many."""
     total = np.zeros(SKETCH, np.float32)
-    for signs, hashes in zip(_SIGNS, vector, strict=True):
+    for signs, hashes in zip(_SIGNS, vector, strict=False):
         block = hashes.astype(np.intp)
         sums = np.bincount(block & (SKETCH - 1), signs.take(block, mode="wrap"), SKETCH)
-        total += sums / math.sqrt(2 * len(block))
+        total += sums / math.sqrt(len(vector) * len(block))
     return total
 
 

@@ -14,7 +14,7 @@ from mailtriage.store.label_store import Label
 from mailtriage.store.saved_filter import load_filter, save_filter
 
 SLICE = 500  # messages: about 10 ms of work
-CACHED_VECTORS = 100_000  # at 3 KB each; a larger pool is read from the index for each sweep
+CACHED_VECTORS = 100_000  # at 4 KB each; a larger pool is read from the index for each sweep
 
 
 class Vectors:

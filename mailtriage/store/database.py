@@ -14,13 +14,15 @@ T = TypeVar("T")
 PATIENCE = 120.0  # seconds to wait for another process's write
 
 
-def connect(path: Path, schema: str, version: int) -> tuple[sqlite3.Connection, int]:
+def connect(
+    path: Path, schema: str, version: int, page_bytes: int = 8192
+) -> tuple[sqlite3.Connection, int]:
     """Open a database, creating its tables if it is new. Also gives the version found in it."""
     # A connection may be made in one thread for another; no two use it at once.
     db = sqlite3.connect(path, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
     try:
         if not _version(db):
-            db.execute("PRAGMA page_size = 8192")
+            db.execute(f"PRAGMA page_size = {page_bytes}")
             _switch_to_wal(db)
             with transaction(db):
                 if not _version(db):

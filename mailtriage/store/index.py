@@ -18,6 +18,7 @@ from mailtriage.store.home import Home
 WORDS_BYTES = 4000  # of distinct words kept for search, beyond those in the digest
 SHOWN_CHARACTERS = 160
 UNDATED = -1
+PAGE_BYTES = 1024  # digests then spill over full pages, where larger ones stay a fifth empty
 
 _SCHEMA = """
 CREATE TABLE folders (
@@ -35,7 +36,7 @@ CREATE TABLE messages (
 );
 CREATE TABLE digests (
     row INTEGER PRIMARY KEY,
-    sender TEXT, subject TEXT, recipients BLOB, body BLOB, words BLOB, head BLOB
+    sender TEXT, subject TEXT, recipients BLOB, body BLOB, words BLOB, head BLOB, shape BLOB
 );
 CREATE TABLE copies (
     folder INTEGER, file BLOB, start INTEGER, length INTEGER, fingerprint INTEGER,
@@ -61,6 +62,7 @@ class Derived(NamedTuple):
     body: bytes
     words: bytes
     head: bytes
+    shape: bytes
 
 
 class Found(NamedTuple):
@@ -107,6 +109,7 @@ def derive(message: Message) -> Derived:
         digest.body,
         b" ".join(dict.fromkeys(rest.split()))[:WORDS_BYTES],
         digest.head,
+        digest.shape,
     )
 
 
@@ -115,7 +118,7 @@ class Index:
         self.home = home
         home.create()
         try:
-            self.db, found = connect(home.index, _SCHEMA, VERSION)
+            self.db, found = connect(home.index, _SCHEMA, VERSION, PAGE_BYTES)
         except sqlite3.DatabaseError as error:
             if not is_damage(error):
                 raise
@@ -125,13 +128,11 @@ class Index:
                 self.db.close()
             home.drop_cache()
             home.create()
-            self.db, _ = connect(home.index, _SCHEMA, VERSION)
+            self.db, _ = connect(home.index, _SCHEMA, VERSION, PAGE_BYTES)
         self.db.execute("PRAGMA synchronous = NORMAL")
-        self.db.execute(
-            "PRAGMA cache_size = -32000"
-        )  # KB; a chunk must fit, or it is written twice
+        self.db.execute("PRAGMA cache_size = -32000")  # KB; a chunk must fit
         self.db.execute("PRAGMA secure_delete = FAST")
-        self.db.execute("PRAGMA wal_autocheckpoint = 8000")
+        self.db.execute("PRAGMA wal_autocheckpoint = 64000")
         self.db.execute("PRAGMA journal_size_limit = 0")
 
     def close(self) -> None:
@@ -159,7 +160,7 @@ class Index:
                 )
                 if cursor.rowcount:
                     self.db.execute(
-                        "INSERT INTO digests VALUES (?, ?, ?, ?, ?, ?, ?)",
+                        "INSERT INTO digests VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                         (cursor.lastrowid, *message[3:]),
                     )
             self.db.executemany(
@@ -222,7 +223,8 @@ class Index:
 
     def digests(self, rows: Sequence[int]) -> list[Digest]:
         """In order. A message that another process has just removed has an empty one."""
-        found = {row: Digest(*rest) for row, *rest in self._select("head, body FROM digests", rows)}
+        stored = self._select("head, body, shape FROM digests", rows)
+        found = {row: Digest(*rest) for row, *rest in stored}
         return [found.get(row) or Digest(b"", b"") for row in rows]
 
     def summaries(self, rows: Iterable[int]) -> dict[int, Summary]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from mailtriage.learn.digest import VERSION
-from mailtriage.learn.features import WIDTH
+from mailtriage.learn.grams import WIDTH
 from mailtriage.learn.linear import LinearFilter
 from mailtriage.store.home import Home, write_atomically
 
@@ -29,5 +29,5 @@ def load_filter(home: Home) -> tuple[LinearFilter, str] | None:
         return None
     line, _, weights = data.partition(b"\n")
     _, revision, bias, spam, ham = line.decode().split()
-    matrix = np.frombuffer(weights, "<f4").reshape(2, WIDTH)
+    matrix = np.frombuffer(weights, "<f4").reshape(-1, WIDTH)
     return LinearFilter(matrix, float(bias), int(spam), int(ham)), revision

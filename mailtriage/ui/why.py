@@ -6,6 +6,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from mailtriage.learn.clues import Clue
+from mailtriage.learn.features import BODY, HEAD
 from mailtriage.mail.clean import one_line
 from mailtriage.session.browser import Reasons
 from mailtriage.ui.progress import mark
@@ -44,7 +45,7 @@ class WhyPanel(Horizontal):
         return {
             clue.text: side
             for side, clues in sides.items()
-            for clue in [clue for clue in clues if not clue.in_headers][:HIGHLIGHTED]
+            for clue in [clue for clue in clues if clue.block == BODY][:HIGHLIGHTED]
         }
 
     def _fill(self, id: str, title: tuple[str, str], lines: list[Content]) -> None:
@@ -53,5 +54,5 @@ class WhyPanel(Horizontal):
 
 
 def _line(clue: Clue) -> Content:
-    where = "@ " if clue.in_headers else "  "
+    where = "@ " if clue.block == HEAD else "  "
     return Content.assemble((f"{clue.push:+.3f} {where}", "$text-muted"), one_line(clue.text))

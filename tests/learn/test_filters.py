@@ -10,11 +10,12 @@ from mailtriage.learn import svm
 from mailtriage.learn.clues import clues
 from mailtriage.learn.digest import Digest, digest
 from mailtriage.learn.estimate import Guess, estimate_errors
-from mailtriage.learn.features import WIDTH, encode
+from mailtriage.learn.features import BLOCKS, encode
+from mailtriage.learn.grams import WIDTH
 from mailtriage.learn.learner import Example, carry_on
 from mailtriage.learn.sampling import draw_check
 from mailtriage.mail.message import Message
-from tests.support import sample
+from tests.support import message, sample
 
 
 @cache
@@ -29,7 +30,7 @@ def examples(learner, places):
 
 
 def matrix(vectors):
-    rows = np.zeros((len(vectors), 2, WIDTH), np.float32)
+    rows = np.zeros((len(vectors), BLOCKS, WIDTH), np.float32)
     for row, vector in zip(rows, vectors, strict=True):
         for side, block in enumerate(vector):
             row[side, block] = len(block) ** -0.5
@@ -54,6 +55,17 @@ def test_a_vector_does_not_depend_on_its_neighbours_in_a_batch():
     odd = [Digest(b"", b""), Digest(b"ab", b"abcd"), *digests()[:70]]
     for together, one in zip(encode(odd), odd, strict=True):
         assert all(map(np.array_equal, together, encode([one])[0]))
+
+
+def test_the_filter_can_tell_mail_apart_by_its_layout_alone():
+    def seen(text):
+        return encode([digest(Message(message(body=text)))])[0]
+
+    calm, loud = "Rates fell again. Call me today.", "RATES FELL AGAIN.\n\nCALL ME TODAY."
+    known = {"calm": Example(seen(calm), False), "loud": Example(seen(loud), True)}
+    filter = svm.Svm().fit(known, None, carry_on)
+    margins = filter.margins([seen("Lunch was good. See you."), seen("WIN BIG.\n\nACT NOW.")])
+    assert margins[0] < 0 < margins[1]
 
 
 def test_the_clues_add_up_to_the_margin():
