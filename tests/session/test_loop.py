@@ -68,11 +68,14 @@ def test_one_key_in_ten_is_a_check_scored_before_it_is_learned(home, maildir):
 
 
 @pytest.mark.parametrize("rare", ["spam", "ham"])
-def test_the_cold_start_finds_a_class_that_is_two_percent_of_the_mail(home, tmp_path, rare):
+def test_the_cold_start_finds_a_class_that_is_two_percent_of_the_mail(tmp_path, rare):
     common = [raw for raw, kind in sample() if kind != rare][:294]
-    few = [raw for raw, kind in sample() if kind == rare][:120:20]
-    session = open_session(home, write_mbox(tmp_path / "mail", common + few))
-    assert rare in map(truth, teach(session, 25))
+    keys = []
+    for choice in range(5):
+        few = [raw for raw, kind in sample() if kind == rare][choice:120:20]
+        session = open_session(tmp_path / f"home{choice}", write_mbox(tmp_path / "m", common + few))
+        keys.append(next(key for key in range(1, 300) if truth(*teach(session, 1)) == rare))
+    assert sum(keys) / len(keys) < 43 / 2  # random picks take 43 keys
 
 
 def test_junk_and_answered_mail_come_first_but_are_not_labels(home, maildir):
@@ -87,8 +90,8 @@ def test_junk_and_answered_mail_come_first_but_are_not_labels(home, maildir):
 
 def test_a_slip_is_listed_and_offered_again(home, maildir):
     session = open_session(home, maildir)
-    teach(session, 50)
-    sure = session.offer(int(session.plan.margins[1:301].argmin()) + 1)
+    taught = {offer.row for offer in teach(session, 50)}
+    sure = session.offer(min(set(range(1, 301)) - taught, key=session.plan.margins.item))
     session.decide(sure, Label.SPAM)
     settle(session)
     assert sure.id in session.plan.slips
