@@ -23,7 +23,7 @@ def judge(folder: Path, files: Sequence[Path]) -> tuple[NDArray[np.float64], NDA
     return np.array(scores), np.array(called)
 
 
-def fewest_errors(scores: NDArray[np.float64], spam: NDArray[np.bool_]) -> int:
+def fewest_errors(scores: NDArray[np.floating], spam: NDArray[np.bool_]) -> int:
     """At the cut-off that turns out best."""
     cutoffs = np.unique(scores)
     missed = np.searchsorted(np.sort(scores[spam]), cutoffs, "left")

@@ -36,9 +36,9 @@ def _folds(bench: Bench, name: str) -> None:
         scores, called = bogofilter.judge(folder, [listing[at][1] for at in split.test])
         totals["mailtriage: errors, at the likelier class"] += int(((margins > 0) != truth).sum())
         totals["bogofilter: errors, at 0.5"] += int(((scores > 0.5) != truth).sum())
-        totals["bogofilter: errors, at each fold's best cut-off"] += bogofilter.fewest_errors(
-            scores, truth
-        )
+        for who, ranking in (("mailtriage", margins), ("bogofilter", scores)):
+            fewest = bogofilter.fewest_errors(ranking, truth)
+            totals[f"{who}: errors, at each fold's best cut-off"] += fewest
         for who, sure in (("mailtriage", margins >= filter.spam_cutoff), ("bogofilter", called)):
             totals[f"{who}: ham called spam, at its defaults"] += int((sure & ~truth).sum())
             totals[f"{who}: spam not called spam, at its defaults"] += int((~sure & truth).sum())

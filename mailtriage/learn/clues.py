@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mailtriage.learn.digest import Digest
-from mailtriage.learn.features import BODY, HEAD, SHAPE, Floats, block_products
+from mailtriage.learn.features import BODY, HEAD, LENGTHS, SHAPE, Floats, block_products
 from mailtriage.learn.grams import gram_hashes
 from mailtriage.learn.linear import LinearFilter
 from mailtriage.learn.shape import shape_hashes
@@ -31,8 +31,8 @@ def clues(filter: LinearFilter, digest: Digest) -> list[Clue]:
         for word in _WORD.finditer(text):
             name = word[0].decode(errors="ignore").strip().strip(PUNCTUATION)
             pushes[name, side] += float(by_byte[word.start() : word.end()].sum())
-    shape = shape_hashes(digest.shape)
-    pushes["its layout and capitals", SHAPE] = block_products(filter.weights[SHAPE], [shape]).item()
+    (layout,) = block_products(filter.weights[SHAPE], [shape_hashes(digest.shape)])
+    pushes["its layout and capitals", SHAPE] = LENGTHS[SHAPE] * float(layout)
     return sorted((Clue(*key, push) for key, push in pushes.items()), key=lambda clue: clue.push)
 
 

@@ -1,4 +1,4 @@
-"""Digests as vectors: hashed byte 4-grams, present or not, in three blocks of unit length."""
+"""Digests as vectors: hashed byte 4-grams, present or not, in three blocks of fixed length."""
 
 import zlib
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,9 @@ Block = NDArray[np.unsignedinteger]  # the distinct hashes; never empty
 Vector = tuple[Block, ...]  # head, body and shape; the papers' filters have no shape
 
 HEAD, BODY, SHAPE = 0, 1, 2
-BLOCKS = 3
+LENGTHS = (1.0, 1.0, 0.6)  # a longer shape saves no more keys, and ages worse
+BLOCKS = len(LENGTHS)
+SQUARED_LENGTH = sum(length**2 for length in LENGTHS)
 WORD_WIDTH = 1 << 18
 BATCH = 64  # messages handled together; more falls out of the processor's cache
 
@@ -69,8 +71,8 @@ def block_products(weights: Floats, blocks: Sequence[Block]) -> Floats:
 def products(weights: Floats, vectors: Sequence[Vector]) -> Floats:
     """Each vector times weights with a row for each block."""
     total = np.zeros(len(vectors), np.float32)
-    for row, blocks in zip(weights, zip(*vectors, strict=True), strict=False):
-        total += block_products(row, blocks)
+    for length, row, blocks in zip(LENGTHS, weights, zip(*vectors, strict=True), strict=False):
+        total += length * block_products(row, blocks)
     return total
 
 
@@ -79,11 +81,11 @@ def combine(vectors: Sequence[Vector], amounts: Sequence[float]) -> Floats:
     total = np.zeros((BLOCKS, WIDTH), np.float32)
     for vector, amount in zip(vectors, amounts, strict=True):
         if amount:
-            for row, block in zip(total, vector, strict=True):
-                np.add.at(row, block, np.float32(amount / len(block) ** 0.5))
+            for length, row, block in zip(LENGTHS, total, vector, strict=True):
+                np.add.at(row, block, np.float32(amount * length / len(block) ** 0.5))
     return total
 
 
 def likeness(vector: Vector, others: Sequence[Vector]) -> Floats:
     """The cosine of a vector with each of the others."""
-    return products(combine([vector], [1 / BLOCKS]), others)
+    return products(combine([vector], [1 / SQUARED_LENGTH]), others)

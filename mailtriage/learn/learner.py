@@ -47,7 +47,7 @@ def best_cutoff(filter: Filter, validation: Examples) -> float:
     if spam.all() or not spam.any():
         return 0.0
     ordered = np.unique(margins)
-    cutoffs = np.append((ordered[1:] + ordered[:-1]) / 2, 0.0)
+    cutoffs = np.concatenate([(ordered[1:] + ordered[:-1]) / 2, [0.0]])
     missed = np.searchsorted(np.sort(margins[spam]), cutoffs, "right")
     lost = np.sum(~spam) - np.searchsorted(np.sort(margins[~spam]), cutoffs, "right")
     mistakes = missed + lost

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from mailtriage.learn.features import BLOCKS, Floats, Rows, Vector
+from mailtriage.learn.features import BLOCKS, LENGTHS, SQUARED_LENGTH, Floats, Rows, Vector
 from mailtriage.learn.grams import WIDTH
 
 SHORTLIST = 1000  # rescored after every key; as good as rescoring everything
@@ -64,10 +64,10 @@ _SIGNS = np.random.default_rng(0).choice([-1.0, 1.0], (BLOCKS, WIDTH))
 def sketch(vector: Vector) -> Floats:
     """A short dense vector with nearly the same cosines, so that one product compares many."""
     total = np.zeros(SKETCH, np.float32)
-    for signs, hashes in zip(_SIGNS, vector, strict=False):
+    for length, signs, hashes in zip(LENGTHS, _SIGNS, vector, strict=False):
         block = hashes.astype(np.intp)
         sums = np.bincount(block & (SKETCH - 1), signs.take(block, mode="wrap"), SKETCH)
-        total += sums / math.sqrt(len(vector) * len(block))
+        total += sums * (length / math.sqrt(SQUARED_LENGTH * len(block)))
     return total
 
 

@@ -14,13 +14,21 @@ from numpy.typing import NDArray
 
 from mailtriage.learn import features
 from mailtriage.learn.digest import Digest
-from mailtriage.learn.features import BLOCKS, Floats, Vector, combine, likeness, products
+from mailtriage.learn.features import (
+    LENGTHS,
+    SQUARED_LENGTH,
+    Floats,
+    Vector,
+    combine,
+    likeness,
+    products,
+)
 from mailtriage.learn.grams import WIDTH
 from mailtriage.learn.learner import Examples, Filter, Pause, best_cutoff
 from mailtriage.learn.linear import LinearFilter
 
-C = 3.3  # half and double need the same keys; the middle also forgives slips
-BIAS = 0.15  # the square of the constant feature; a larger one slows the first 50 keys
+C = 4.0  # half and double need the same keys; the middle also forgives slips
+BIAS = 0.12  # the square of the constant feature; a larger one slows the first 50 keys
 TABLE_LIMIT = 1000  # labels; past this an exact solve is no quicker than descent
 TOLERANCE = 1e-4  # of any label's margin
 REPORT_TOLERANCE = 0.02  # changes no count in a report, at a third of the time
@@ -51,7 +59,7 @@ class SvmFilter(LinearFilter):
         solution = self.solution
         held = np.flatnonzero(solution.multipliers > 0)
         if solution.table is None:
-            novelty = np.full(len(held), 0.8)  # the median of the exact figure on both corpora
+            novelty = np.full(len(held), 0.7)  # the median of the exact figure on both corpora
         else:
             system = solution.table[np.ix_(held, held)] + _RIDGE * np.eye(len(held))
             novelty = 1 / np.diag(np.linalg.inv(system))
@@ -104,7 +112,7 @@ def _extend_table(
         table[np.ix_(known, known)] = old[np.ix_(before[known], before[known])]
     for place in sorted(set(range(len(vectors))).difference(known)):
         known.append(place)
-        row = BLOCKS * likeness(vectors[place], [vectors[other] for other in known]) + BIAS
+        row = SQUARED_LENGTH * likeness(vectors[place], [vectors[other] for other in known]) + BIAS
         table[place, known] = table[known, place] = row
         pause()
     return table
@@ -144,7 +152,7 @@ def _descend(
             current = flat.take(indices, mode="wrap")
             old = multipliers[place]
             slope = float(current @ values) + sign_of[place] * bias - 1 + _RIDGE * old
-            step = max(old - slope / (BLOCKS + BIAS + _RIDGE), 0.0) - old
+            step = max(old - slope / (SQUARED_LENGTH + BIAS + _RIDGE), 0.0) - old
             if step:
                 current += values * step
                 flat[indices] = current
@@ -183,8 +191,8 @@ def _spread(vector: Vector, sign: float) -> tuple[NDArray[np.intp], Floats]:
     indices = np.concatenate(vector, dtype=np.intp)
     values = np.empty(len(indices), np.float32)
     start = 0
-    for block in vector:
-        values[start : start + len(block)] = sign / len(block) ** 0.5
+    for length, block in zip(LENGTHS, vector, strict=True):
+        values[start : start + len(block)] = sign * length / len(block) ** 0.5
         start += len(block)
         indices[start:] += WIDTH
     return indices, values

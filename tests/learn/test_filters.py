@@ -10,7 +10,7 @@ from mailtriage.learn import svm
 from mailtriage.learn.clues import clues
 from mailtriage.learn.digest import Digest, digest
 from mailtriage.learn.estimate import Guess, estimate_errors
-from mailtriage.learn.features import BLOCKS, encode
+from mailtriage.learn.features import BLOCKS, LENGTHS, encode
 from mailtriage.learn.grams import WIDTH
 from mailtriage.learn.learner import Example, carry_on
 from mailtriage.learn.sampling import draw_check
@@ -33,7 +33,7 @@ def matrix(vectors):
     rows = np.zeros((len(vectors), BLOCKS, WIDTH), np.float32)
     for row, vector in zip(rows, vectors, strict=True):
         for side, block in enumerate(vector):
-            row[side, block] = len(block) ** -0.5
+            row[side, block] = LENGTHS[side] / len(block) ** 0.5
     return csr_matrix(rows.reshape(len(vectors), -1))
 
 
