@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 Command = TypeVar("Command", bound=Callable[..., object])
 PATH = click.Path(path_type=Path, readable=False)
@@ -16,6 +19,11 @@ class _AppByDefault(click.Group):
         if not ctx.resilient_parsing and (not args or args[0] not in own):
             args = ["label", *args]
         return super().parse_args(ctx, args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        return super().shell_complete(ctx, incomplete) or PATH.shell_complete(
+            ctx, click.Argument(["path"]), incomplete
+        )
 
 
 def _mailboxes(command: Command) -> Command:

@@ -81,12 +81,10 @@ def test_without_a_terminal_it_says_so(maildir, cli, home):
 
 def test_version_and_shell_completion(cli):
     assert cli("--version").stdout.startswith(b"mailtriage 0.")
-    asking = {
-        "_MAILTRIAGE_COMPLETE": "bash_complete",
-        "COMP_WORDS": "mailtriage sw",
-        "COMP_CWORD": "1",
-    }
-    assert b"sweep" in subprocess.check_output(COMMAND, env=os.environ | asking, timeout=60)
+    asking = os.environ | {"_MAILTRIAGE_COMPLETE": "bash_complete", "COMP_CWORD": "1"}
+    for typed, offered in (("sw", b"plain,sweep"), ("~/Mai", b"file,~/Mai")):
+        line = {"COMP_WORDS": f"mailtriage {typed}"}
+        assert subprocess.check_output(COMMAND, env=asking | line, timeout=60).strip() == offered
 
 
 def test_two_apps_and_learn_at_once_lose_nothing(open_app, maildir, cli):
