@@ -1,5 +1,6 @@
 """Starting the app. The indexer starts first, and reads while Textual loads."""
 
+import gc
 import os
 import shutil
 import signal
@@ -61,6 +62,7 @@ def _run(setup: Setup, title: str = "") -> None:
     _need_terminal()
     os.environ.setdefault("TEXTUAL_FPS", "500")  # a frame's wait is most of a key's time
     sys.setswitchinterval(0.0005)  # so that a key takes the interpreter from the engine at once
+    gc.set_threshold(20_000)  # loading modules and labels makes many objects and no garbage
 
     def run_app() -> None:
         with ExitStack() as cleanup:

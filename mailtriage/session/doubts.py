@@ -31,11 +31,11 @@ class Doubts:
         self._order = np.concatenate([fresh, new, stale])
         self._swept = len(fresh)
 
-    def set_standing(self, row: int, decided: bool, label: Label | None) -> None:
-        self._grow(row)
-        self._decided[row] = decided
+    def set_standing(self, rows: list[int], decided: bool, label: Label | None) -> None:
+        self._grow(max(rows, default=0))
+        self._decided[rows] = decided
         for kind, marks in self._labelled.items():
-            marks[row] = kind is label
+            marks[rows] = kind is label
 
     def rows_with(self, label: Label) -> Rows:
         return np.flatnonzero(self._labelled[label])

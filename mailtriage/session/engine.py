@@ -6,7 +6,8 @@ on screen, then sweeps the rest of the pool, publishing a better plan as it goes
 """
 
 import time
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -108,12 +109,21 @@ class Engine:
 
     def _note(self, changed: set[str]) -> None:
         labels = self.workspace.labels
-        self._unlearned |= dict.fromkeys(sorted(changed))
-        self._rows |= self.workspace.index.rows_of(sorted(changed))
-        for id in changed & self._rows.keys():
-            self._doubts.set_standing(self._rows[id], labels.is_decided(id), labels.label_of(id))
-            if not labels.is_decided(id):
-                del self._rows[id]
+        ids = sorted(changed)
+        self._unlearned |= dict.fromkeys(ids)
+        self._rows |= self.workspace.index.rows_of(ids)
+        known = changed & self._rows.keys()
+        undone = known.difference(labels.current, labels.skipped)
+        self._doubts.set_standing([self._rows.pop(id) for id in undone], False, None)
+        self._mark_decided(known - undone)
+
+    def _mark_decided(self, ids: Iterable[str]) -> None:
+        rows: dict[Label | None, list[int]] = defaultdict(list)
+        label_of = self.workspace.labels.label_of
+        for id in ids:
+            rows[label_of(id)].append(self._rows[id])
+        for label, alike in rows.items():
+            self._doubts.set_standing(alike, True, label)
 
     def _load_pool(self, limit: int | None) -> None:
         started = time.monotonic()
@@ -131,9 +141,9 @@ class Engine:
                 decided = list(
                     filter(labels.is_decided, self.workspace.index.ids_of(arrived).values())
                 )
-            for id, row in self.workspace.index.rows_of(decided).items():
-                self._rows[id] = row
-                self._doubts.set_standing(row, True, labels.label_of(id))
+            moved = self.workspace.index.rows_of(decided)
+            self._rows |= moved
+            self._mark_decided(moved)
         self._doubts.set_pool(pool.rows)
         self._picker.set_pool(pool)
         if limit is None and self.plan.queue:  # while mail streams in, spend a tenth on this

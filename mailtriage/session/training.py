@@ -42,13 +42,12 @@ def load_examples(
     workspace: Workspace, vectors: Vectors, ids: Collection[str], pause: Pause
 ) -> dict[str, Example]:
     """Examples for those of the messages that have a label, in the order given."""
-    labels = {id: label for id in ids if (label := workspace.labels.label_of(id))}
-    ids = list(labels)
-    examples = {}
+    ids, examples = list(ids), {}
     for start in range(0, len(ids), SLICE):
-        batch = ids[start : start + SLICE]
-        rows = workspace.rows_of_labelled(batch, pause)
-        batch = [id for id in batch if id in rows]
+        some = ids[start : start + SLICE]
+        labels = {id: label for id in some if (label := workspace.labels.label_of(id))}
+        rows = workspace.rows_of_labelled(labels, pause)
+        batch = [id for id in labels if id in rows]
         for id, vector in zip(batch, vectors.of([rows[id] for id in batch]), strict=True):
             examples[id] = Example(vector, labels[id] is Label.SPAM)
         pause()

@@ -215,8 +215,13 @@ class Index:
         return _numbers(rows), _numbers(times), _numbers(signatures)
 
     def rows_of(self, ids: Iterable[str]) -> dict[str, int]:
-        query = "SELECT row FROM messages WHERE id = ?"
-        return {id: row for id in ids for (row,) in self.db.execute(query, (bytes.fromhex(id),))}
+        """In the order given."""
+        ids, found = list(ids), dict[str, int]()
+        for start in range(0, len(ids), 500):
+            batch = [*map(bytes.fromhex, ids[start : start + 500])]
+            query = f"SELECT id, row FROM messages WHERE id IN ({','.join('?' * len(batch))})"
+            found |= {id.hex(): row for id, row in self.db.execute(query, batch)}
+        return {id: found[id] for id in ids if id in found}
 
     def ids_of(self, rows: Iterable[int]) -> dict[int, str]:
         return {row: id.hex() for row, id in self._select("id FROM messages", rows)}
