@@ -17,8 +17,8 @@ RUNS = 3
 def run(bench: Bench) -> None:
     for name in bench.names:
         corpus = corpus_for(bench, name, "peers")
-        for method, keys in ((Method.LITERAL, 800), (Method.EXACT, 400)):
-            trial = Trial("bayes", Sampler(method), keys, runs=RUNS, whole=True)
+        for method, keys in ((Method.LITERAL, 800), (Method.EXACT, 300)):
+            trial = Trial("bayes", Sampler(method), keys, every=5, whole=True)
             measure(f"{name}, Bayes, {method}", corpus, trial)
         _tfidf(bench, name)
         _bogofilter(bench, name)

@@ -1,7 +1,8 @@
 """Segal's filter: boosted naive Bayes that combines words by their geometric mean.
 
 The paper does not give its boosting scheme. Here it is reweighting, which suits one message at a
-time: a new message is counted again, up to ROUNDS times, while the filter is wrong or unsure of it.
+time: a new message is counted, up to ROUNDS times, while the filter is wrong or unsure of it. That
+also balances the classes. Dividing by their sizes as well needs many times the keys on trec07p.
 """
 
 import re
@@ -16,20 +17,20 @@ from mailtriage.learn.features import WORD_WIDTH, Floats, Vector, block_products
 from mailtriage.learn.learner import Example, Examples, Filter, Pause, best_cutoff
 
 ROUNDS = 5
-SURE = 0.1  # the mean log-odds of a message's words at which boosting stops
-PRIOR = 0.5  # sightings' worth of belief that a word is neutral
+SURE = 0.2  # the mean log-odds of a message's words at which boosting stops
+PRIOR = 1.0  # sightings' worth of belief that a word is neutral
 
 _WORD = re.compile(rb"[\w$!'\x80-\xff-]{2,30}")
 
 
 @dataclass(frozen=True)
 class BayesFilter:
-    counts: Floats  # by class, block and word; word 0 is in every message, so it counts them
+    counts: Floats  # by class, block and word
     learned: dict[str, tuple[Example, int]]  # and how many times each was counted
 
     @cached_property
     def _weights(self) -> Floats:
-        return _log_odds(self.counts, self.counts[:, 0, 0])
+        return _log_odds(self.counts)
 
     def margins(self, vectors: Sequence[Vector]) -> Floats:
         """The log of the ratio of the two classes' geometric means."""
@@ -69,13 +70,12 @@ class Bayes:
 
 
 def _boost(counts: Floats, example: Example) -> int:
-    for times in range(1, ROUNDS):
-        _count(counts, example, 1)
+    for times in range(ROUNDS):
         own = np.hstack([counts[:, side, block] for side, block in enumerate(example.vector)])
-        margin = _log_odds(own, counts[:, 0, 0]).mean()
-        if (margin if example.spam else -margin) > SURE or not counts[:, 0, 0].all():
+        margin = _log_odds(own).mean()
+        if (margin if example.spam else -margin) > SURE:
             return times
-    _count(counts, example, 1)
+        _count(counts, example, 1)
     return ROUNDS
 
 
@@ -84,8 +84,6 @@ def _count(counts: Floats, example: Example, times: int) -> None:
         counts[int(example.spam), side, block] += times
 
 
-def _log_odds(counts: Floats, messages: Floats) -> Floats:
-    """Each class's counts are scaled to the same number of messages, then smoothed."""
-    sizes = np.maximum(messages, 1)
-    ham, spam = (counts[label] * (sizes.min() / sizes[label]) + PRIOR / 2 for label in (0, 1))
+def _log_odds(counts: Floats) -> Floats:
+    ham, spam = counts + PRIOR / 2
     return np.asarray(np.log(spam / ham), np.float32)
