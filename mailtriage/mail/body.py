@@ -8,7 +8,8 @@ from mailtriage.mail.headers import Headers
 
 TEXT_LIMIT = 2 * 1024 * 1024  # characters of plain text in a message, and as many of HTML
 SAME_TEXT = 0.7  # the share of a plain alternative's words that makes it the HTML's twin
-WORDS_COMPARED = 40  # spread evenly over the text
+WORDS_COMPARED = 80  # spread evenly over the text
+SHORTEST_WORD = 5  # letters; any two texts share the shorter ones
 TEXT_COMPARED = 200_000  # characters
 
 
@@ -47,7 +48,8 @@ def _worth_reading(plain: str, rendered: str) -> list[str]:
     if not plain or not rendered:
         return [text for text in (rendered, plain) if text]
     words = plain[:TEXT_COMPARED].split()
-    sample = [word for word in words[:: len(words) // WORDS_COMPARED + 1] if word.isalpha()]
+    spread = words[:: len(words) // WORDS_COMPARED + 1]
+    sample = [word for word in spread if len(word) >= SHORTEST_WORD and word.isalpha()]
     shown = rendered[: 2 * TEXT_COMPARED]
     if sample and sum(word in shown for word in sample) >= SAME_TEXT * len(sample):
         return [rendered]

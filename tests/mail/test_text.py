@@ -72,6 +72,10 @@ TEXTS = {
     ),
     "no headers": (b"Only words here", "Only words here"),
     "empty plain part": (multipart(b"alternative", b"\n", HTML + b"<p>Rich</p>"), "Rich"),
+    "plain part that shares only short words": (
+        multipart(b"alternative", b"\nIt is to be found", HTML + b"It is to be"),
+        "It is to be\n\n[Plain-text version]\n\nIt is to be found",
+    ),
     "twin plain part": (multipart(b"alternative", b"\nSame", HTML + b"<b>Same</b>"), "Same"),
     "different plain part": (
         multipart(b"alternative", b"\nOther words", HTML + b"Rich"),
