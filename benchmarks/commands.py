@@ -15,6 +15,14 @@ def run(bench: Bench) -> None:
         "spamassassin.maildir", lambda p: write_maildir(p, bench.messages("spamassassin"))
     )
     home = bench.empty("home")
+    some = bench.listing("trec07p")[::75][:1000]
+    for flag, wanted in (("--spam", True), ("--ham", False)):
+        raws = (file.read_bytes() for spam, file in some if spam == wanted)
+        seconds(home, MAILTRIAGE, "learn", flag, write_mbox(bench.scratch / "some.mbox", raws))
+    with Terminal(home, small) as app:
+        show("report screen, 1,000 labels", f"{app.press(b'r', b'Good mail lost') / 1000:.1f} s")
+
+    home = bench.empty("home")
     _learn(bench, home, "spamassassin")
     _time(home, "report, 6,046 labels", "report")
     for format in FORMATS:

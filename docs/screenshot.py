@@ -45,4 +45,7 @@ if __name__ == "__main__":
             picture = asyncio.run(photograph(app))
         finally:
             watcher.stop()
+    picture = picture.replace(
+        "<svg ", '<svg xml:space="preserve" ', 1
+    )  # or some viewers close gaps
     (DOCS / "screenshot.svg").write_text(picture, encoding="utf-8")

@@ -32,7 +32,7 @@ def clues(filter: LinearFilter, digest: Digest) -> list[Clue]:
             name = word[0].decode(errors="ignore").strip().strip(PUNCTUATION)
             pushes[name, side] += float(by_byte[word.start() : word.end()].sum())
     (layout,) = block_products(filter.weights[SHAPE], [shape_hashes(digest.shape)])
-    pushes["its layout and capitals", SHAPE] = LENGTHS[SHAPE] * float(layout)
+    pushes["(its layout)", SHAPE] = LENGTHS[SHAPE] * float(layout)
     return sorted((Clue(*key, push) for key, push in pushes.items()), key=lambda clue: clue.push)
 
 

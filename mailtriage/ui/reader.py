@@ -31,12 +31,13 @@ def local_time(moment: int | None, pattern: str = "%a %d %b %Y, %H:%M") -> str:
 def heading(offer: Offer, group_keys: str) -> list[Line]:
     view, body = offer.view, offer.view.body
     sender = f"{view.name} <{view.address}>" if view.name and view.address else view.name
+    to = view.recipients if len(view.recipients) <= 66 else view.recipients[:65] + "…"
     files = ", ".join(item.name or item.kind for item in body.attachments[:12])
     more = f" and {len(body.attachments) - 12} more" * (len(body.attachments) > 12)
     lines = [
         ("subject", view.subject or "(no subject)"),
         ("field", f"From    {sender or view.address or '(no sender)'}"),
-        ("field", f"To      {view.recipients[:70]}" if view.recipients else ""),
+        ("field", f"To      {to}" if to else ""),
         ("field", f"Date    {local_time(view.received)}  ·  {offer.copy.folder or 'stored copy'}"),
         ("field", f"Files   {files}{more}" if files else ""),
         *(("warning", f"! {warning}") for warning in (*view.warnings, *body.notices)),

@@ -31,6 +31,7 @@ class _Files(DirectoryTree):
 
 
 class WelcomeApp(App[Path]):
+    TITLE = "mailtriage"
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [
