@@ -20,6 +20,7 @@ def run(bench: Bench) -> None:
         raws = (file.read_bytes() for spam, file in some if spam == wanted)
         seconds(home, MAILTRIAGE, "learn", flag, write_mbox(bench.scratch / "some.mbox", raws))
     with Terminal(home, small) as app:
+        app.idle(8)  # until the mailbox is read
         show("report screen, 1,000 labels", f"{app.press(b'r', b'Good mail lost') / 1000:.1f} s")
 
     home = bench.empty("home")

@@ -165,24 +165,27 @@ def _descend(
                 pause()
         return worst
 
-    def inside_margin() -> list[int]:
-        """Labels with no multiplier that need one."""
+    def inside_margin(*, learning: bool) -> list[int]:
+        """Labels with no multiplier that need one. Learning each as it is found hides others."""
         found = []
         idle = shuffle(np.flatnonzero(np.array(multipliers) == 0))
         for first in range(0, len(idle), 1000):
             batch = idle[first : first + 1000]
             margins = products(weights, [vectors[place] for place in batch]) + bias
             wrong = batch[signs[batch] * margins < 1 - tolerance].tolist()
-            sweep(wrong)
+            sweep(wrong if learning else [])
             found += wrong
             pause()
         return found
 
     goal = 0.3  # solving closely is wasted while labels are still joining
+    joining = inside_margin(learning=True)
     while True:
-        while sweep(shuffle(np.flatnonzero(multipliers)).tolist()) > goal:
+        working = np.union1d(np.flatnonzero(multipliers), joining).astype(np.intp)
+        while sweep(shuffle(working).tolist()) > goal:
             pass
-        if not inside_margin() and goal == tolerance:
+        joining = inside_margin(learning=goal > 0.1)
+        if not joining and goal == tolerance:
             return np.array(multipliers)
         goal = max(goal / 30, tolerance)
 
