@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -107,10 +108,15 @@ def derive(message: Message) -> Derived:
         message.subject[:SHOWN_CHARACTERS],
         (message.headers.raw(b"to") + b" " + message.headers.raw(b"cc"))[:200],
         digest.body,
-        b" ".join(dict.fromkeys(rest.split()))[:WORDS_BYTES],
+        _further_words(rest, digest.body),
         digest.head,
         digest.shape,
     )
+
+
+def _further_words(rest: bytes, body: bytes) -> bytes:
+    known = set(body.split()) if rest else set()
+    return b" ".join(filterfalse(known.__contains__, dict.fromkeys(rest.split())))[:WORDS_BYTES]
 
 
 class Index:
