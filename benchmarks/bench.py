@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,6 +44,14 @@ class Bench:
     def mbox(self, name: str, spam: bool | None = None) -> Path:
         suffix = {None: "", True: "-s", False: "-h"}[spam]
         return self.once(f"{name}{suffix}.mbox", lambda p: write_mbox(p, self.messages(name, spam)))
+
+    def taught_home(self, listing: Sequence[tuple[bool, Path]]) -> Path:
+        """A new home that has learned these messages."""
+        home, some = self.empty("home"), self.scratch / "some.mbox"
+        for flag, wanted in (("--spam", True), ("--ham", False)):
+            raws = (file.read_bytes() for spam, file in listing if spam == wanted)
+            seconds(home, MAILTRIAGE, "learn", flag, write_mbox(some, raws))
+        return home
 
 
 def write_mbox(path: Path, messages: Iterable[bytes]) -> Path:

@@ -14,11 +14,7 @@ def run(bench: Bench) -> None:
     small = bench.once(
         "spamassassin.maildir", lambda p: write_maildir(p, bench.messages("spamassassin"))
     )
-    home = bench.empty("home")
-    some = bench.listing("trec07p")[::75][:1000]
-    for flag, wanted in (("--spam", True), ("--ham", False)):
-        raws = (file.read_bytes() for spam, file in some if spam == wanted)
-        seconds(home, MAILTRIAGE, "learn", flag, write_mbox(bench.scratch / "some.mbox", raws))
+    home = bench.taught_home(bench.listing("trec07p")[::75][:1000])
     with Terminal(home, small) as app:
         app.idle(8)  # until the mailbox is read
         show("report screen, 1,000 labels", f"{app.press(b'r', b'Good mail lost') / 1000:.1f} s")

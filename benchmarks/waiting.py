@@ -4,7 +4,7 @@ import sys
 from statistics import median
 
 from benchmarks import bogofilter
-from benchmarks.bench import MAILTRIAGE, Bench, seconds, show, write_mbox
+from benchmarks.bench import MAILTRIAGE, Bench, seconds, show
 from benchmarks.terminal import Terminal
 
 
@@ -20,10 +20,7 @@ def run(bench: Bench) -> None:
 
     seconds(words, MAILTRIAGE, "classify")  # compiles the modules
     against_theirs("index, cold", seconds(bench.empty("home"), MAILTRIAGE, "index", mbox))
-    home = bench.empty("home")
-    for flag, wanted in (("--spam", True), ("--ham", False)):
-        raws = (file.read_bytes() for spam, file in listing[:2000] if spam == wanted)
-        seconds(home, MAILTRIAGE, "learn", flag, write_mbox(words / "some.mbox", raws))
+    home = bench.taught_home(listing[:2000])
     against_theirs("classify PATH, cold", seconds(home, MAILTRIAGE, "classify", mbox))
     against_theirs("classify PATH, again", seconds(home, MAILTRIAGE, "classify", mbox))
     pairs = [
