@@ -45,7 +45,6 @@ if __name__ == "__main__":
             picture = asyncio.run(photograph(app))
         finally:
             watcher.stop()
-    picture = picture.replace(
-        "<svg ", '<svg xml:space="preserve" ', 1
-    )  # or some viewers close gaps
+    # Some viewers would close the gaps between words.
+    picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)
     (DOCS / "screenshot.svg").write_text(picture, encoding="utf-8")

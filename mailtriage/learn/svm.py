@@ -59,7 +59,7 @@ class SvmFilter(LinearFilter):
         solution = self.solution
         held = np.flatnonzero(solution.multipliers > 0)
         if solution.table is None:
-            novelty = np.full(len(held), 0.7)  # the median of the exact figure on both corpora
+            novelty = np.full(len(held), 0.7)  # a typical value of the exact figure
         else:
             system = solution.table[np.ix_(held, held)] + _RIDGE * np.eye(len(held))
             novelty = 1 / np.diag(np.linalg.inv(system))
@@ -173,7 +173,8 @@ def _descend(
             batch = idle[first : first + 1000]
             margins = products(weights, [vectors[place] for place in batch]) + bias
             wrong = batch[signs[batch] * margins < 1 - tolerance].tolist()
-            sweep(wrong if learning else [])
+            if learning:
+                sweep(wrong)
             found += wrong
             pause()
         return found

@@ -138,7 +138,7 @@ class Index:
         self.db.execute("PRAGMA synchronous = NORMAL")
         self.db.execute("PRAGMA cache_size = -32000")  # KB; a chunk must fit
         self.db.execute("PRAGMA secure_delete = FAST")
-        self.db.execute("PRAGMA wal_autocheckpoint = 64000")
+        self.db.execute("PRAGMA wal_autocheckpoint = 64000")  # pages, so 64 MB
         self.db.execute("PRAGMA journal_size_limit = 0")
 
     def close(self) -> None:
