@@ -1,4 +1,4 @@
-"""The commands and their options. The work is in `jobs`, `delivery` and `launch`."""
+"""The commands and their options. The work is in the other modules here."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -135,7 +135,9 @@ def learn(**options: Any) -> None:
 
     A PATH of - is one message on standard input.
     """
-    _job("learn", options)
+    from mailtriage.cli import learning
+
+    learning.learn(**options)
 
 
 @mailtriage.command()
@@ -166,7 +168,9 @@ def classify(passthrough: bool, embed: bool, **options: Any) -> int:
 @click.option("--undo", is_flag=True, help="Reverse the last sweep.")
 def sweep(**options: Any) -> None:
     """Move spam to the Junk folder of a Maildir."""
-    _job("sweep", options)
+    from mailtriage.cli import sweeping
+
+    sweeping.sweep(**options)
 
 
 @mailtriage.command()

@@ -15,6 +15,9 @@ from mailtriage.store.home import Home
 from mailtriage.store.settings import load_config, recall, remember
 
 T = TypeVar("T")
+Paths = Sequence[Path]
+
+STANDARD_STREAM = Path("-")
 
 
 def setup_for(

@@ -57,3 +57,13 @@ def role_of(folders: Iterable[str], overrides: Mapping[str, Role]) -> Role:
         last = folder.rpartition("/")[2]
         roles.add(overrides.get(folder) or overrides.get(last) or _ROLES.get(last, Role.MAIL))
     return next((role for role in Role if role in roles), Role.MAIL)
+
+
+def is_inbox(name: str) -> bool:
+    """Whether one level of a folder's name means the inbox."""
+    return fold(name) == "inbox"
+
+
+def is_view(folder: str) -> bool:
+    """Whether it only shows mail that is filed elsewhere, as All Mail does."""
+    return fold(folder).rpartition("/")[2] == "all mail"

@@ -11,6 +11,7 @@ from mailtriage.errors import TriageError
 from mailtriage.mail import maildir
 from mailtriage.mail.clean import one_line
 from mailtriage.mail.files import Kind, NotMailError, sniff
+from mailtriage.mail.folder_names import folder_name, maildir_name
 
 SMALL_FILE = 1024 * 1024
 
@@ -20,7 +21,6 @@ _HOUSEKEEPING = re.compile(
     r"\..*|dovecot[.-].*|courier.*|maildirfolder|maildirsize|subscriptions|table_of_contents"
     r"|.*\.(?:msf|dat|plist|lock|emlxpart)|filterlog\.html"
 )
-_SUFFIX = re.compile(r"(?:\.(?:mbox|mbx|sbd|gz|txt))+$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def _under(root: Path, passed_over: Counter[str]) -> Iterator[Folder]:
     elif (kind := _kind_of_file(root)) is Kind.MESSAGES:
         yield Folder(root, one_line(root.name), kind, ("",))
     else:
-        yield Folder(root, _name(root, root), kind)
+        yield Folder(root, folder_name(root, root), kind)
 
 
 def _kind_of_file(path: Path) -> Kind:
@@ -115,7 +115,7 @@ def _walk(path: Path, root: Path, seen: set[Path], passed_over: Counter[str]) ->
     own = {"Attachments"} if "Messages" in names else set()  # Apple Mail keeps those apart
     if is_maildir := maildir.is_maildir(path):
         own = {"cur", "new", "tmp"}
-        yield Folder(path, _maildir_name(path, root, names), Kind.MAILDIR)
+        yield Folder(path, maildir_name(path, root, names), Kind.MAILDIR)
     loose: list[str] = []
     for entry in entries:
         try:
@@ -132,7 +132,7 @@ def _walk(path: Path, root: Path, seen: set[Path], passed_over: Counter[str]) ->
             ):
                 loose.append(entry.name)
             else:
-                yield Folder(child, _name(child, root), kind)
+                yield Folder(child, folder_name(child, root), kind)
         except NotMailError as error:
             if error.what != "empty":  # clients keep an empty file for an empty folder
                 passed_over[f"file that is {error.what}"] += 1
@@ -140,30 +140,10 @@ def _walk(path: Path, root: Path, seen: set[Path], passed_over: Counter[str]) ->
             passed_over["unreadable file or folder"] += 1
     if is_maildir:  # a path is one folder, and the Maildir has this one
         for name in loose:
-            yield Folder(path / name, _maildir_name(path, root, names), Kind.MESSAGES, ("",))
+            yield Folder(path / name, maildir_name(path, root, names), Kind.MESSAGES, ("",))
     elif loose:
-        yield Folder(path, _name(path, root), Kind.MESSAGES, tuple(loose))
+        yield Folder(path, folder_name(path, root), Kind.MESSAGES, tuple(loose))
 
 
 def _is_small_message(entry: os.DirEntry[str]) -> bool:
     return bool(_MESSAGE_NAME.fullmatch(entry.name)) and entry.stat().st_size < SMALL_FILE
-
-
-def _name(path: Path, root: Path) -> str:
-    if path.name == "mbox" and path.parent.suffix == ".mbox":  # an Apple Mail export
-        path = path.parent
-    parts = path.relative_to(root).parts if root in path.parents else (path.name,)
-    if path.name == "Messages":  # Apple Mail's store: Name.mbox/<id>/Data/1/Messages
-        named = [part for part in (root.name, *parts) if part.endswith(".mbox")]
-        parts = tuple(named) or parts
-    return one_line("/".join(maildir.decode_name(_SUFFIX.sub("", part)) for part in parts))
-
-
-def _maildir_name(path: Path, root: Path, children: set[str]) -> str:
-    has_subfolders = any(name[0] == "." and (path / name / "cur").is_dir() for name in children)
-    if path == root and (path.name.lower() in ("maildir", ".maildir") or has_subfolders):
-        return "Inbox"
-    name = _name(path, root)
-    if path == root and not name.lower().startswith((".", "inbox.", "[")):
-        return name  # an address, say, whose dots are no levels
-    return "/".join(filter(None, re.split("[./]", name)))

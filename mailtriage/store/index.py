@@ -45,6 +45,11 @@ CREATE TABLE copies (
     state INTEGER, gmail_labels TEXT,
     PRIMARY KEY (folder, file, start)
 ) WITHOUT ROWID;
+CREATE TABLE departures (  -- where each message used to lie, so that a person's moves show
+    message BLOB, folder INTEGER, PRIMARY KEY (message, folder)
+) WITHOUT ROWID;
+CREATE TRIGGER note_departure AFTER DELETE ON copies BEGIN
+    INSERT OR IGNORE INTO departures SELECT id, old.folder FROM messages WHERE row = old.row; END;
 CREATE TABLE margins (id INTEGER PRIMARY KEY, revision TEXT, by_row BLOB);
 CREATE INDEX copies_by_place ON copies (folder, gmail_labels, state, row);
 CREATE INDEX copies_by_row ON copies (row)"""
@@ -187,6 +192,7 @@ class Index:
 
     def forget(self, ids: Iterable[str]) -> None:
         """Erase these messages. One that is still in a mailbox comes back when that is read."""
+        ids = list(ids)
         rows = list(self.rows_of(ids).values())
         self.db.execute("PRAGMA secure_delete = ON")
         with transaction(self.db):
@@ -196,6 +202,9 @@ class Index:
                 (_json(rows),),
             )
             self.db.execute(f"DELETE FROM copies WHERE row {_AMONG}", (_json(rows),))
+            self.db.executemany(
+                "DELETE FROM departures WHERE message = ?", [(bytes.fromhex(id),) for id in ids]
+            )
         self.drop_homeless(rows)
         self.db.execute("VACUUM")  # page splits leave old bytes that no deletion reaches
         self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -289,6 +298,11 @@ class Index:
             Place(folder, os.fsdecode(data), Spot(os.fsdecode(file), start, length), state, labels)
             for folder, data, file, start, length, state, labels in found
         ]
+
+    def former_folders(self, id: str) -> set[int]:
+        """The folders in which a copy of the message has been removed or renamed."""
+        query = "SELECT folder FROM departures WHERE message = ?"
+        return {folder for (folder,) in self.db.execute(query, (bytes.fromhex(id),))}
 
     def _select(self, columns: str, rows: Iterable[int]) -> list[Any]:
         return self.db.execute(

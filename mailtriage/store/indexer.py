@@ -4,17 +4,15 @@ import multiprocessing
 import os
 import random
 import signal
-import sqlite3
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 
 from mailtriage.mail.copies import Spot
 from mailtriage.mail.sources import Folder
 from mailtriage.store.chunks import Chunk, index_chunk, start_worker, work
-from mailtriage.store.database import is_busy
 from mailtriage.store.index import Index
+from mailtriage.store.locks import exclusive
 from mailtriage.store.survey import Survey
 
 FIRST_CHUNK = 40  # small, so that there is a message to show at once
@@ -29,7 +27,9 @@ OnProgress = Callable[[int, int], None]  # messages read, and found to read
 def update(
     index: Index, folders: Sequence[Folder], on_progress: OnProgress, *, workers: bool = True
 ) -> None:
-    with _sole_indexer(index, on_progress), ExitStack() as cleanup:
+    # Reporting progress lets the caller give up waiting.
+    lock = exclusive(index.home.cache / "indexing.lock", lambda: on_progress(0, 0))
+    with lock, ExitStack() as cleanup:
         cores = min(os.cpu_count() or 1, MOST_WORKERS) if workers else 1
         reader = _Reader(index, on_progress, cleanup, cores)
         dropped: set[int] = set()
@@ -120,21 +120,3 @@ def _interrupt_held() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-@contextmanager
-def _sole_indexer(index: Index, on_progress: OnProgress) -> Iterator[None]:
-    """An open SQLite transaction is a portable lock that a killed process cannot leave behind."""
-    path = index.home.cache / "indexing.lock"
-    with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as lock:
-        while True:
-            try:
-                lock.execute("PRAGMA journal_mode = OFF")
-                lock.execute("BEGIN EXCLUSIVE")
-                break
-            except sqlite3.OperationalError as error:
-                if not is_busy(error):
-                    raise
-                on_progress(0, 0)  # lets the caller give up
-                time.sleep(0.05)
-        yield
