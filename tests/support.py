@@ -4,10 +4,13 @@ import csv
 import json
 import mailbox
 import os
+import shutil
 import subprocess
 import sys
 from functools import cache
 from pathlib import Path
+
+import pytest
 
 SAMPLE = Path(__file__).parent.parent / "sample_data"
 COMMAND = [sys.executable, "-m", "mailtriage"]
@@ -68,6 +71,19 @@ def snapshot(root):
     """Every file's name, bytes and modification time."""
     files = [root] if root.is_file() else filter(Path.is_file, root.rglob("*"))
     return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+
+
+def program(name):
+    path = shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin")
+    return path or pytest.skip(f"{name} is not installed")
+
+
+def run(name, *arguments, input=b"", expect=0, **options):
+    result = subprocess.run(
+        [program(name), *map(str, arguments)], input=input, capture_output=True, **options
+    )
+    assert result.returncode == expect, result.stderr.decode()
+    return result
 
 
 class Cli:

@@ -5,7 +5,7 @@ import pytest
 
 PACKAGE = Path(__file__).parent.parent / "mailtriage"
 LEVELS = {"errors": 0, "mail": 1, "learn": 2, "store": 3, "session": 4}
-LEVELS |= {"actions": 5, "evaluate": 5, "ui": 6, "cli": 7}
+LEVELS |= {"actions": 5, "sweep": 5, "evaluate": 5, "ui": 6, "cli": 7}
 ONLY_IN = {"textual": "ui", "rich": "ui", "click": "cli", "fast_mail_parser": "mail", "pickle": ""}
 
 

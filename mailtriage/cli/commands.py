@@ -165,12 +165,16 @@ def classify(passthrough: bool, embed: bool, **options: Any) -> int:
 @click.option("--to", metavar="FOLDER", help="Where spam goes, if not to the Junk folder.")
 @click.option("--yes", is_flag=True, help="Move the spam without asking.")
 @click.option("--rescue", is_flag=True, help="Also move good mail from Junk to the inbox.")
-@click.option("--undo", is_flag=True, help="Reverse the last sweep.")
-def sweep(**options: Any) -> None:
+@click.option("--undo", is_flag=True, help="Reverse the last sweep, or the last one of PATH.")
+def sweep(undo: bool, **options: Any) -> int:
     """Move spam to the Junk folder of a Maildir."""
     from mailtriage.cli import sweeping
 
-    sweeping.sweep(**options)
+    if not undo:
+        return sweeping.sweep(**options)
+    if options["to"] or options["rescue"]:
+        raise click.UsageError("--undo goes with neither --to nor --rescue.")
+    return sweeping.undo(options["paths"])
 
 
 @mailtriage.command()

@@ -1,40 +1,75 @@
 """The `sweep` command."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import click
 
-from mailtriage.cli.opening import Paths, in_workspace, setup_for
+from mailtriage.cli.opening import Paths, Progress, setup_for
 from mailtriage.cli.output import remark, say
+from mailtriage.errors import TriageError
+from mailtriage.session.workspace import NO_SOURCES, Setup
+from mailtriage.store.database import rebuilding_cache
 from mailtriage.store.home import Home
+from mailtriage.store.settings import load_config, remember
+from mailtriage.sweep.plan import Move, SweepPlan
+from mailtriage.sweep.sweeper import Sweeper, check_sweepable
+
+T = TypeVar("T")
 
 
-def sweep(
-    paths: Paths, roles: Sequence[str], to: str | None, yes: bool, rescue: bool, undo: bool
-) -> None:
-    from mailtriage.actions.journal import carry_out, undo_last
-    from mailtriage.actions.sweep import check_sweepable, plan_sweep
-
-    if undo:
-        say(undo_last(Home.default()))
-        return
+def sweep(paths: Paths, roles: Sequence[str], to: str | None, yes: bool, rescue: bool) -> int:
     setup = setup_for(paths, roles)
     check_sweepable(setup)
-    plan = in_workspace(setup, lambda space: plan_sweep(space, to), as_last_opened=bool(paths))
+    plan = _with_sweeper(setup, Sweeper.plan, to)
+    if paths:
+        remember(setup.home, mailboxes=tuple(map(str, setup.sources.paths)))
     say("\n".join(plan.lines()))
-    asking = not yes and sys.stdin.isatty()
+    for line in plan.refusal_lines():
+        remark(line)
+    if moves := _approved(plan, yes=yes, rescue=rescue):
+        moved = _with_sweeper(setup, lambda sweeper: sweeper.carry_out(moves), to)
+        say(
+            f"Moved {moved:,} messages. `mailtriage sweep --undo` reverses it."
+            if moved
+            else "Nothing was moved."
+        )
+        if moved < len(moves):
+            remark(f"{len(moves) - moved:,} were relabelled or moved meanwhile, and stay.")
+    return 1 if plan.refusals and not plan.to_junk and not moves else 0
+
+
+def undo(paths: Paths) -> int:
+    home = Home.default()
+    if not home.root.exists():
+        raise TriageError("There is no sweep to undo.")
+    within = [path.expanduser().resolve() for path in paths]
+    setup = Setup(home, NO_SOURCES, load_config(home).folders)
+    undone = _with_sweeper(setup, lambda sweeper: sweeper.undo(within))
+    say("\n".join(undone.lines()))
+    return 1 if undone.left else 0
+
+
+def _approved(plan: SweepPlan, *, yes: bool, rescue: bool) -> list[Move]:
     moves = []
-    if plan.to_junk and (yes or (asking and click.confirm("Move the spam?", err=True))):
+    if not yes and sys.stdin.isatty():
+        if plan.to_junk and click.confirm("Move the spam?", err=True):
+            moves += plan.to_junk
+        if plan.rescues and click.confirm("Rescue the good mail?", err=True):
+            moves += plan.rescues
+        return moves
+    if yes:
         moves += plan.to_junk
-    if plan.rescues and (
-        (yes and rescue) or (asking and click.confirm("Rescue the good mail?", err=True))
-    ):
-        moves += plan.rescues
-    if moves:
-        moved = carry_out(setup.home, moves)
-        say(f"Moved {moved:,} messages." + " `mailtriage sweep --undo` reverses it." * bool(moved))
-    elif plan.to_junk and not asking:
+    elif plan.to_junk:
         remark("Nothing was moved. Add --yes to move the spam.")
-    if plan.rescues and not asking and not (yes and rescue):
+    if yes and rescue:
+        moves += plan.rescues
+    elif plan.rescues:
         remark("The good mail stays in Junk. Add --rescue --yes to move it to the inbox.")
+    return moves
+
+
+def _with_sweeper(setup: Setup, job: Callable[[Sweeper], T], to: str | None = None) -> T:
+    with Progress("Reading") as progress:
+        return rebuilding_cache(setup.home, lambda: job(Sweeper(setup, progress, to)))

@@ -1,6 +1,7 @@
 """Automatic copies of the label store, to go back to if it is ever damaged."""
 
 import os
+import shutil
 import sqlite3
 import time
 from contextlib import closing, suppress
@@ -20,9 +21,11 @@ def back_up(store: LabelStore, *, replace_all: bool = False) -> None:
     displaced = home.backups / "labels-displaced.sqlite3"
     stamp = home.backups / "revision"
     with store.explaining_failure():
+        (moves,) = store.query("SELECT count(*), max(seq) FROM moves")
         revision = store.revision()
+        state = f"{revision} {moves}"
         if not replace_all:
-            if revision == "0-0" or (latest.exists() and _read(stamp) == revision):
+            if revision == "0-0" or (latest.exists() and _read(stamp) == state):
                 return
             recent = latest.exists() and time.time() - latest.stat().st_mtime < DAY
             if recent and latest.stat().st_size > QUICK_BYTES:
@@ -39,7 +42,7 @@ def back_up(store: LabelStore, *, replace_all: bool = False) -> None:
                 if copy.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                     raise store.damaged()
             # A store begun afresh must not push out the only copy of the one that was lost.
-            is_same_store = replace_all or store.grew_from(_read(stamp))
+            is_same_store = replace_all or store.grew_from(_read(stamp).partition(" ")[0])
             with suppress(FileNotFoundError):
                 latest.replace(previous if is_same_store else displaced)
             partial.replace(latest)
@@ -48,7 +51,9 @@ def back_up(store: LabelStore, *, replace_all: bool = False) -> None:
         if replace_all:
             previous.unlink(missing_ok=True)
             displaced.unlink(missing_ok=True)
-        write_atomically(stamp, revision.encode())
+            for folder in (home.original, home.old_sweeps):
+                shutil.rmtree(folder, ignore_errors=True)
+        write_atomically(stamp, state.encode())
 
 
 def _read(stamp: Path) -> str:

@@ -30,6 +30,16 @@ class Home:
         return self.backups / "labels-latest.sqlite3", self.backups / "labels-previous.sqlite3"
 
     @property
+    def original(self) -> Path:
+        """The label store and the journals as they were before an upgrade."""
+        return self.backups / "format-1"
+
+    @property
+    def newest_backup(self) -> Path | None:
+        places = (*self.backup_files, self.original / self.labels.name)
+        return next(filter(Path.exists, places), None)
+
+    @property
     def config(self) -> Path:
         return self.root / "config.toml"
 
@@ -38,8 +48,12 @@ class Home:
         return self.root / "memory.json"
 
     @property
-    def sweeps(self) -> Path:
+    def old_sweeps(self) -> Path:
         return self.root / "sweeps"
+
+    @property
+    def sweep_lock(self) -> Path:
+        return self.root / "sweep.lock"
 
     @property
     def cache(self) -> Path:

@@ -11,28 +11,14 @@ from typing import Any, NamedTuple
 from mailtriage.errors import TriageError
 from mailtriage.store.database import connect, is_damage, transaction
 from mailtriage.store.home import Home
+from mailtriage.store.schema import FORMAT, SCHEMA
 
-FORMAT = 1
-
-_SCHEMA = """
-CREATE TABLE log (
-    seq INTEGER PRIMARY KEY AUTOINCREMENT,
-    step INTEGER NOT NULL,  -- shared by all that one key or import decided; undone together
-    time INTEGER NOT NULL,  -- nanoseconds since 1970
-    message TEXT NOT NULL,
-    label TEXT,  -- spam or ham; null for a skip or an undo
-    pick TEXT NOT NULL,
-    margin REAL,  -- what the filter thought before it knew
-    weight REAL,  -- of a random check
-    estimate REAL  -- how many messages were then thought wrong
-);
-CREATE INDEX log_by_message ON log (message);
-CREATE TABLE copies (
-    message TEXT PRIMARY KEY,
-    received INTEGER,
-    folder TEXT NOT NULL,
-    packed BLOB NOT NULL  -- the message's bytes, in zlib format
-)"""
+# A key beats an import, even one that was saved later.
+_IN_FORCE = (
+    "FROM log WHERE message = ?1 AND label NOT NULL AND step NOT IN "
+    "(SELECT step FROM log WHERE message = ?1 AND pick = 'undo') "
+    "ORDER BY pick = 'imported', seq DESC LIMIT 1"
+)
 
 
 class Label(StrEnum):
@@ -63,6 +49,11 @@ class Entry(NamedTuple):
     step: int = 0
 
 
+class Moment(NamedTuple):
+    seq: int
+    time: int  # nanoseconds since 1970
+
+
 class StoredCopy(NamedTuple):
     message: str
     received: int | None
@@ -78,33 +69,47 @@ class LabelStore:
     def __init__(self, home: Home, *, durable: bool = True) -> None:
         self.home = home
         with self.explaining_failure():
-            if home.labels.exists() and not home.labels.stat().st_size and home.backups.exists():
+            if not home.labels.exists() and (backup := home.newest_backup):
+                raise TriageError(
+                    f"The label store {home.labels} is missing. To get your labels back, copy "
+                    f"{backup} in its place. To start afresh, move {home.backups} away."
+                )
+            if home.labels.exists() and not home.labels.stat().st_size and home.newest_backup:
                 raise self.damaged()
             home.create()
-            self.db, found = connect(home.labels, _SCHEMA, FORMAT)
+            self.db, found = connect(home.labels, SCHEMA, FORMAT)
             if found > FORMAT:
                 raise TriageError(
                     f"{home.labels} is in format {found}, from a newer mailtriage; "
                     f"this one reads format {FORMAT}. Upgrade mailtriage."
                 )
             self.db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
+            # On macOS an ordinary sync leaves the data in the drive's own cache.
+            self.db.execute(f"PRAGMA fullfsync = {durable}")
             self.db.execute("PRAGMA secure_delete = ON")
+            if found < FORMAT:
+                from mailtriage.store.upgrade import upgrade
+
+                upgrade(self.db, home)
 
     def close(self) -> None:
         self.db.close()
 
     def revision(self) -> str:
         """Changes whenever the labels do."""
-        rows = self._query("SELECT seq, time FROM log ORDER BY seq DESC LIMIT 1")
+        rows = self.query("SELECT seq, time FROM log ORDER BY seq DESC LIMIT 1")
         return "{}-{}".format(*rows[0]) if rows else "0-0"
+
+    def last_seq(self) -> int:
+        return int(self.query("SELECT coalesce(max(seq), 0) FROM log")[0][0])
 
     def grew_from(self, revision: str) -> bool:
         query = "SELECT 1 FROM log WHERE seq = ? AND time = ?"
-        return bool(self._query(query, revision.partition("-")[::2]))
+        return bool(self.query(query, revision.partition("-")[::2]))
 
     def entries_after(self, seq: int) -> tuple[list[Entry], int, str]:
         """The entries since then, the last one's number, and the revision that they make."""
-        rows = self._query(
+        rows = self.query(
             "SELECT message, label, pick, margin, weight, estimate, step, seq, time FROM log "
             "WHERE seq > ? ORDER BY seq",
             (seq,),
@@ -123,12 +128,13 @@ class LabelStore:
 
     def label_of(self, message: str) -> Label | None:
         """One message's label, without reading the whole log."""
-        rows = self._query(
-            "SELECT label FROM log WHERE message = ?1 AND label NOT NULL AND step NOT IN "
-            "(SELECT step FROM log WHERE message = ?1 AND pick = 'undo') ORDER BY seq DESC LIMIT 1",
-            (message,),
-        )
+        rows = self.query(f"SELECT label {_IN_FORCE}", (message,))
         return Label(rows[0][0]) if rows else None
+
+    def last_key(self, message: str) -> Moment | None:
+        """When the message got its label, if that was by key."""
+        rows = self.query(f"SELECT seq, time, pick {_IN_FORCE}", (message,))
+        return next((Moment(*row[:2]) for row in rows if row[2] != Pick.IMPORTED), None)
 
     def record(self, entries: Sequence[Entry], copies: Iterable[StoredCopy]) -> int:
         """Save one step, and give its number. On return it is on the disk."""
@@ -145,21 +151,27 @@ class LabelStore:
                 if self.label_of(message) is None:
                     self.db.execute("DELETE FROM copies WHERE message = ?", (message,))
 
-    def forget(self, messages: Iterable[str]) -> None:
-        """Erase these messages' entries and copies, also from the file's free space."""
-        rows = [(message,) for message in messages]
+    def forget(self, messages: Iterable[str]) -> int:
+        """Erase all about these messages, also from the free space. Gives how many were known."""
+        moved = {message for (message,) in self.query("SELECT message FROM moves")}
+        query = "SELECT 1 FROM log WHERE message = ?"
+        rows = [(id,) for id in messages if id in moved or self.query(query, (id,))]
+        if not rows:
+            return 0
         with self.explaining_failure():
             with transaction(self.db):
                 self.db.executemany("DELETE FROM log WHERE message = ?", rows)
                 self.db.executemany("DELETE FROM copies WHERE message = ?", rows)
+                self.db.executemany("DELETE FROM moves WHERE message = ?", rows)
                 self._append([Entry("", None, Pick.FORGET)])
             self.db.execute("VACUUM")  # page splits leave old bytes that no deletion reaches
             self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return len(rows)
 
     def copy_of(self, message: str) -> tuple[bytes, int | None, str] | None:
         """A labelled message's bytes, arrival time and folder."""
         query = "SELECT packed, received, folder FROM copies WHERE message = ?"
-        for packed, received, folder in self._query(query, (message,)):
+        for packed, received, folder in self.query(query, (message,)):
             try:
                 return zlib.decompress(packed), received, folder
             except zlib.error:
@@ -173,12 +185,12 @@ class LabelStore:
             entries,
         )
 
-    def _query(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+    def query(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         with self.explaining_failure():
             return self.db.execute(sql, values).fetchall()
 
     def damaged(self) -> TriageError:
-        backup = next((path for path in self.home.backup_files if path.exists()), None)
+        backup = self.home.newest_backup
         advice = f"copy {backup} in its place" if backup else "start again without it"
         return TriageError(
             f"The label store {self.home.labels} is damaged, and has been left as it is. "

@@ -80,10 +80,11 @@ class Labels:
         if (old := self.current.pop(entry.message, None)) and old.label:
             self.counts[old.label] -= 1
         self.skipped.discard(entry.message)
-        for latest in reversed(history):
-            if latest.label:
-                self.current[entry.message] = latest
-                self.counts[latest.label] += 1
-                return
-        if history:
+        labelled = [earlier for earlier in history if earlier.label]
+        # A key beats an import, even one that was saved later.
+        keyed = [earlier for earlier in labelled if earlier.pick is not Pick.IMPORTED]
+        if labelled and (winner := (keyed or labelled)[-1]).label:
+            self.current[entry.message] = winner
+            self.counts[winner.label] += 1
+        elif history:
             self.skipped.add(entry.message)

@@ -8,10 +8,9 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Footer, Static
 
-from mailtriage.actions.journal import carry_out, undo_last
-from mailtriage.actions.sweep import Move, SweepPlan, plan_sweep
 from mailtriage.session.workspace import Workspace
-from mailtriage.store.home import Home
+from mailtriage.sweep.plan import Move, SweepPlan
+from mailtriage.sweep.sweeper import Sweeper
 from mailtriage.ui.base import BACK, MOVEMENT, Caption, TriageScreen
 from mailtriage.ui.held_key import Stroke
 from mailtriage.ui.reader import Reader
@@ -35,8 +34,9 @@ class SweepScreen(TriageScreen[None]):
         yield Static("Sweep: nothing moves until you say so", classes="bar heading")
         yield from (self.reader, self.caption, Footer(show_command_palette=False, compact=True))
 
-    def on_mount(self) -> None:
-        self._do(lambda home: "")
+    def on_screen_resume(self) -> None:
+        """Also after another screen, where a listed message may have been relabelled."""
+        self._do(lambda sweeper: [])
 
     def action_move(self, way: str) -> None:
         self.reader.move(way)
@@ -49,31 +49,41 @@ class SweepScreen(TriageScreen[None]):
 
     def action_unsweep(self) -> None:
         if self.plan and self.triage.held_key.stroke is Stroke.PRESSED:
-            self._do(undo_last)
+            paths = self.triage.session.workspace.setup.sources.paths
+            self._do(lambda sweeper: sweeper.undo(paths).lines())
 
     def show_problem(self, text: str) -> None:
-        self.plan = SweepPlan([], [], [])
+        self.plan = SweepPlan()
         self.reader.show([("warning", text)])
 
     def _move(self, moves: list[Move]) -> None:
-        if moves:
-            self._do(lambda home: f"Moved {carry_out(home, moves):,} messages.")
+        def move(sweeper: Sweeper) -> list[str]:
+            moved = sweeper.carry_out(moves)
+            lines = [f"Moved {moved:,} messages."]
+            if moved < len(moves):
+                lines.append(
+                    f"{len(moves) - moved:,} were relabelled or moved meanwhile, and stay."
+                )
+            return lines
 
-    def _do(self, change: Callable[[Home], str]) -> None:
+        if moves:
+            self._do(move)
+
+    def _do(self, change: Callable[[Sweeper], list[str]]) -> None:
         """Make a change, then show what is left to move."""
         self.plan = None
         self.reader.show([("muted", "Judging every message…")])
 
         def work(workspace: Workspace) -> None:
-            self.tell(self.caption.put, Content(change(workspace.setup.home)))
-            with Workspace(workspace.setup.rediscovered()) as fresh:  # Junk may be new
-                fresh.update_index(lambda read, found: self.check_wanted())
-                self.tell(self._show, plan_sweep(fresh))
+            sweeper = Sweeper(workspace.setup, lambda read, found: self.check_wanted())
+            outcome, *details = change(sweeper) or [""]
+            self.tell(self.caption.put, Content(outcome))
+            self.tell(self._show, sweeper.plan(), details)
 
         self.in_background(work)
 
-    def _show(self, plan: SweepPlan) -> None:
+    def _show(self, plan: SweepPlan, details: list[str]) -> None:
         self.plan = plan
-        self.reader.show(
-            [("clipped" if line[:1] == " " else "subject", line) for line in plan.lines()]
-        )
+        warnings = [("warning", line) for line in (*details, *plan.refusal_lines())]
+        listed = [("clipped" if line[:1] == " " else "subject", line) for line in plan.lines()]
+        self.reader.show([*warnings, *listed])

@@ -1,37 +1,15 @@
 """Our output in the hands of the programs that it is meant for."""
 
-import grp
-import imaplib
-import os
-import pwd
 import re
 import shlex
-import shutil
-import socket
-import subprocess
-import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pytest
 
 from tests.actions.mail import held, labelled, like
-from tests.support import COMMAND, message, write_maildir
+from tests.support import COMMAND, message, run, write_maildir
 
 DELIVERY_PAGE = Path(__file__).parents[2] / "docs/delivery.md"
-
-
-def program(name):
-    path = shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin")
-    return path or pytest.skip(f"{name} is not installed")
-
-
-def run(name, *arguments, input=b"", expect=0, **options):
-    result = subprocess.run(
-        [program(name), *map(str, arguments)], input=input, capture_output=True, **options
-    )
-    assert result.returncode == expect, result.stderr.decode()
-    return result
 
 
 def recipe(agent, cli, folder):
@@ -88,137 +66,3 @@ def test_notmuch_applies_an_export(cli, tmp_path):
     queries = b"tag:spam\ntag:ham\ntag:inbox\ntag:mine\n"
     counts = run("notmuch", config, "count", "--batch", input=queries).stdout
     assert list(map(int, counts.split())) == [len(spam), 1, 1, len(spam) + 1]
-
-
-DOVECOT = """
-base_dir = {root}/run
-state_dir = {root}/state
-log_path = {root}/log
-protocols = imap
-listen = 127.0.0.1
-ssl = no
-default_login_user = {login}
-default_internal_user = {user}
-default_internal_group = {group}
-first_valid_uid = 1
-{storage}
-service anvil {{
-  chroot =
-}}
-service imap-login {{
-  chroot =
-  inet_listener imap {{
-    port = {port}
-  }}
-}}
-"""
-STORAGE_2_3 = """mail_location = maildir:{root}/mail/Maildir
-passdb {{
-  driver = static
-  args = password=test
-}}
-userdb {{
-  driver = static
-  args = uid={user} gid={group} home={root}/mail
-}}"""
-STORAGE_2_4 = """mail_driver = maildir
-mail_home = {root}/mail
-mail_path = {root}/mail/Maildir
-mail_uid = {user}
-mail_gid = {group}
-passdb static {{
-  password = test
-}}"""
-MBSYNC = """IMAPStore far
-Host 127.0.0.1
-Port {port}
-User bo
-Pass test
-SSLType None
-AuthMechs LOGIN
-
-MaildirStore near
-Path {local}/
-Inbox {local}/INBOX
-SubFolders Verbatim
-
-Channel all
-Far :far:
-Near :near:
-Patterns *
-Create Both
-Expunge Both
-SyncState *
-"""
-
-
-@pytest.fixture
-def imap():
-    """A connection to a Dovecot of our own, on a free loopback port."""
-    program("mbsync")
-    version = run("dovecot", "--version").stdout.decode()
-    is_root = os.getuid() == 0
-    owner = pwd.getpwnam("nobody") if is_root else pwd.getpwuid(os.getuid())
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    # Not under tmp_path: its sockets need short paths, and its own users must get in.
-    with TemporaryDirectory() as folder:
-        root = Path(folder)
-        root.chmod(0o755)
-        (root / "mail").mkdir()
-        os.chown(root / "mail", owner.pw_uid, owner.pw_gid)
-        names = {"root": root, "user": owner.pw_name, "group": grp.getgrgid(owner.pw_gid).gr_name}
-        is_old = version.startswith("2.3")
-        config = "dovecot_config_version = 2.4.0\ndovecot_storage_version = 2.4.0" * (not is_old)
-        config += DOVECOT.format(
-            storage=(STORAGE_2_3 if is_old else STORAGE_2_4).format(**names),
-            login="dovenull" if is_root else owner.pw_name,
-            port=port,
-            **names,
-        )
-        (root / "conf").write_text(config)
-        with subprocess.Popen([program("dovecot"), "-F", "-c", root / "conf"]) as server:
-            try:
-                with connected(server, port) as connection:
-                    connection.login("bo", "test")
-                    yield connection
-            finally:
-                server.terminate()
-
-
-def connected(server, port):
-    while True:
-        try:
-            return imaplib.IMAP4("127.0.0.1", port, timeout=30)
-        except ConnectionRefusedError:
-            assert server.poll() is None, "Dovecot did not start"
-            time.sleep(0.05)
-
-
-def test_a_synced_mailbox_is_swept_and_unswept_with_nothing_lost_or_doubled(taught, imap, tmp_path):
-    spam, ham = labelled("spam")[:7], labelled("ham")[:6]
-    imap.create("Junk")
-    for folder, mail in (("INBOX", [*ham, *spam[1:]]), ("Junk", spam[:1])):
-        for number, raw in enumerate(mail):
-            imap.append(folder, r"(\Seen)" if number % 2 else None, None, raw)
-    local = tmp_path / "local"
-    local.mkdir()
-    (tmp_path / "mbsyncrc").write_text(MBSYNC.format(port=imap.port, local=local))
-
-    def plain(mail):
-        return sorted(re.sub(rb"X-TUID: .*\n", b"", raw.replace(b"\r\n", b"\n")) for raw in mail)
-
-    def sync_and_expect(**folders):
-        said = run("mbsync", "-c", tmp_path / "mbsyncrc", "-a").stderr
-        assert b"error" not in said.lower()
-        for name, mail in folders.items():
-            imap.select(name, readonly=True)
-            parts = imap.fetch("1:*", "(BODY.PEEK[])")[1]
-            assert plain(part[1] for part in parts if isinstance(part, tuple)) == plain(mail)
-            assert plain(held(local / name)) == plain(mail)
-
-    sync_and_expect(INBOX=[*ham, *spam[1:]], Junk=spam[:1])
-    taught("sweep", local, "--yes")
-    sync_and_expect(INBOX=ham, Junk=spam)
-    taught("sweep", "--undo")
-    sync_and_expect(INBOX=[*ham, *spam[1:]], Junk=spam[:1])

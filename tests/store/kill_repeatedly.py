@@ -15,9 +15,9 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from mailtriage.actions import export, journal, learn  # noqa: F401  (kills should not hit imports)
+from mailtriage.actions import export, learn  # noqa: F401  (kills should not hit imports)
 from mailtriage.actions.status import status
-from mailtriage.cli import failures, jobs  # noqa: F401
+from mailtriage.cli import failures, jobs, learning, sweeping  # noqa: F401
 from mailtriage.mail.sources import discover
 from mailtriage.session.loop import Session
 from mailtriage.session.workspace import Setup, Workspace
@@ -153,7 +153,7 @@ class Trials:
             self.run("undo", "sweep", "--undo", renames=self.random.randint(1, 20))
             assert Counter(self.files().values()) == self.mail
         if self.files() != before:
-            journal.undo_last(Home(self.home))
+            Cli(self.home)("sweep", "--undo")
         assert self.files() == before
 
 

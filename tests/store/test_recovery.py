@@ -58,20 +58,31 @@ def test_a_damaged_label_store_is_left_alone_and_its_backup_works(taught, kept):
     assert sum(taught.status()["labelled"].values()) == 300
 
 
-def test_a_new_store_does_not_push_out_the_backup_of_a_lost_one(taught):
-    store, backups = taught.home / "labels.sqlite3", taught.home / "backups"
+def test_a_deleted_label_store_is_noticed_and_its_backup_works(taught):
+    store = taught.home / "labels.sqlite3"
     store.unlink()
+    advice = taught("status", expect=1).stderr.decode()
+    assert taught("classify", "-p", input=message(), expect=3).stdout == message()
+    assert not store.exists()
+    shutil.copy(re.search(r"is missing.* copy (.*) in its place", advice)[1], store)
+    assert sum(taught.status()["labelled"].values()) == 300
+
+
+def test_going_back_to_an_older_backup_does_not_push_out_the_newer(taught):
+    store, backups = taught.home / "labels.sqlite3", taught.home / "backups"
+    taught("learn", "--spam", "-", input=message("Newest"))
+    shutil.copy(backups / "labels-previous.sqlite3", store)
     for subject in ("One", "Two", "Three"):
         taught("learn", "--spam", "-", input=message(subject))
     shutil.copy(backups / "labels-displaced.sqlite3", store)
-    assert sum(taught.status()["labelled"].values()) == 300
+    assert sum(taught.status()["labelled"].values()) == 301
     taught("learn", "--forget", "-", input=message("One"))
     assert [path.name for path in backups.glob("labels-*")] == ["labels-latest.sqlite3"]
 
 
 def test_a_store_from_a_newer_release_is_refused_and_left_alone(taught):
     store = taught.home / "labels.sqlite3"
-    execute(store, "PRAGMA user_version = 2")
+    execute(store, "PRAGMA user_version = 3")
     before = store.read_bytes()
     assert b"Upgrade" in taught("learn", "--spam", "-", input=message(), expect=1).stderr
     assert store.read_bytes() == before

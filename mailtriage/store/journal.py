@@ -1,0 +1,92 @@
+"""The journal: every move that a sweep made, and those that the person was seen to make."""
+
+import os
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from mailtriage.store.database import transaction
+from mailtriage.store.label_store import LabelStore
+
+
+class Stage(StrEnum):
+    MOVING = "moving"  # written before the rename, which a kill may have prevented
+    MOVED = "moved"
+    MISSING = "missing"  # an undo looked for it in vain, and said so
+    RETURNING = "returning"  # written before an undo's rename
+
+
+@dataclass(frozen=True)
+class JournalEntry:
+    message: str  # empty until it is found, for a sweep of the first release
+    junked: bool  # false for a move out of Junk
+    source: Path
+    target: Path
+    old_file: str = ""  # such as cur/name
+    new_name: str = ""
+    stage: Stage = Stage.MOVED
+    sweep: int = 0  # counts up; 0 for a move by the person
+    after_label: int = 0  # the last entry in the label log that came before the move
+    seq: int = 0
+
+
+class Journal:
+    def __init__(self, store: LabelStore) -> None:
+        self._store = store
+
+    def entries(self) -> list[JournalEntry]:
+        """Oldest first."""
+        rows = self._store.query(
+            "SELECT message, junked, source, target, old_file, new_name, stage, sweep, "
+            "after_label, seq FROM moves ORDER BY seq"
+        )
+        paths = {path: Path(os.fsdecode(path)) for row in rows for path in row[2:4]}
+        return [
+            JournalEntry(
+                message,
+                bool(junked),
+                paths[source],
+                paths[target],
+                os.fsdecode(old_file),
+                os.fsdecode(new_name),
+                Stage(stage),
+                *numbers,
+            )
+            for message, junked, source, target, old_file, new_name, stage, *numbers in rows
+        ]
+
+    def next_sweep(self) -> int:
+        return int(self._store.query("SELECT coalesce(max(sweep), 0) + 1 FROM moves")[0][0])
+
+    def save(self, entries: Iterable[JournalEntry], removed: Sequence[JournalEntry] = ()) -> None:
+        """Add the entries that have no `seq` and replace the others. On return it is on disk."""
+        store = self._store
+        rows = [
+            (
+                entry.seq or None,
+                time.time_ns(),
+                entry.sweep,
+                entry.after_label,
+                entry.message,
+                entry.junked,
+                entry.stage,
+                os.fsencode(entry.source),
+                os.fsencode(entry.target),
+                os.fsencode(entry.old_file),
+                os.fsencode(entry.new_name),
+            )
+            for entry in entries
+        ]
+        if not rows and not removed:
+            return
+        with store.explaining_failure(), transaction(store.db):
+            store.db.executemany("DELETE FROM moves WHERE seq = ?", [(e.seq,) for e in removed])
+            store.db.executemany(
+                "INSERT INTO moves (seq, time, sweep, after_label, message, junked, stage, "
+                "source, target, old_file, new_name) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
+                "ON CONFLICT (seq) DO UPDATE SET message = excluded.message, "
+                "stage = excluded.stage, new_name = excluded.new_name",
+                rows,
+            )

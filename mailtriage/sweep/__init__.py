@@ -1,0 +1,1 @@
+"""Moving spam to Junk, and back. This is the only code that changes a mailbox."""

@@ -1,0 +1,159 @@
+"""Which messages a sweep would move, where to, and why others stay."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from mailtriage.learn.linear import Verdict
+from mailtriage.mail.clean import one_line
+from mailtriage.mail.files import Kind
+from mailtriage.mail.roles import Role
+from mailtriage.session.pool import reason_to_skip
+from mailtriage.session.verdicts import Judged, judge
+from mailtriage.sweep.last_word import LastWord
+from mailtriage.sweep.scene import MailFile, Scene
+from mailtriage.sweep.wholeness import Wholeness
+
+NAMED = 20  # messages listed under each reason for staying
+
+MOVED_BY_YOU = "you moved them there yourself. To move one anyway, label it again"
+ON_BOTH_SIDES = "each has a copy both in Junk and outside it. Sync, or label it again"
+ONLY_IN_VIEW = "they are only in All Mail, where a deletion can be final. Move them yourself"
+
+
+@dataclass(frozen=True)
+class Move:
+    judged: Judged
+    source: MailFile
+    target: Path
+    junking: bool  # false for a rescue
+
+    @property
+    def route(self) -> tuple[str, Path, Path]:
+        return self.judged.summary.id, self.source.folder, self.target
+
+
+@dataclass(frozen=True)
+class SweepPlan:
+    to_junk: list[Move] = field(default_factory=list)
+    rescues: list[Move] = field(default_factory=list)  # good mail in Junk
+    staying: dict[str, list[Judged]] = field(default_factory=lambda: defaultdict(list))  # by reason
+    refusals: dict[str, int] = field(default_factory=lambda: defaultdict(int))  # of whole folders
+    notes: list[str] = field(default_factory=list)
+
+    def lines(self) -> list[str]:
+        lines = []
+        if not self.to_junk:
+            held = self.staying or self.refusals
+            lines.append("No spam will be moved." if held else "There is no spam to move.")
+        for moves, what in ((self.to_junk, "Spam"), (self.rescues, "Good mail in Junk")):
+            for target in dict.fromkeys(move.target for move in moves):
+                bound = [_line(move.judged) for move in moves if move.target == target]
+                lines.append(f"{what}, to move to {one_line(str(target))}: {len(bound):,}")
+                if not target.exists():
+                    lines.append("That folder does not exist yet, and will be made.")
+                lines += [*bound, ""]
+        for reason, messages in self.staying.items():
+            lines += [f"Staying, as {reason}: {len(messages):,}", *map(_line, messages[:NAMED])]
+            if len(messages) > NAMED:
+                lines.append(f"  and {len(messages) - NAMED:,} more")
+            lines.append("")
+        return [*lines, *self.notes]
+
+    def refusal_lines(self) -> list[str]:
+        return [
+            one_line(f"{count:,} cannot be moved. {reason}")
+            for reason, count in self.refusals.items()
+        ]
+
+
+def _line(judged: Judged) -> str:
+    why = "labelled" if judged.entry else f"{judged.score:.4f}"
+    return f"  {why:<8}  {judged.summary.sender[:30]:<30}  {judged.summary.subject[:60]}"
+
+
+def plan_sweep(scene: Scene, last_word: LastWord, to: str | None) -> SweepPlan:
+    return _Planner(scene, last_word, to).plan
+
+
+class _Planner:
+    def __init__(self, scene: Scene, last_word: LastWord, to: str | None) -> None:
+        self.scene, self.last_word, self.to = scene, last_word, to
+        self.verdicts = judge(scene.workspace)
+        self.wholeness = Wholeness(scene, self.verdicts.pool)
+        self.chosen = set(scene.accounts.open_folders)  # the others are only looked at
+        self.plan = SweepPlan()
+        self._fill()
+
+    def _fill(self) -> None:
+        pool = self.verdicts.pool
+        cared_for = set(np.union1d(pool.answered, pool.flagged).tolist())
+        in_junk = set(pool.junk.tolist())
+        spared = stuck = doubted = 0
+        for judged in self.verdicts.in_arrival_order(pool.rows):
+            if judged.verdict is Verdict.UNSURE and (judged.margin or 0) > 0:
+                doubted += judged.row not in in_junk
+            junking = judged.verdict is Verdict.SPAM
+            if not junking and not (judged.verdict is Verdict.HAM and judged.row in in_junk):
+                continue
+            files = self.scene.files_of(judged.summary.id)
+            stuck += junking and self._has_mbox_copy(judged)
+            if junking and not judged.entry and judged.row in cared_for:
+                spared += any(file.role is Role.MAIL and file.is_filed for file in files)
+                continue
+            for account in dict.fromkeys(file.account for file in files):
+                self._consider(judged, [f for f in files if f.account is account], junking)
+        notes = {
+            "messages may be spam, but stay until the filter is sure": doubted,
+            "flagged or answered messages look like spam, and stay": spared,
+            "spam messages are not in a Maildir, and stay: use export": stuck,
+        }
+        self.plan.notes.extend(f"{count:,} {note}." for note, count in notes.items() if count)
+
+    def _consider(self, judged: Judged, files: list[MailFile], junking: bool) -> None:
+        """Plan for the copies of one message in one account."""
+        id, account = judged.summary.id, files[0].account
+        wrong_side = Role.MAIL if junking else Role.JUNK
+        filed = [file for file in files if file.is_filed]
+        misplaced = [f for f in filed if f.role is wrong_side and f.folder in self.chosen]
+        has_arrived = any(file.role is not wrong_side for file in filed)
+        if junking and all(file.in_view and file.folder in self.chosen for file in files):
+            self.plan.staying[ONLY_IN_VIEW].append(judged)
+        if account.has_view:
+            # The server has one message, so one move does it. Other copies go at the next sync.
+            misplaced.sort(key=lambda file: file.folder != account.inbox)
+            misplaced = [] if has_arrived and junking else misplaced[:1]
+        for file in misplaced:
+            target = account.destination(file.folder, self.to) if junking else account.inbox
+            if target == file.folder:
+                continue
+            if self.last_word.forbids(id, file, junking=junking):
+                self.plan.staying[MOVED_BY_YOU].append(judged)
+            elif has_arrived and not self.last_word.was_keyed_in_place(id, file):
+                self.plan.staying[ON_BOTH_SIDES].append(judged)
+            elif not target:
+                self.plan.refusals[f"No inbox was found beside {file.folder}."] += 1
+            elif obstacle := self.scene.accounts.obstacle(file.folder, target):
+                self.plan.refusals[obstacle] += 1
+            elif reason := self.wholeness.why_not_movable(file, target):
+                self.plan.staying[reason].append(judged)
+            else:
+                moves = self.plan.to_junk if junking else self.plan.rescues
+                moves.append(Move(judged, file, target, junking))
+
+    def _has_mbox_copy(self, judged: Judged) -> bool:
+        workspace = self.scene.workspace
+        return bool(self._other_folders) and any(
+            place.folder in self._other_folders
+            and not reason_to_skip(place.state, Role.MAIL)
+            and workspace.role_at(place) is Role.MAIL
+            for place in workspace.places(judged.row)
+        )
+
+    @cached_property
+    def _other_folders(self) -> set[int]:
+        folders = self.scene.workspace.folders()
+        return {number for number, folder in folders.items() if folder.kind is not Kind.MAILDIR}

@@ -1,0 +1,114 @@
+"""Taking a sweep back. Messages are found by content, as sync tools rename their files."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from mailtriage.errors import TriageError
+from mailtriage.mail import maildir
+from mailtriage.mail.clean import one_line
+from mailtriage.store.journal import JournalEntry, Stage
+from mailtriage.sweep.file_names import (
+    has_sync_mark,
+    keyword_letters,
+    unique_part,
+    without_flags,
+)
+from mailtriage.sweep.last_word import LastWord
+from mailtriage.sweep.moving import make_maildir, move_file, name_after_move, settle
+from mailtriage.sweep.scene import MailFile, Scene
+from mailtriage.sweep.wholeness import Wholeness
+
+
+@dataclass
+class Undone:
+    back: int = 0
+    moved_since: int = 0  # by the person, who has the last word
+    left: Counter[str] = field(default_factory=Counter)  # by reason
+    is_finished: bool = True  # false if the next undo will stay with this sweep
+
+    def lines(self) -> list[str]:
+        lines = [f"Moved {self.back:,} messages back."]
+        if self.moved_since:
+            lines.append(f"{self.moved_since:,} stay where you have moved them since.")
+        lines += [one_line(f"{n:,} could not be moved back: {why}") for why, n in self.left.items()]
+        if not self.is_finished:
+            lines.append("The sweep is remembered. Undo it again when that is put right.")
+        elif self.left:
+            lines.append(
+                "They are remembered. The next undo looks for them once more, and if none has "
+                "returned, it undoes the sweep before this one."
+            )
+        return lines
+
+
+def undo_last(scene: Scene, within: Sequence[Path] = ()) -> Undone:
+    """With paths, only the moves out of or into the folders under them."""
+    sweeps = defaultdict(list)
+    for entry in scene.journal.entries():
+        ends = entry.source, entry.target
+        if entry.sweep and (not within or any(e.is_relative_to(p) for e in ends for p in within)):
+            sweeps[entry.sweep].append(entry)
+    for _, entries in sorted(sweeps.items(), reverse=True):
+        undone = _undo(scene, entries)
+        # What an earlier undo reported, and still cannot be found, does not stand in the way.
+        if undone.back or any(entry.stage is not Stage.MISSING for entry in entries):
+            return undone
+    missing = sum(map(len, sweeps.values()))
+    where = f" in {', '.join(map(str, within))}" if within else ""
+    rest = f" {missing:,} swept messages have since been moved or deleted." if missing else ""
+    raise TriageError(f"There is no sweep to undo{where}.{rest}")
+
+
+def _undo(scene: Scene, entries: list[JournalEntry]) -> Undone:
+    scene.read_accounts_of({end for entry in entries for end in (entry.source, entry.target)})
+    last_word, wholeness = LastWord(scene), Wholeness(scene, scene.workspace.pool())
+    undone = Undone()
+    returning: dict[MailFile, JournalEntry] = {}
+    missing = []
+    for entry in entries:
+        files = scene.files_of(entry.message)
+        there = [file for file in files if file.folder == entry.target and file not in returning]
+        # Of several copies, the one that still has our name is the one that we moved.
+        there.sort(key=lambda file: unique_part(file.file) != unique_part(entry.new_name))
+        moves = [last_word.last_move(entry.message, file) for file in files]
+        if any(move and not move.sweep and move.seq > entry.seq for move in moves):
+            undone.moved_since += 1
+            missing.append(entry)
+        elif not entry.source.parent.exists() and not entry.target.exists():
+            undone.left[f"{entry.target} is not there. Is its disk connected?"] += 1
+        elif not there:
+            undone.left[f"they are no longer in {entry.target}."] += 1
+            missing.append(entry)
+        elif obstacle := scene.accounts.obstacle(entry.target, entry.source):
+            undone.left[obstacle] += 1
+            if not entry.source.exists():
+                missing.append(entry)
+        elif reason := wholeness.why_not_movable(there[0], entry.source):
+            undone.left[f"{reason}."] += 1
+            missing.append(entry)
+        else:
+            name = without_flags(there[0].file)
+            returning[there[0]] = replace(entry, stage=Stage.RETURNING, new_name=name)
+    missing = [replace(entry, stage=Stage.MISSING) for entry in missing]
+    scene.journal.save([*missing, *returning.values()])
+    try:
+        for file, entry in returning.items():
+            if _move_back(file, entry):
+                undone.back += 1
+            else:
+                undone.left["another program has just renamed them."] += 1
+    finally:
+        settle(scene)
+    undone.is_finished = undone.back + len(missing) == len(entries)
+    return undone
+
+
+def _move_back(file: MailFile, entry: JournalEntry) -> bool:
+    if not maildir.is_maildir(entry.source) or not (entry.source / file.file).parent.is_dir():
+        make_maildir(entry.source, file.account)
+    # A server or a sync tool remembers the old name as that of a deleted message.
+    is_tracked = file.account.sync_tool or file.account.is_dovecots or has_sync_mark(entry.old_file)
+    name = name_after_move(file) if is_tracked else without_flags(entry.old_file)
+    return move_file(file, entry.source, name, keyword_letters(entry.old_file))
