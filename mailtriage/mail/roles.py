@@ -1,8 +1,25 @@
-"""What a folder is for, guessed from its name in many languages."""
+"""What a folder is for, guessed from every level of its name in many languages."""
 
+import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
+from functools import cache, lru_cache
+
+from mailtriage.errors import TriageError
+from mailtriage.mail import special_names
+from mailtriage.mail.clean import clean
+
+LONG_NAME = 7  # letters; shorter names become other words without accents, as Koš becomes Kos
+MOST_LEVELS = 30  # that are read; a forged Gmail label can have thousands
+
+_LEVEL_BREAK = re.compile(r"[/|]|(?<=^inbox)\.|(?<=mail\])\.?", re.IGNORECASE)
+_WORD_BREAK = re.compile(r"[\s_./|-]+")
+_COPY_NUMBER = re.compile(r"-\d$")  # Thunderbird's, when a file name is taken
+_REMARK = re.compile(r" ?\(([^()]*)\)$")
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_AGE = re.compile(rf"^(?:old |\d{{4}} (?:\d\d )?)|(?: {_MONTH})? ?\d[\d ]*$| (?:old|bak|archive)$")
+_GMAIL = ("[gmail]", "[google mail]")
 
 
 class Role(StrEnum):
@@ -16,54 +33,126 @@ class Role(StrEnum):
     MAIL = "mail"
 
 
-_NAMES = {
-    Role.JUNK: """junk, spam, bulk, bulk mail, junk mail, junk email, junk e-mail, junk-e-mail,
-        spamverdacht, unerwünscht, courrier indésirable, indésirables, pourriel, pourriels,
-        correo no deseado, no deseado, posta indesiderata, indesiderata, lixo eletrônico,
-        lixo eletrónico, ongewenste e-mail, ongewenst, skräppost, uønsket post, søppelpost,
-        roskaposti, wiadomości-śmieci, nevyžádaná pošta, levélszemét, gereksiz, спам,
-        нежелательная почта, ανεπιθύμητα, 垃圾邮件, 垃圾郵件, 迷惑メール, 스팸, 스팸함""",
-    Role.SENT: """sent, sent mail, sent-mail, sent items, sent messages, outbox, unsent messages,
-        gesendet, gesendete elemente, gesendete objekte, gesendete nachrichten, envoyés, envoyé,
-        éléments envoyés, messages envoyés, enviados, enviado, enviadas, elementos enviados,
-        itens enviados, e-mails enviados, posta inviata, inviata, inviati, verzonden,
-        verzonden items, verzonden berichten, skickat, skickade, sendt, lähetetyt, wysłane,
-        elementy wysłane, odeslané, odeslaná pošta, elküldött, gönderilmiş öğeler, отправленные,
-        надіслані, απεσταλμένα, 已发送, 已发邮件, 已发送邮件, 寄件備份, 送信済み, 送信済みメール,
-        送信済みアイテム, 보낸편지함, 보낸 편지함""",
-    Role.DRAFTS: """drafts, draft, templates, entwürfe, entwurf, brouillons, brouillon, borradores,
-        borrador, bozze, rascunhos, concepten, utkast, kladder, luonnokset, wersje robocze,
-        kopie robocze, koncepty, piszkozatok, taslaklar, черновики, чернетки, πρόχειρα, 草稿,
-        草稿箱, 下書き, 임시보관함""",
-    Role.TRASH: """trash, bin, deleted, deleted items, deleted messages, papierkorb,
-        gelöschte elemente, gelöschte objekte, gelöscht, corbeille, éléments supprimés, papelera,
-        elementos eliminados, cestino, posta eliminata, lixeira, lixo, itens excluídos, prullenbak,
-        verwijderde items, papperskorgen, papperskorg, papirkurv, roskakori, kosz, koš, kuka,
-        çöp kutusu, корзина, удаленные, удалённые, кошик, 已删除, 已删除邮件, 垃圾桶, ゴミ箱,
-        削除済みアイテム, 휴지통""",
-    Role.CHATS: "chats, chat, tchats, conversation history, czaty, чаты, чат, 聊天, チャット, 채팅",
-}
-_ROLES = {name.strip(): role for role, names in _NAMES.items() for name in names.split(",")}
+class FolderName(str):
+    """A folder's name as it is shown, which also knows the levels that are not shown."""
+
+    levels: tuple[str, ...]  # from the top of the mail store
+    opened: int  # how many of them lead to the path that the person gave
+
+
+class GmailLabel(str):
+    """A name from a message's header, which knows the real folder that the message lies in."""
+
+    folder: str
 
 
 def fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold().strip()
+    """Without case. Turkish has a dotted capital and a dotless small i, so all i's are one."""
+    folded = unicodedata.normalize("NFC", name).casefold()
+    return folded.replace("i\u0307", "i").replace("ı", "i").strip()
+
+
+def parse_override(option: str) -> tuple[str, Role]:
+    name, _, role = option.rpartition("=")
+    if not name or role not in list(Role):
+        raise TriageError(f"--folder takes NAME=ROLE, and the roles are {', '.join(Role)}.")
+    return fold(name), Role(role)
+
+
+def levels_of(name: str) -> Sequence[str]:
+    if isinstance(name, FolderName):
+        return name.levels
+    return [level for level in _LEVEL_BREAK.split(name, MOST_LEVELS) if level] or [""]
 
 
 def role_of(folders: Iterable[str], overrides: Mapping[str, Role]) -> Role:
     """The role of a message that is in all these folders. Keys of `overrides` are folded."""
     roles = set()
-    for folder in map(fold, folders):
-        last = folder.rpartition("/")[2]
-        roles.add(overrides.get(folder) or overrides.get(last) or _ROLES.get(last, Role.MAIL))
+    for name in folders:
+        if isinstance(name, GmailLabel) and (real := stated_role(name.folder, overrides)):
+            return real
+        roles.add(stated_role(name, overrides))
     return next((role for role in Role if role in roles), Role.MAIL)
+
+
+def stated_role(folder: str, overrides: Mapping[str, Role], start: int = 0) -> Role | None:
+    """The role that the levels from `start` on give a folder, if they give it any."""
+    levels = levels_of(folder)
+    role = None
+    for depth in range(start, len(levels)):
+        if override := _override(levels[: depth + 1], overrides):
+            role = override
+        elif role in (None, Role.MAIL, Role.JUNK):  # all that is beneath Trash or Sent is skipped
+            role = guess(levels[depth]) or role
+            if role is Role.JUNK and _words(levels[depth]) in _spellings(special_names.NOT_JUNK):
+                role = Role.MAIL
+    return role
+
+
+@lru_cache(maxsize=8192)
+def guess(level: str) -> Role | None:
+    """The role that one level's name stands for."""
+    if role := _roles().get(_words(_COPY_NUMBER.sub("", level))):
+        return role
+    words = _words(level[:200])
+    if (remark := _REMARK.search(words)) and remark[1] in _spellings(special_names.NOT_JUNK):
+        return None
+    bare = _AGE.sub("", _REMARK.sub("", words))
+    return None if bare in _spellings(special_names.EVERYDAY_WORDS) else _roles().get(bare)
 
 
 def is_inbox(name: str) -> bool:
     """Whether one level of a folder's name means the inbox."""
-    return fold(name) == "inbox"
+    return _words(_COPY_NUMBER.sub("", name)) in _spellings(special_names.INBOX)
 
 
 def is_view(folder: str) -> bool:
     """Whether it only shows mail that is filed elsewhere, as All Mail does."""
-    return fold(folder).rpartition("/")[2] == "all mail"
+    *above, last = levels_of(folder)
+    if stated_role(folder, {}) or is_inbox(last):
+        return False
+    # Gmail's other folders are All Mail, Important and Starred, whatever the language.
+    if above and _words(_COPY_NUMBER.sub("", above[-1])) in _GMAIL:
+        return True
+    return _words(_COPY_NUMBER.sub("", last)) in _spellings(special_names.VIEWS)
+
+
+def _override(levels: Sequence[str], overrides: Mapping[str, Role]) -> Role | None:
+    """The override that names the last of these levels, with the most of those above it."""
+    if not overrides:
+        return None
+    roles = {_words(name.removesuffix("/mbox")): role for name, role in overrides.items()}
+    for first in range(len(levels)):
+        name = "/".join(levels[first:])
+        if role := roles.get(_words(name)) or roles.get(_words(_COPY_NUMBER.sub("", name))):
+            return role
+    return None
+
+
+@lru_cache(maxsize=8192)
+def _words(name: str) -> str:
+    plain = unicodedata.normalize("NFKC", clean(name)).replace("’", "'")
+    return _WORD_BREAK.sub(" ", fold(plain)).strip()
+
+
+@cache
+def _spellings(names: str) -> frozenset[str]:
+    """The listed names, and the long ones also as they are typed without accents."""
+    spellings = set(map(_words, names.split(",")))
+    for name in [name for name in spellings if len(name) >= LONG_NAME]:
+        letters = unicodedata.normalize("NFD", name.replace("ł", "l"))
+        spellings.add(_words(re.sub("[\u0300-\u036f]", "", letters)))
+        spellings.add(name.replace("ä", "ae").replace("ö", "oe").replace("ü", "ue"))
+    return frozenset(spellings)
+
+
+@cache
+def _roles() -> dict[str, Role]:
+    lists = {
+        Role.JUNK: special_names.JUNK,
+        Role.SENT: special_names.SENT,
+        Role.DRAFTS: special_names.DRAFTS,
+        Role.TRASH: special_names.TRASH,
+        Role.CHATS: special_names.CHATS,
+    }
+    return {name: role for role, names in lists.items() for name in _spellings(names)}

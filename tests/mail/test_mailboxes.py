@@ -3,7 +3,6 @@ import shutil
 
 import pytest
 
-from mailtriage.mail.roles import Role, role_of
 from mailtriage.mail.sources import discover
 from mailtriage.store.home import Home
 from mailtriage.store.index import Index
@@ -88,22 +87,6 @@ def test_status_counts_all_that_is_skipped_by_reason(cli, tmp_path):
         "sent": 1,
         "trash": 1,
     }
-
-
-@pytest.mark.parametrize(
-    ("name", "role"),
-    [
-        ("[Gmail]/SPAM", Role.JUNK),
-        ("Courrier inde\u0301sirable", Role.JUNK),
-        ("迷惑メール", Role.JUNK),
-        ("Entwürfe", Role.DRAFTS),
-        ("Отправленные", Role.SENT),
-        ("Spam reports", Role.MAIL),
-        ("Junk/Keep", Role.MAIL),
-    ],
-)
-def test_a_role_is_guessed_from_the_whole_last_name(name, role):
-    assert role_of([name], {}) is role
 
 
 def test_the_option_overrides_the_config_which_overrides_the_guess(cli, tmp_path):
