@@ -1,15 +1,17 @@
 """Labels from mail that is already sorted, and forgetting them."""
 
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 
+from mailtriage.actions.filings import OWN_VERDICT, Filing, Shelf, filings_in
+from mailtriage.actions.lessons import Lesson
+from mailtriage.mail.copies import read_copy
 from mailtriage.mail.message import Message
-from mailtriage.mail.roles import Role, role_of
-from mailtriage.mail.sources import Sources
-from mailtriage.session.pool import folder_names, reason_to_skip
+from mailtriage.mail.roles import Role
 from mailtriage.session.workspace import Fetched, Workspace
 from mailtriage.store.backups import back_up
 from mailtriage.store.indexer import OnProgress
@@ -17,65 +19,75 @@ from mailtriage.store.label_store import Entry, Label, Pick
 
 BATCH = 1000  # labels saved together; an app that is open waits this long at most
 BATCH_BYTES = 32 * 1024 * 1024
-NOT_FILED = ("predicted-spam", "predicted-ham", "unsorted")  # in an export; nobody sorted these
+
+BOTH_WAYS = "sorted both ways"
+SWEPT = "moved there by a sweep"
+BY_KEY = "kept as labelled by key"
+MOVED = "moved while being read"
+KNOWN = "already known"
+BY_FOLDER = "left out by folder or flag"
+# How the summary words each end, in its order. Any other end is a folder's role or a flag.
+_SUMMARY = {
+    Label.SPAM: "new spam",
+    Label.HAM: "new ham",
+    KNOWN: KNOWN,
+    BY_KEY: BY_KEY,
+    BY_FOLDER: BY_FOLDER,
+    BOTH_WAYS: f"left out, as {BOTH_WAYS}",
+    OWN_VERDICT: f"left out, as {OWN_VERDICT}",
+    SWEPT: f"left out, as {SWEPT}",
+    MOVED: MOVED,
+}
+_ROLES = tuple(Role)
 
 
 @dataclass(frozen=True)
-class Lesson:
-    sources: Sources
-    label: Label | None  # None: as filed
+class Learned:
+    outcome: Counter[str]  # how many messages came to each end
+    by_folder: Mapping[Shelf, Counter[str]]  # copies, by their label or why they were left out
 
 
 def learn_sorted(
-    workspace: Workspace, lessons: Sequence[Lesson], on_progress: OnProgress
-) -> Counter[str]:
-    """Gives how many messages came to each end."""
-    outcome: Counter[str] = Counter()
-    wanted: dict[int, Label | None] = {}
-    for lesson in lessons:
-        for rows, label in _sorted_rows(workspace, lesson):
-            if label is None:
-                outcome["left out by folder or flag"] += len(rows)
-            else:
-                wanted |= {row: label if wanted.get(row, label) is label else None for row in rows}
-    new: dict[str, tuple[int, Label]] = {}
-    for row, id in workspace.index.ids_of(wanted).items():
-        label, entry = wanted[row], workspace.labels.current.get(id)
-        if label is None:
-            outcome["left out, as sorted both ways"] += 1
-        elif entry and entry.label is label:
-            outcome["already known"] += 1
-        elif entry and entry.pick is not Pick.IMPORTED:
-            outcome["kept as labelled by key"] += 1
+    workspace: Workspace, lessons: Sequence[Lesson], on_progress: OnProgress, swept: Collection[str]
+) -> Learned:
+    """`swept` holds the ids of the messages that lie where a sweep put them."""
+    by_folder: dict[Shelf, Counter[str]] = defaultdict(Counter)
+    totals: Counter[str] = Counter()
+    filings: dict[str, list[Filing]] = defaultdict(list)
+    for filing in filings_in(workspace, lessons):
+        if filing.id:
+            filings[filing.id].append(filing)
         else:
-            new[id] = row, label
-    with ThreadPoolExecutor() as packers:  # zlib lets other threads run
-        done = 0
-        for batch in _fetched(workspace, new):
-            entries = [
-                Entry(found.message.id, new[found.message.id][1], Pick.IMPORTED) for found in batch
-            ]
-            workspace.store.record(entries, list(packers.map(Fetched.for_store, batch)))
-            outcome.update(f"new {entry.label}" for entry in entries)
-            on_progress(done := done + len(batch), len(new))
-    outcome["moved while being read"] = len(new) - done
-    return +outcome
+            by_folder[filing.shelf][filing.says] += 1
+            totals[BY_FOLDER] += 1
+    ends = {id: _end(workspace, copies, id in swept) for id, copies in filings.items()}
+    labelled = {id: end for id, end in ends.items() if isinstance(end, Label)}
+    new = {id: end for id, end in labelled.items() if workspace.labels.label_of(id) is not end}
+    ends |= _save(workspace, new, filings, on_progress)
+    for id, end in ends.items():
+        if id in labelled and id not in new:
+            totals[KNOWN] += 1
+        else:
+            totals[end if end in _SUMMARY else BY_FOLDER] += 1
+        for filing in filings[id]:
+            if not isinstance(filing.says, Label):
+                by_folder[filing.shelf][filing.says] += 1
+            else:
+                by_folder[filing.shelf][f"also in {end}" if end in _ROLES else end] += 1
+    return Learned(+Counter({words: totals[end] for end, words in _SUMMARY.items()}), by_folder)
 
 
 def learn_one(workspace: Workspace, message: Message, label: Label) -> Counter[str]:
-    """A key in a mail client counts as a key here."""
+    """A key in a mail client counts as a key here. Pressed again, it is the person's last word."""
     entry = workspace.labels.current.get(message.id)
-    if entry and entry.label is label and entry.pick is not Pick.IMPORTED:
-        return Counter({"already known": 1})
+    known = entry and entry.label is label and entry.pick is not Pick.IMPORTED
     copy = Fetched(message, message.received, "").for_store()
     workspace.store.record([Entry(message.id, label, Pick.CHOSEN)], [copy])
-    return Counter({f"new {label}": 1})
+    return Counter({KNOWN if known else f"new {label}": 1})
 
 
-def ids_in(workspace: Workspace, sources: Sources) -> list[str]:
-    folders = [id for id, folder in workspace.folders().items() if folder in sources.folders]
-    rows = [row for group in workspace.index.groups(folders) for row in group.rows.tolist()]
-    return list(workspace.index.ids_of(rows).values())
+def ids_in(workspace: Workspace, lessons: Sequence[Lesson]) -> set[str]:
+    return {filing.id for filing in filings_in(workspace, lessons) if filing.id}
 
 
 def forget(workspace: Workspace, ids: Collection[str]) -> Counter[str]:
@@ -89,31 +101,78 @@ def forget(workspace: Workspace, ids: Collection[str]) -> Counter[str]:
     return +Counter({"forgotten": len(known), "not known": len(ids) - len(known)})
 
 
-def _sorted_rows(workspace: Workspace, lesson: Lesson) -> Iterator[tuple[list[int], Label | None]]:
-    folders = {id: f for id, f in workspace.folders().items() if f in lesson.sources.folders}
-    for group in workspace.index.groups(folders):
-        folder = folders[group.folder]
-        if lesson.label is None:
-            role = role_of(folder_names(folder, group.gmail_labels), workspace.setup.roles)
-        elif folder.path in lesson.sources.paths or len(folders) == 1:
-            role = Role.MAIL  # named by the person, whatever it is called
-        else:
-            role = role_of([folder.name], workspace.setup.roles)
-        label = lesson.label or (Label.SPAM if role is Role.JUNK else Label.HAM)
-        if lesson.label is None and folder.name.rpartition("/")[2] in NOT_FILED:
-            yield group.rows.tolist(), None
-            continue
-        unfit = reason_to_skip(group.state, role) or (role is Role.JUNK and label is Label.HAM)
-        yield group.rows.tolist(), None if unfit else label
+def _end(workspace: Workspace, copies: Sequence[Filing], swept: bool) -> str:
+    """The label that a message's copies give it together, or why they give none."""
+    # A view speaks only for a message that no real folder speaks for.
+    real = [c for c in copies if not c.in_view and (isinstance(c.says, Label) or c.says in _ROLES)]
+    voting = [copy for copy in real or copies if isinstance(copy.says, Label)]
+    roles = [copy.says for copy in real if copy.says in _ROLES]
+    if not voting:
+        return roles[0] if roles else copies[0].says
+    if swept and not any(copy.piped for copy in voting):
+        return SWEPT
+    if len({copy.says for copy in voting}) > 1:
+        return BOTH_WAYS
+    label = Label(voting[0].says)
+    # Thunderbird leaves deleted mail in its old folder unmarked, so Trash knows better.
+    if label is Label.HAM and roles and not any(copy.insisted for copy in voting):
+        return roles[0]
+    entry = workspace.labels.current.get(copies[0].id)
+    if entry and entry.label is not label and entry.pick is not Pick.IMPORTED:
+        return BY_KEY
+    return label
 
 
-def _fetched(workspace: Workspace, new: Mapping[str, tuple[int, Label]]) -> Iterator[list[Fetched]]:
+def _save(
+    workspace: Workspace,
+    new: Mapping[str, Label],
+    filings: Mapping[str, Sequence[Filing]],
+    on_progress: OnProgress,
+) -> dict[str, str]:
+    """Gives the messages that were not saved after all, and why."""
+    unsaved: dict[str, str] = {}
+
+    def readable() -> Iterator[Fetched]:
+        for id, label in new.items():
+            voting = [copy for copy in filings[id] if copy.says is label]
+            found = next(filter(None, (copy.fetch(workspace) for copy in voting)), None)
+            if not found:
+                unsaved[id] = MOVED
+            elif label is Label.SPAM and _filed_by_us(workspace, found.message, voting):
+                unsaved[id] = OWN_VERDICT
+            else:
+                yield found
+
+    with ThreadPoolExecutor() as packers:  # zlib lets other threads run
+        done = 0
+        for batch in _batches(readable()):
+            ids = [found.message.id for found in batch]
+            entries = [Entry(id, new[id], Pick.IMPORTED) for id in ids]
+            workspace.store.record(entries, list(packers.map(Fetched.for_store, batch)))
+            on_progress(done := done + len(batch), len(new))
+    return unsaved
+
+
+def _filed_by_us(workspace: Workspace, message: Message, copies: Sequence[Filing]) -> bool:
+    """Whether a copy was delivered with our verdict of spam, which is then what filed it."""
+    if any(copy.piped for copy in copies):
+        return False
+    messages = [message]
+    row = max(copy.row for copy in copies)
+    places = workspace.places(row) if row else []
+    if len(places) > 1:  # copies can differ in this header
+        for place in places:
+            with suppress(OSError):
+                messages.append(read_copy(place.data, place.spot).message)
+    return any(m.headers.raw(b"x-mailtriage").startswith(b"spam;") for m in messages)
+
+
+def _batches(messages: Iterator[Fetched]) -> Iterator[list[Fetched]]:
     batch: list[Fetched] = []
     size = 0
-    for id, (row, _) in new.items():
-        if found := workspace.fetch(id, row):
-            batch.append(found)
-            size += len(found.message.raw)
+    for found in messages:
+        batch.append(found)
+        size += len(found.message.raw)
         if len(batch) >= BATCH or size > BATCH_BYTES:
             yield batch
             batch, size = [], 0

@@ -1,6 +1,7 @@
 """The commands and their options. The work is in the other modules here."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -26,14 +27,17 @@ class _AppByDefault(click.Group):
         )
 
 
+_roles = click.option(
+    "--folder",
+    "roles",
+    multiple=True,
+    metavar="NAME=ROLE",
+    help="Treat a folder as mail, junk, sent, drafts, trash or chats.",
+)
+
+
 def _mailboxes(command: Command) -> Command:
-    command = click.option(
-        "--folder",
-        "roles",
-        multiple=True,
-        metavar="NAME=ROLE",
-        help="Treat a folder as mail, junk, sent, drafts, trash or chats.",
-    )(command)
+    command = _roles(command)
     return click.argument("paths", nargs=-1, type=PATH, metavar="[PATH]...")(command)
 
 
@@ -125,15 +129,34 @@ def export(**options: Any) -> None:
     _job("export", options)
 
 
-@mailtriage.command()
+class _ManyPathsAnOption(click.Command):
+    """Reads `--spam a b` as `--spam a --spam b`, so that the shell's wildcards work."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        takes_paths = [param.opts[0] for param in self.params if param.type is PATH]
+        spelled_out: list[str] = []
+        option = ""
+        for previous, arg in pairwise(["", *args]):
+            if previous in takes_paths:
+                pass  # its first path, whatever that looks like
+            elif arg.startswith("-") and arg != "-":
+                option = arg.partition("=")[0]
+            elif option in takes_paths:
+                spelled_out.append(option)
+            spelled_out.append(arg)
+        return super().parse_args(ctx, spelled_out)
+
+
+@mailtriage.command(cls=_ManyPathsAnOption)
 @click.option("--spam", multiple=True, type=PATH, help="Mail that is all spam.")
 @click.option("--ham", multiple=True, type=PATH, help="Mail that is all good.")
 @click.option("--filed", multiple=True, type=PATH, help="Junk as spam, inbox and archive as ham.")
 @click.option("--forget", multiple=True, type=PATH, help="Erase its labels and stored copies.")
+@_roles
 def learn(**options: Any) -> None:
     """Take labels from mail that is already sorted.
 
-    A PATH of - is one message on standard input.
+    Each option takes one PATH or many. A PATH of - is a message or an mbox on standard input.
     """
     from mailtriage.cli import learning
 
