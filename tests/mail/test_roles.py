@@ -75,7 +75,7 @@ def test_each_program_s_layout_gives_the_role_that_its_owner_sees(cli, tmp_path)
         "maildir:chat.example.org/INBOX": "ham",
         "maildir:evolution/.Junk_5FEmail": "spam",
         "maildir:evolution/.Lists.alt_2Espam": "ham",
-        "file:cache/folders/Junk/subfolders/Old/cur/0a/1": "spam",
+        "maildir:cache/folders/Junk/subfolders/Old": "spam",
         "mbox:bird/Trash.sbd/Old": None,
         "mbox:bird/Sent-1": None,
         "file:bird/Junk.mozmsgs/1.wdseml": "spam",
