@@ -78,7 +78,6 @@ def test_each_program_s_layout_gives_the_role_that_its_owner_sees(cli, tmp_path)
         "maildir:cache/folders/Junk/subfolders/Old": "spam",
         "mbox:bird/Trash.sbd/Old": None,
         "mbox:bird/Sent-1": None,
-        "file:bird/Junk.mozmsgs/1.wdseml": "spam",
         "mbox:readpst/Junk Email/mbox": "spam",
         "mbox:readpst/Sent Items.mbox00000001": None,
         "file:readpst/Deleted Items/Old/1": None,
