@@ -15,6 +15,7 @@ from mailtriage.mail.roles import Role
 from mailtriage.session.workspace import Fetched, Workspace
 from mailtriage.store.backups import back_up
 from mailtriage.store.indexer import OnProgress
+from mailtriage.store.journal import JournalEntry
 from mailtriage.store.label_store import Entry, Label, Pick
 
 BATCH = 1000  # labels saved together; an app that is open waits this long at most
@@ -48,9 +49,12 @@ class Learned:
 
 
 def learn_sorted(
-    workspace: Workspace, lessons: Sequence[Lesson], on_progress: OnProgress, swept: Collection[str]
+    workspace: Workspace,
+    lessons: Sequence[Lesson],
+    on_progress: OnProgress,
+    swept: Mapping[str, JournalEntry],
 ) -> Learned:
-    """`swept` holds the ids of the messages that lie where a sweep put them."""
+    """`swept` holds the move of each message that a sweep was the last to move."""
     by_folder: dict[Shelf, Counter[str]] = defaultdict(Counter)
     totals: Counter[str] = Counter()
     filings: dict[str, list[Filing]] = defaultdict(list)
@@ -60,7 +64,7 @@ def learn_sorted(
         else:
             by_folder[filing.shelf][filing.says] += 1
             totals[BY_FOLDER] += 1
-    ends = {id: _end(workspace, copies, id in swept) for id, copies in filings.items()}
+    ends = {id: _end(workspace, copies, swept.get(id)) for id, copies in filings.items()}
     labelled = {id: end for id, end in ends.items() if isinstance(end, Label)}
     new = {id: end for id, end in labelled.items() if workspace.labels.label_of(id) is not end}
     ends |= _save(workspace, new, filings, on_progress)
@@ -92,16 +96,14 @@ def ids_in(workspace: Workspace, lessons: Sequence[Lesson]) -> set[str]:
 
 def forget(workspace: Workspace, ids: Collection[str]) -> Counter[str]:
     """Remove the labels, and every copy of these messages from the home."""
-    known = [id for id in ids if workspace.labels.is_decided(id)]
-    if known:
-        workspace.store.forget(known)
+    known = workspace.store.forget(ids)
     back_up(workspace.store, replace_all=True)
     workspace.index.forget(ids)
     shutil.rmtree(workspace.setup.home.unpacked, ignore_errors=True)
-    return +Counter({"forgotten": len(known), "not known": len(ids) - len(known)})
+    return +Counter({"forgotten": known, "not known": len(ids) - known})
 
 
-def _end(workspace: Workspace, copies: Sequence[Filing], swept: bool) -> str:
+def _end(workspace: Workspace, copies: Sequence[Filing], swept: JournalEntry | None) -> str:
     """The label that a message's copies give it together, or why they give none."""
     # A view speaks only for a message that no real folder speaks for.
     real = [c for c in copies if not c.in_view and (isinstance(c.says, Label) or c.says in _ROLES)]
@@ -109,7 +111,7 @@ def _end(workspace: Workspace, copies: Sequence[Filing], swept: bool) -> str:
     roles = [copy.says for copy in real if copy.says in _ROLES]
     if not voting:
         return roles[0] if roles else copies[0].says
-    if swept and not any(copy.piped for copy in voting):
+    if swept and any(_is_where_swept(copy, swept) for copy in voting):
         return SWEPT
     if len({copy.says for copy in voting}) > 1:
         return BOTH_WAYS
@@ -121,6 +123,11 @@ def _end(workspace: Workspace, copies: Sequence[Filing], swept: bool) -> str:
     if entry and entry.label is not label and entry.pick is not Pick.IMPORTED:
         return BY_KEY
     return label
+
+
+def _is_where_swept(copy: Filing, move: JournalEntry) -> bool:
+    same_side = (copy.says is Label.SPAM) == move.junked
+    return not copy.piped and (same_side or copy.shelf.path == move.target)
 
 
 def _save(

@@ -23,6 +23,7 @@ from mailtriage.store.backups import back_up
 from mailtriage.store.home import Home
 from mailtriage.store.label_store import Label
 from mailtriage.store.settings import load_config
+from mailtriage.sweep.own_moves import swept_messages
 
 
 def learn(spam: Paths, ham: Paths, filed: Paths, forget: Paths, roles: Sequence[str]) -> None:
@@ -46,8 +47,9 @@ def learn(spam: Paths, ham: Paths, filed: Paths, forget: Paths, roles: Sequence[
     setup = _setup([*lessons, to_forget], roles)
 
     def teach(workspace: Workspace) -> learning.Learned:
+        swept = swept_messages(workspace) if given != [STANDARD_STREAM] else {}
         with Progress("Saving") as progress:
-            learned = learning.learn_sorted(workspace, lessons, progress, swept=frozenset())
+            learned = learning.learn_sorted(workspace, lessons, progress, swept)
         outcome: Counter[str] = learned.outcome
         unwanted = learning.ids_in(workspace, [to_forget])
         if message and STANDARD_STREAM in forget:

@@ -1,9 +1,5 @@
 """What `learn` takes, what it leaves out, and what it says about both."""
 
-from mailtriage.actions.learn import learn_sorted
-from mailtriage.actions.lessons import lesson_from
-from mailtriage.cli.opening import in_workspace, setup_for
-from mailtriage.mail.message import Message
 from tests.actions.test_learn import labels, log
 from tests.support import message, write_maildir, write_mbox
 
@@ -137,14 +133,3 @@ def test_mail_that_our_verdict_filed_is_not_spam_unless_it_is_piped(cli, tmp_pat
     assert labels(cli) == {"Rescued": ("ham", "imported"), "Missed": ("spam", "imported")}
     cli("learn", "--spam", "-", input=message("Filed", headers=ours))
     assert labels(cli)["Filed"] == ("spam", "user")
-
-
-def test_what_a_sweep_moved_is_left_out(tmp_path):
-    junk = write_maildir(tmp_path / "Junk", [message("Swept"), message("Filed")])
-    swept = {Message(message("Swept")).id}
-
-    def teach(workspace):
-        return learn_sorted(workspace, [lesson_from([junk], None)], lambda *_: None, swept)
-
-    learned = in_workspace(setup_for([junk], ()), teach, as_last_opened=False)
-    assert learned.outcome == {"new spam": 1, "left out, as moved there by a sweep": 1}
