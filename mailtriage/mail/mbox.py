@@ -62,10 +62,13 @@ class _Dialect:
             return line.dated and line.style == self.style and line.spaced and not line.has_prose
         if line.style == "patch":
             return self.style == "patch"
-        foreign = line.style != self.style
+        # Two programs may have written the file, so a separator that is sound may differ in style.
+        sound = line.dated and bool(line.telling) and (line.spaced or line.style == "dash")
+        foreign = line.style != self.style and not sound
         cramped = self.spaced and not line.spaced
-        # A person's own mail has no Received, so that alone says nothing against a separator.
-        missing = self.telling - line.telling - (set() if foreign else {b"received:"})
+        missing = self.telling - line.telling
+        if not (foreign and line.style == "word"):
+            missing -= {b"received:"}  # a person's own mail has none
         return foreign + cramped + bool(missing) < 2
 
 
@@ -77,6 +80,11 @@ def starts_mbox(start: bytes) -> bool:
 
 def is_separator_start(start: bytes) -> bool:
     return start.removeprefix(BOM).startswith(b"From ")
+
+
+def is_from_takeout(span: bytes) -> bool:
+    match = _LINE.match(span.removeprefix(BOM))
+    return match is not None and _style(match[1], dated=True) == "takeout"
 
 
 def spans(file: BinaryIO, start: int = 0) -> Iterator[tuple[int, int]]:

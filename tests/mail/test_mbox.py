@@ -73,3 +73,24 @@ def test_content_length_counts_only_when_it_lands_on_a_separator():
 def test_files_joined_with_their_byte_order_marks_keep_their_messages():
     raws = [message("One"), message("Two")]
     assert split(b"".join(BOM + SEPARATOR + raw + b"\n" for raw in raws)) == raws
+
+
+@pytest.mark.parametrize("first", SEPARATORS)
+@pytest.mark.parametrize("other", SEPARATORS)
+def test_a_message_with_no_received_is_its_own_under_another_style(first, other):
+    arrived = [b"Received: by mx.example.org\n" + message(name) for name in "ABC"]
+    raws = [*arrived[:2], message("Mine"), arrived[2]]
+    separators = [first, first, other, first]
+    data = b"".join(line + raw + b"\n" for line, raw in zip(separators, raws, strict=True))
+    assert split(data) == raws
+
+
+def test_thunderbirds_draft_is_its_own_with_no_message_id():
+    arrived = b"Received: by mx.example.org\n" + message()
+    draft = b"Date: Mon, 05 Jan 2026 10:00:00 +0000\nSubject: Draft\n\nSo far.\n"
+    assert split(SEPARATOR + arrived + b"\n" + SEPARATORS[1] + draft + b"\n") == [arrived, draft]
+
+
+def test_a_quoted_separator_of_another_style_over_a_scrap_of_headers_is_text():
+    quoting = message(body="My log says:\n\n" + SEPARATOR.decode() + "Subject: x\n\nWhy?")
+    assert split(SEPARATORS[1] + quoting + b"\n") == [quoting]
