@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from mailtriage.errors import TriageError
 from mailtriage.store.home import Home
 
 T = TypeVar("T")
 
 PATIENCE = 120.0  # seconds to wait for another process's write
+OLDEST_SQLITE = (3, 34)  # as in RHEL 9
 
 
 def connect(
@@ -21,6 +23,7 @@ def connect(
     # A connection may be made in one thread for another; no two use it at once.
     db = sqlite3.connect(path, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
     try:
+        _check_sqlite(db)
         if not _version(db):
             db.execute(f"PRAGMA page_size = {page_bytes}")
             _switch_to_wal(db)
@@ -30,7 +33,7 @@ def connect(
                         db.execute(statement)
                     db.execute(f"PRAGMA user_version = {version}")
         return db, _version(db)
-    except sqlite3.Error:
+    except (sqlite3.Error, TriageError):
         db.close()
         raise
 
@@ -65,6 +68,23 @@ def rebuilding_cache(home: Home, job: Callable[[], T]) -> T:
 
 def is_busy(error: sqlite3.Error) -> bool:
     return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+
+
+def _check_sqlite(db: sqlite3.Connection) -> None:
+    found = sqlite3.sqlite_version
+    if sqlite3.sqlite_version_info >= OLDEST_SQLITE:
+        try:
+            db.execute("SELECT json('[]')")
+            return
+        except sqlite3.OperationalError as error:
+            if "no such function" not in str(error):
+                raise
+            found += " without them"
+    needed = ".".join(map(str, OLDEST_SQLITE))
+    raise TriageError(
+        f"mailtriage needs SQLite {needed} or later with its JSON functions, and this Python has "
+        f"{found}. Install mailtriage with another Python."
+    )
 
 
 def _version(db: sqlite3.Connection) -> int:
