@@ -1,17 +1,19 @@
 """One copy of a message in a folder: where it lies, and what the mail client says of it."""
 
 import csv
-import gzip
+import io
 import os
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntFlag
+from pathlib import PurePath
 from typing import BinaryIO, NamedTuple
 
-from mailtriage.mail import emlx, maildir, mbox
-from mailtriage.mail.files import GZIP, Kind, open_quietly
-from mailtriage.mail.headers import looks_like_mail
+from mailtriage.mail import emlx, maildir, mbox, proton
+from mailtriage.mail.compression import DamagedError, compression_of, decompressed
+from mailtriage.mail.files import Kind, is_binary, open_quietly
+from mailtriage.mail.headers import Headers, looks_like_mail
 from mailtriage.mail.message import SIZE_LIMIT, Message
 
 WHOLE_FILE = -1
@@ -27,7 +29,10 @@ class State(IntFlag):
     BOOKKEEPING = 16
     EMPTY = 32
     NOT_MAIL = 64
-    UNREADABLE = 128
+    UNREADABLE = 128  # tried again each time, as its permissions may change
+    DAMAGED = 256
+    BINARY = 512
+    HIDDEN = 1024
 
 
 class Spot(NamedTuple):
@@ -42,12 +47,14 @@ class Copy:
     message: Message
     state: int  # of State
     fingerprint: int  # changes when the copy does
-    gmail_labels: str = ""
+    gmail_labels: str = ""  # or Proton's, written the same way
 
 
 _LETTERS = {"R": State.ANSWERED, "F": State.FLAGGED, "D": State.DRAFT, "T": State.DELETED}
 _X_STATUS = {"A": State.ANSWERED, "F": State.FLAGGED, "T": State.DRAFT, "D": State.DELETED}
+_MOZILLA_FIELDS = (b"x-mozilla-status", b"x-mozilla-status2")
 _MOZILLA = {0x02: State.ANSWERED, 0x04: State.FLAGGED, 0x08: State.DELETED}
+_MOZILLA_IMAP_DELETED = 0x200000  # in X-Mozilla-Status2
 _APPLE = {0x02: State.DELETED, 0x04: State.ANSWERED, 0x10: State.FLAGGED, 0x40: State.DRAFT}
 _BOOKKEEPING = b"DON'T DELETE THIS MESSAGE -- FOLDER INTERNAL DATA"
 
@@ -73,27 +80,37 @@ def letter_state(name: str) -> int:
 
 
 def read_copy(folder: str, spot: Spot, limit: int = READ_LIMIT) -> Copy:
-    with open_quietly(file_path(folder, spot.file)) as file:
+    path = file_path(folder, spot.file)
+    with open_quietly(path) as file:
         if spot.length == WHOLE_FILE:
-            return _read_whole(file, spot, limit)
+            return _read_whole(file, path, spot, limit)
         return read_span(file, spot, limit)
 
 
 def read_file(folder: str, name: str, kind: Kind) -> Iterator[Copy]:
     """The copies in one listed file: one, unless it turns out to be an mbox."""
-    with open_quietly(file_path(folder, name)) as file:
-        copy = _read_whole(file, Spot(name), READ_LIMIT)
+    path = file_path(folder, name)
+    with open_quietly(path) as file:
+        try:
+            copy = _read_whole(file, path, Spot(name), READ_LIMIT)
+        except DamagedError:
+            fingerprint = file_fingerprint(os.fstat(file.fileno()))
+            yield Copy(Spot(name), Message(b""), State.DAMAGED, fingerprint)
+            return
         raw = copy.message.raw
-        if kind is Kind.MAILDIR or copy.state & State.EMPTY:
+        if kind is Kind.MAILDIR and "/." in name:  # its readers must ignore such a file
+            yield replace(copy, state=State.HIDDEN)
+        elif is_binary(raw):
+            yield replace(copy, state=State.BINARY)
+        elif kind is Kind.MAILDIR or copy.state & State.EMPTY:
             yield copy
         elif b"\nFrom " in raw and mbox.starts_mbox(raw) and len(list(mbox.spans(file))) > 1:
             for span in mbox.spans(file):
-                part = read_span(file, Spot(name, *span))
-                yield Copy(part.spot, part.message, part.state, copy.fingerprint, part.gmail_labels)
+                yield replace(read_span(file, Spot(name, *span)), fingerprint=copy.fingerprint)
         elif not name or name.lower().endswith(".eml") or looks_like_mail(raw[:16384]):
             yield copy
         else:
-            yield Copy(copy.spot, copy.message, State.NOT_MAIL, copy.fingerprint)
+            yield replace(copy, state=State.NOT_MAIL)
 
 
 def read_span(file: BinaryIO, spot: Spot, limit: int = READ_LIMIT) -> Copy:
@@ -101,35 +118,72 @@ def read_span(file: BinaryIO, spot: Spot, limit: int = READ_LIMIT) -> Copy:
     span = file.read(min(spot.length, limit))
     message = Message(mbox.unpack(span), mbox.delivery_time(span))
     headers = message.headers
-    state = 0 if message.raw.strip() else State.EMPTY
+    state = _mozilla_state(headers) | (0 if message.raw.strip() else State.EMPTY)
     if letters := headers.raw(b"x-status").decode("latin-1"):
         state |= sum(_X_STATUS.get(letter, 0) for letter in set(letters)) if len(letters) < 5 else 0
-    if bits := _hexadecimal(headers.raw(b"x-mozilla-status")):
-        state |= sum(flag for bit, flag in _MOZILLA.items() if bits & bit)
     if headers.raw(b"subject") == _BOOKKEEPING and spot.start < 8:
         state |= State.BOOKKEEPING
-    labels = headers.text(b"x-gmail-labels") if b"x-gmail-labels" in headers.fields else ""
+    labels = ""
+    if mbox.is_from_takeout(span) or _added_on_arrival(headers, b"x-gmail-labels"):
+        labels = headers.text(b"x-gmail-labels")
     return Copy(spot, message, state, span_fingerprint(span), labels)
 
 
-def _read_whole(file: BinaryIO, spot: Spot, limit: int) -> Copy:
+def _read_whole(file: BinaryIO, path: str, spot: Spot, limit: int) -> Copy:
     status = os.fstat(file.fileno())
     data = file.read(min(status.st_size, limit))
-    if data.startswith(GZIP):  # Dovecot can store messages so
-        file.seek(0)
-        try:
-            data = gzip.GzipFile(fileobj=file).read(min(limit, READ_LIMIT))
-        except (EOFError, zlib.error) as error:
-            raise OSError(0, "damaged gzip data") from error
+    if compression_of(data):  # Dovecot can store messages so
+        data = _decompress(file, min(limit, READ_LIMIT))
     raw, properties = emlx.unpack(data)
     name = spot.file.rpartition("/")[2]
-    state = letter_state(name) | (0 if raw.strip() else State.EMPTY)
-    if bits := properties.get(b"flags"):
-        state |= sum(flag for bit, flag in _APPLE.items() if bits & bit)
     delivered = (
         mbox.delivery_time(raw) or properties.get(b"date-received") or maildir.delivery_time(name)
     )
-    return Copy(spot, Message(raw, delivered), state, file_fingerprint(status))
+    message = Message(raw, delivered)
+    state = letter_state(name) | (0 if raw.strip() else State.EMPTY)
+    if bits := properties.get(b"flags"):
+        state |= sum(flag for bit, flag in _APPLE.items() if bits & bit)
+    elif _has_mozilla_state(path, message.headers):
+        state |= _mozilla_state(message.headers)
+    return Copy(spot, message, state, file_fingerprint(status), _labels(path, message.headers))
+
+
+def _decompress(file: BinaryIO, limit: int) -> bytes:
+    data = bytearray()
+    for block in decompressed(file, 256 * 1024):
+        data += block
+        if len(data) >= limit:
+            break
+    return bytes(data)
+
+
+def _labels(path: str, headers: Headers) -> str:
+    if folders := proton.folders_of(path):
+        line = io.StringIO()
+        csv.writer(line, lineterminator="").writerow(folders)
+        return line.getvalue()
+    return headers.text(b"x-gmail-labels") if _added_on_arrival(headers, b"x-gmail-labels") else ""
+
+
+def _added_on_arrival(headers: Headers, name: bytes) -> bool:
+    """Whether the header is there, and above every Received, where no sender can put one."""
+    if name not in headers.fields:
+        return False
+    return next(field for field in headers.fields if field in (name, b"received")) == name
+
+
+def _has_mozilla_state(path: str, headers: Headers) -> bool:
+    """Thunderbird keeps a message's state in its headers, and a true Maildir in its file's name."""
+    if not any(_added_on_arrival(headers, name) for name in _MOZILLA_FIELDS):
+        return False
+    file = PurePath(path)
+    return file.parent.name != "new" and not maildir.INFO.search(file.name)
+
+
+def _mozilla_state(headers: Headers) -> int:
+    bits, more_bits = (_hexadecimal(headers.raw(name)) for name in _MOZILLA_FIELDS)
+    state = sum(flag for bit, flag in _MOZILLA.items() if bits & bit) if bits else 0
+    return state | State.DELETED if more_bits & _MOZILLA_IMAP_DELETED else state
 
 
 def _hexadecimal(digits: bytes) -> int:

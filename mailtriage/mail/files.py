@@ -1,27 +1,30 @@
 """Opening a mailbox's files without a trace, and telling what they are by content."""
 
-import gzip
 import os
-import zlib
+import re
+import stat
 from enum import Enum
 from pathlib import Path
 from typing import BinaryIO
 
 from mailtriage.mail import emlx, mbox
-from mailtriage.mail.headers import looks_like_mail
+from mailtriage.mail.compression import DamagedError, compression_of, decompressed
+from mailtriage.mail.headers import KNOWN_FIELD, looks_like_mail
 
-GZIP = b"\x1f\x8b"
 SNIFF_BYTES = 16 * 1024
+BINARY_PROBE = 512  # random bytes this many all but surely hold a control character
 
 
 class Kind(Enum):
     MBOX = "mbox"
-    GZIPPED_MBOX = "gzipped mbox"
+    COMPRESSED_MBOX = "compressed mbox"
     MAILDIR = "Maildir"
     MESSAGES = "message files"
 
 
 _UNPACK = "Unpack it, then open what is inside"
+_DECRYPT = "Decrypt it, then open the result"
+_FROM_DOVECOT = "Fetch the mail over IMAP, then open that copy"
 _FOREIGN = {
     b"!BDN": ("an Outlook PST or OST file", "Convert it with `readpst -r`, then open the result"),
     b"\xd0\xcf\x11\xe0": (
@@ -30,21 +33,27 @@ _FOREIGN = {
     ),
     b"\xcf\xad\x12\xfe": ("an Outlook Express file", "Convert it with `undbx`"),
     b"PK\x03\x04": ("a zip archive", _UNPACK),
-    b"BZh": ("a bzip2 archive", _UNPACK),
-    b"\xfd7zXZ": ("an xz archive", _UNPACK),
-    b"\x28\xb5\x2f\xfd": ("a zstd archive", _UNPACK),
+    b"\x04\x22\x4d\x18": ("an lz4 archive", _UNPACK),
+    b"Dovecot-LZ4": ("in Dovecot's lz4 format", _FROM_DOVECOT),
+    b"CRYPTED\x03\x07": ("encrypted by Dovecot", _FROM_DOVECOT),
+    b"-----BEGIN PGP MESSAGE": ("encrypted", _DECRYPT),
+    b"-----BEGIN AGE ENCRYPTED": ("encrypted", _DECRYPT),
+    b"age-encryption.org/": ("encrypted", _DECRYPT),
     b"7z\xbc\xaf": ("a 7-Zip archive", _UNPACK),
     b"Rar!": ("a RAR archive", _UNPACK),
-    b"// <!-- <mdb:mork": ("a Thunderbird index", "Open the file of the same name without .msf"),
     b"\xff\xfe": ("UTF-16 text", "Save it as UTF-8, or export the mail again"),
     b"\xfe\xff": ("UTF-16 text", "Save it as UTF-8, or export the mail again"),
 }
+_MAGICS = tuple(_FOREIGN)
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")  # ISO-2022 text has escapes
+# Without O_NONBLOCK, opening a named pipe waits for a writer.
+_NO_WAIT = getattr(os, "O_NONBLOCK", 0)
 
 
 class NotMailError(Exception):
-    def __init__(self, what: str, advice: str) -> None:
+    def __init__(self, what: str, advice: str, *, may_hide_mail: bool = True) -> None:
         super().__init__(what, advice)
-        self.what, self.advice = what, advice
+        self.what, self.advice, self.may_hide_mail = what, advice, may_hide_mail
 
 
 def open_quietly(path: str | Path) -> BinaryIO:
@@ -52,9 +61,13 @@ def open_quietly(path: str | Path) -> BinaryIO:
 
     def opener(name: str, flags: int) -> int:
         try:
-            return os.open(name, flags | getattr(os, "O_NOATIME", 0))
+            descriptor = os.open(name, flags | _NO_WAIT | getattr(os, "O_NOATIME", 0))
         except PermissionError:  # only a file's owner may ask for that
-            return os.open(name, flags)
+            descriptor = os.open(name, flags | _NO_WAIT)
+        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            os.close(descriptor)
+            raise OSError(0, "not a file", name)
+        return descriptor
 
     return open(path, "rb", opener=opener)
 
@@ -62,21 +75,47 @@ def open_quietly(path: str | Path) -> BinaryIO:
 def sniff(path: str | Path) -> Kind:
     with open_quietly(path) as file:
         start = file.read(SNIFF_BYTES)
-        packed = start.startswith(GZIP)
-        if packed:
-            file.seek(0)
+        if method := compression_of(start):
             try:
-                start = gzip.GzipFile(fileobj=file).read(SNIFF_BYTES)
-            except (OSError, EOFError, zlib.error):
-                raise NotMailError("a damaged gzip file", "Copy or download it again") from None
+                start = next(decompressed(file, SNIFF_BYTES), b"")
+            except DamagedError:
+                raise NotMailError(
+                    f"a damaged {method} file", "Copy or download it again"
+                ) from None
     if start[257:262] == b"ustar":
         raise NotMailError("a tar archive", _UNPACK)
     if mbox.starts_mbox(start):
-        return Kind.GZIPPED_MBOX if packed else Kind.MBOX
+        return Kind.COMPRESSED_MBOX if method else Kind.MBOX
     for magic, (what, advice) in _FOREIGN.items():
         if start.startswith(magic):
             raise NotMailError(what, advice)
-    if looks_like_mail(emlx.unpack(start)[0]):
+    if start.startswith(b"// <!-- <mdb:mork"):
+        advice = "Open the file of the same name without .msf"
+        raise NotMailError("a Thunderbird index", advice, may_hide_mail=False)
+    raw, _ = emlx.unpack(start)
+    if not is_binary(raw) and looks_like_mail(raw):
         return Kind.MESSAGES
     what = "not mail" if start.strip() else "empty"
-    raise NotMailError(what, "Give a Maildir, an mbox, or .eml files")
+    raise NotMailError(what, "Give a Maildir, an mbox, or .eml files", may_hide_mail=False)
+
+
+def may_be_mail(path: str) -> bool:
+    try:
+        sniff(path)
+    except NotMailError as error:
+        return error.may_hide_mail
+    except OSError:
+        pass  # nothing shows that it is not
+    return True
+
+
+def is_binary(raw: bytes) -> bool:
+    """Whether this is noise, and no message. Spam has stray control characters, but headers too."""
+    if raw.startswith(_MAGICS):
+        return True
+    control = _CONTROL.search(raw, 0, BINARY_PROBE)
+    if not control:
+        return False
+    if KNOWN_FIELD.match(raw) or b"\n" in raw[: control.start()]:
+        return not looks_like_mail(raw[:SNIFF_BYTES])
+    return True

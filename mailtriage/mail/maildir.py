@@ -1,8 +1,12 @@
 """The Maildir format: folder names, and what a file's name says about its message."""
 
 import binascii
+import os
 import re
 from pathlib import Path
+
+PARTS = ("cur", "new", "tmp")
+LARGE_DIRECTORY = 64 * 1024  # bytes of names: a thousand messages or so
 
 INFO = re.compile(r"([:;!]2,)([A-Za-z]*)[^:;!]*$")
 _DELIVERED = re.compile(r"\d{9,10}(?=[._])")
@@ -17,6 +21,18 @@ def is_maildir(path: Path) -> bool:
         child.name == "new" or child.name.startswith(".") or not child.is_dir()
         for child in path.iterdir()
     )
+
+
+def directories_in(part: Path) -> list[Path]:
+    """Those inside `cur`, `new` or `tmp`. There are seldom any."""
+    try:
+        status = part.stat()
+        if status.st_size > LARGE_DIRECTORY and status.st_nlink == 2:
+            return []  # each would add a link, so the messages need not be listed
+        with os.scandir(part) as entries:
+            return sorted(Path(e.path) for e in entries if e.is_dir(follow_symlinks=False))
+    except OSError:  # counted when its messages are listed
+        return []
 
 
 def flag_letters(name: str) -> str:

@@ -25,6 +25,9 @@ from mailtriage.store.index import Group, Index
 
 _REASONS = {
     State.UNREADABLE: "unreadable",
+    State.DAMAGED: "damaged",
+    State.BINARY: "encrypted or binary",
+    State.HIDDEN: "hidden in a Maildir",
     State.NOT_MAIL: "not mail",
     State.EMPTY: "empty",
     State.BOOKKEEPING: "bookkeeping",

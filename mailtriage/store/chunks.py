@@ -5,20 +5,20 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import BinaryIO
 
 from mailtriage.mail import mbox
-from mailtriage.mail.copies import Copy, Spot, State, read_file, read_span
+from mailtriage.mail.copies import Copy, Spot, State, file_path, read_file, read_span
 from mailtriage.mail.files import Kind, open_quietly
 from mailtriage.mail.message import Message
 from mailtriage.store.home import Home
 from mailtriage.store.index import Derived, Found, Index, derive
 
-_NO_MESSAGE = int(State.EMPTY | State.NOT_MAIL | State.UNREADABLE | State.BOOKKEEPING)
+_NO_MESSAGE = int(~(State.ANSWERED | State.FLAGGED | State.DRAFT | State.DELETED))
 
 
 @dataclass(frozen=True)
@@ -43,22 +43,42 @@ def index_chunk(index: Index, chunk: Chunk) -> int:
 
 
 def _copies(chunk: Chunk) -> Iterator[Copy]:
-    if chunk.kind in (Kind.MBOX, Kind.GZIPPED_MBOX):
-        with suppress(FileNotFoundError), open_quietly(chunk.data) as file:
-            for spot in map(Spot._make, chunk.spots):
+    if chunk.kind in (Kind.MBOX, Kind.COMPRESSED_MBOX):
+        yield from _mbox_copies(chunk)
+        return
+    for name, _, _ in chunk.spots:
+        try:
+            yield from read_file(chunk.data, name, chunk.kind)
+        except OSError:
+            # A file that another program has moved is found by the next pass.
+            if not _has_vanished(file_path(chunk.data, name)):
+                yield Copy(Spot(name), Message(b""), State.UNREADABLE, 0)
+
+
+def _mbox_copies(chunk: Chunk) -> Iterator[Copy]:
+    unread = deque(map(Spot._make, chunk.spots))
+    try:
+        with open_quietly(chunk.data) as file:
+            while unread:
+                spot = unread[0]
                 # An mbox that was rewritten after it was scanned has its separators elsewhere.
                 if _is_boundary(file, spot.start):
                     copy = read_span(file, spot)
                     if _is_boundary(file, spot.start + spot.length, or_end=True):
                         yield copy
-        return
-    for name, _, _ in chunk.spots:
-        try:
-            yield from read_file(chunk.data, name, chunk.kind)
-        except FileNotFoundError:
-            continue  # moved by another program; the next pass finds it
-        except OSError:
-            yield Copy(Spot(name), Message(b""), State.UNREADABLE, 0)
+                unread.popleft()
+    except OSError:
+        if not _has_vanished(chunk.data):
+            for spot in unread:
+                yield Copy(spot, Message(b""), State.UNREADABLE, 0)
+
+
+def _has_vanished(path: str) -> bool:
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return False
 
 
 def _is_boundary(file: BinaryIO, offset: int, *, or_end: bool = False) -> bool:

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import filterfalse
 from typing import Any, NamedTuple
 
@@ -13,20 +14,24 @@ from mailtriage.learn.features import Floats, Rows
 from mailtriage.learn.lookalikes import signature
 from mailtriage.mail.copies import Spot
 from mailtriage.mail.message import Message
-from mailtriage.store.database import connect, is_damage, transaction
+from mailtriage.store.database import PATIENCE, connect, is_damage, transaction
 from mailtriage.store.home import Home
 
 WORDS_BYTES = 4000  # of distinct words kept for search, beyond those in the digest
 SHOWN_CHARACTERS = 160
 UNDATED = -1
 PAGE_BYTES = 1024  # digests then spill over full pages, where larger ones stay a fifth empty
+MOST_FREE = 0.2  # share of the file that may lie unused before it is written anew
+LOG_PATIENCE = 2.0  # seconds to wait for other processes to finish with the write-ahead log
 
 _SCHEMA = """
 CREATE TABLE folders (
     id INTEGER PRIMARY KEY,
     path BLOB UNIQUE NOT NULL,
     data BLOB NOT NULL,  -- what to read: the path, or an unpacked copy
+    kind TEXT NOT NULL,
     stamp TEXT NOT NULL DEFAULT '',  -- size and time at which its copies were last right
+    pruned TEXT NOT NULL DEFAULT '',  -- the same, when it was last checked for what is gone
     complete INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE messages (
@@ -50,6 +55,11 @@ CREATE TABLE departures (  -- where each message used to lie, so that a person's
 ) WITHOUT ROWID;
 CREATE TRIGGER note_departure AFTER DELETE ON copies BEGIN
     INSERT OR IGNORE INTO departures SELECT id, old.folder FROM messages WHERE row = old.row; END;
+CREATE TABLE losses (  -- messages that have lost a copy, and may have none left
+    row INTEGER PRIMARY KEY
+);
+CREATE TRIGGER note_loss AFTER DELETE ON copies BEGIN
+    INSERT OR IGNORE INTO losses VALUES (old.row); END;
 CREATE TABLE margins (id INTEGER PRIMARY KEY, revision TEXT, by_row BLOB);
 CREATE INDEX copies_by_place ON copies (folder, gmail_labels, state, row);
 CREATE INDEX copies_by_row ON copies (row)"""
@@ -142,7 +152,7 @@ class Index:
             self.db, _ = connect(home.index, _SCHEMA, VERSION, PAGE_BYTES)
         self.db.execute("PRAGMA synchronous = NORMAL")
         self.db.execute("PRAGMA cache_size = -32000")  # KB; a chunk must fit
-        self.db.execute("PRAGMA secure_delete = FAST")
+        self.db.execute("PRAGMA secure_delete = ON")
         self.db.execute("PRAGMA wal_autocheckpoint = 64000")  # pages, so 64 MB
         self.db.execute("PRAGMA journal_size_limit = 0")
 
@@ -151,7 +161,7 @@ class Index:
 
     def version(self) -> int:
         """Changes whenever another connection writes."""
-        return int(self.db.execute("PRAGMA data_version").fetchone()[0])
+        return self._pragma("data_version")
 
     def folder_ids(self) -> dict[str, int]:
         return {
@@ -180,21 +190,45 @@ class Index:
                 [(folder, os.fsencode(c.spot.file), *c.spot[1:], *c[1:]) for c in copies],
             )
 
-    def drop_homeless(self, rows: Iterable[int]) -> None:
-        """Remove those of these messages that have no copy left."""
+    def drop_copies(self, folder: int, condition: str, values: Sequence[object]) -> None:
+        """Remove the folder's copies that meet the condition for any of the values."""
+        if values:
+            with transaction(self.db):
+                dropped = self.db.executemany(
+                    f"DELETE FROM copies WHERE folder = ? AND {condition}",
+                    [(folder, value) for value in values],
+                )
+                if dropped.rowcount:
+                    self.db.execute("UPDATE folders SET complete = 0 WHERE id = ?", (folder,))
+
+    def erase_homeless(self) -> None:
+        """Erase the messages that have lost their last copy, also from the files' free space."""
+        if not self.db.execute("SELECT 1 FROM losses LIMIT 1").fetchall():
+            return
         homeless = (
-            f"row {_AMONG} AND NOT EXISTS (SELECT 1 FROM copies WHERE copies.row = {{0}}.row)"
+            "row IN (SELECT row FROM losses "
+            "WHERE NOT EXISTS (SELECT 1 FROM copies WHERE copies.row = losses.row))"
         )
-        among = _json(rows)
         with transaction(self.db):
-            for table in ("messages", "digests"):
-                self.db.execute(f"DELETE FROM {table} WHERE {homeless.format(table)}", (among,))
+            self.db.execute(f"DELETE FROM messages WHERE {homeless}")
+            # Emptied, and not deleted: a deletion moves other digests between pages, and the
+            # bytes that they leave behind would outlast them.
+            erased = self.db.execute(
+                "UPDATE digests SET sender = '', subject = '', recipients = x'', body = x'', "
+                f"words = x'', head = x'', shape = x'' WHERE {homeless}"
+            ).rowcount
+            self.db.execute("DELETE FROM losses")
+        if erased:
+            free, pages = (self._pragma(name) for name in ("freelist_count", "page_count"))
+            if free > pages * MOST_FREE:
+                with suppress(sqlite3.OperationalError):  # such as a disk with no room for it
+                    self._compact()
+            self._empty_log()
 
     def forget(self, ids: Iterable[str]) -> None:
         """Erase these messages. One that is still in a mailbox comes back when that is read."""
         ids = list(ids)
         rows = list(self.rows_of(ids).values())
-        self.db.execute("PRAGMA secure_delete = ON")
         with transaction(self.db):
             self.db.execute(
                 "UPDATE folders SET complete = 0 WHERE id IN "
@@ -205,8 +239,8 @@ class Index:
             self.db.executemany(
                 "DELETE FROM departures WHERE message = ?", [(bytes.fromhex(id),) for id in ids]
             )
-        self.drop_homeless(rows)
-        self.db.execute("VACUUM")  # page splits leave old bytes that no deletion reaches
+            self.db.execute(f"DELETE FROM messages WHERE row {_AMONG}", (_json(rows),))
+        self._compact()
         self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def groups(self, folders: Iterable[int], limit: int | None = None) -> list[Group]:
@@ -303,6 +337,19 @@ class Index:
         """The folders in which a copy of the message has been removed or renamed."""
         query = "SELECT folder FROM departures WHERE message = ?"
         return {folder for (folder,) in self.db.execute(query, (bytes.fromhex(id),))}
+
+    def _compact(self) -> None:
+        self.db.execute("DELETE FROM digests WHERE row NOT IN (SELECT row FROM messages)")
+        self.db.execute("VACUUM")  # moved rows leave old bytes that no deletion reaches
+
+    def _empty_log(self) -> None:
+        """If another process is in the way, the log goes when the last of them ends."""
+        self.db.execute(f"PRAGMA busy_timeout = {LOG_PATIENCE * 1000:.0f}")
+        self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        self.db.execute(f"PRAGMA busy_timeout = {PATIENCE * 1000:.0f}")
+
+    def _pragma(self, name: str) -> int:
+        return int(self.db.execute(f"PRAGMA {name}").fetchone()[0])
 
     def _select(self, columns: str, rows: Iterable[int]) -> list[Any]:
         return self.db.execute(

@@ -13,6 +13,7 @@ from mailtriage.mail.sources import Folder
 from mailtriage.store.chunks import Chunk, index_chunk, start_worker, work
 from mailtriage.store.index import Index
 from mailtriage.store.locks import exclusive
+from mailtriage.store.pruning import prune
 from mailtriage.store.survey import Survey
 
 FIRST_CHUNK = 40  # small, so that there is a message to show at once
@@ -32,16 +33,14 @@ def update(
     with lock, ExitStack() as cleanup:
         cores = min(os.cpu_count() or 1, MOST_WORKERS) if workers else 1
         reader = _Reader(index, on_progress, cleanup, cores)
-        dropped: set[int] = set()
+        paths = {folder.path for folder in folders}
         for _ in range(3):  # again for folders that changed while they were read
             surveys = [Survey(index, folder) for folder in folders]
             for survey in surveys:
                 reader.take(survey)
             reader.finish()
-            dropped.update(*(survey.dropped for survey in surveys))
             folders = [survey.folder for survey in surveys if not survey.finish()]
-        if dropped:
-            index.drop_homeless(dropped)
+        prune(index, paths)
 
 
 class _Reader:

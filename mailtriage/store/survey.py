@@ -1,16 +1,14 @@
 """Comparing a folder on disk with the index, to find what is left to read."""
 
-import gzip
 import hashlib
 import os
-import shutil
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 from mailtriage.errors import TriageError
-from mailtriage.mail import mbox
+from mailtriage.mail import maildir, mbox
+from mailtriage.mail.compression import DamagedError, decompressed
 from mailtriage.mail.copies import (
     FINGERPRINT_BYTES,
     Spot,
@@ -21,15 +19,27 @@ from mailtriage.mail.copies import (
 )
 from mailtriage.mail.files import Kind, open_quietly
 from mailtriage.mail.sources import Folder
-from mailtriage.store.database import transaction
-from mailtriage.store.index import Index
+from mailtriage.store.index import Found, Index
 
 
 def stamp_of(folder: Folder) -> str:
-    """Changes when mail comes or goes."""
-    places = [folder.path / part for part in ("cur", "new") if folder.kind is Kind.MAILDIR]
-    found = (path.stat() for path in places or [folder.path] if path.exists())
-    return " ".join(f"{status.st_size} {status.st_mtime_ns} {status.st_ino}" for status in found)
+    """Changes when mail comes or goes. Empty for a folder that is gone."""
+    places = [folder.path]
+    if folder.kind is Kind.MAILDIR:
+        places = [folder.path / "cur", folder.path / "new"]
+    elif folder.kind is Kind.MESSAGES and folder.path.name in maildir.PARTS:
+        places += maildir.directories_in(folder.path)
+    return " ".join(filter(None, map(_stamp_of_path, places)))
+
+
+def _stamp_of_path(path: Path) -> str:
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except OSError:
+        return "0 unreadable"
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ino}"
 
 
 class Survey:
@@ -38,18 +48,18 @@ class Survey:
     def __init__(self, index: Index, folder: Folder) -> None:
         self.index, self.folder = index, folder
         self.stamp = stamp_of(folder)
-        self.dropped: set[int] = set()  # rows that lost a copy
         path = os.fsencode(folder.path)
         self.data = str(folder.path)
-        if folder.kind is Kind.GZIPPED_MBOX:
+        if folder.kind is Kind.COMPRESSED_MBOX:
             self.data = str(index.home.unpacked / hashlib.sha256(path).hexdigest()[:16])
-        query = "SELECT id, stamp, complete, data FROM folders WHERE path = ?"
+        source = (os.fsencode(self.data), folder.kind.value)
+        query = "SELECT id, stamp, complete, data, kind FROM folders WHERE path = ?"
         known = index.db.execute(query, (path,)).fetchone()
-        if not known or known[3] != os.fsencode(self.data):
+        if not known or known[3:] != source:
             index.db.execute(
-                "INSERT INTO folders (path, data) VALUES (?, ?) "
-                "ON CONFLICT DO UPDATE SET data = excluded.data",
-                (path, os.fsencode(self.data)),
+                "INSERT INTO folders (path, data, kind) VALUES (?, ?, ?) "
+                "ON CONFLICT (path) DO UPDATE SET data = excluded.data, kind = excluded.kind",
+                (path, *source),
             )
             known = index.db.execute(query, (path,)).fetchone()
         self.id: int = known[0]
@@ -60,16 +70,15 @@ class Survey:
         """Drop the copies that are gone or changed, and give the spots that the index lacks."""
         if self.folder.kind in (Kind.MAILDIR, Kind.MESSAGES):
             yield from self._unread_files()
-            return
-        if not self.stamp:  # removed since it was found
-            self._drop("start >= ?", [(0,)])
-            return
-        changed = self.stamp != self._old_stamp
-        if self.folder.kind is Kind.GZIPPED_MBOX and (changed or not Path(self.data).exists()):
-            self._unpack()
-        if changed or not self._complete:
-            with open_quietly(self.data) as file:
-                yield from self._unread_spans(file, changed)
+        elif not self.stamp:  # removed since it was found
+            self._drop("start >= ?", [0])
+        else:
+            try:
+                yield from self._unread_in_mbox()
+            except FileNotFoundError:
+                self._drop("start >= ?", [0])
+            except OSError as error:
+                self._pass_over(error)
 
     def finish(self) -> bool:
         """Record that all was read. False if the folder changed meanwhile."""
@@ -89,7 +98,7 @@ class Survey:
                 del known[name]
             else:
                 unread.append(Spot(name))
-        self._drop("file = ?", [(os.fsencode(name),) for name in known])
+        self._drop("file = ?", [os.fsencode(name) for name in known])
         yield from unread
 
     def _fingerprint(self, name: str) -> int:
@@ -97,6 +106,32 @@ class Survey:
             return file_fingerprint(os.stat(file_path(self.data, name)))  # noqa: PTH116
         except OSError:
             return -1
+
+    def _unread_in_mbox(self) -> Iterator[Spot]:
+        changed = self.stamp != self._old_stamp
+        if self._has(State.DAMAGED) and not changed and not self.folder.named:
+            return
+        for failure in filter(self._has, (State.UNREADABLE, State.DAMAGED)):
+            self._drop("state = ?", [failure.value])
+        if self.folder.kind is Kind.COMPRESSED_MBOX and (changed or not Path(self.data).exists()):
+            self._unpack()
+        if changed or not self._complete:
+            with open_quietly(self.data) as file:
+                yield from self._unread_spans(file, changed)
+
+    def _pass_over(self, error: OSError) -> None:
+        """Put one entry in place of the mbox's messages, so that it is counted as skipped."""
+        if self.folder.named:
+            raise TriageError(f"Cannot read {self.folder.path}: {error.strerror}.") from None
+        self._drop("start >= ?", [0])
+        state = State.DAMAGED if isinstance(error, DamagedError) else State.UNREADABLE
+        self.index.add([], self.id, [Found(Spot("", 0, 0), 0, b"", state.value, "")])
+        if self.folder.kind is Kind.COMPRESSED_MBOX:
+            Path(self.data).unlink(missing_ok=True)
+
+    def _has(self, failure: State) -> bool:
+        query = "SELECT 1 FROM copies WHERE folder = ? AND gmail_labels = '' AND state = ? LIMIT 1"
+        return bool(self.index.db.execute(query, (self.id, failure.value)).fetchall())
 
     def _unread_spans(self, file: BinaryIO, changed: bool) -> Iterator[Spot]:
         query = "SELECT start, length, fingerprint FROM copies WHERE folder = ? ORDER BY start"
@@ -110,7 +145,7 @@ class Survey:
                 file.seek(start)
                 trusted = span_fingerprint(file.read(min(length, FINGERPRINT_BYTES))) == fingerprint
             if not trusted:
-                self._drop("start >= ?", [(start,)])
+                self._drop("start >= ?", [start])
                 break
             known[start] = length
             if start == end or (not end and start < 8):
@@ -121,31 +156,31 @@ class Survey:
                 del known[start]
             else:
                 if known.pop(start, None):
-                    self._drop("start = ?", [(start,)])
+                    self._drop("start = ?", [start])
                 yield Spot("", start, length)
-        self._drop("start = ?", [(start,) for start in known if start >= resume])
+        self._drop("start = ?", [start for start in known if start >= resume])
 
     def _unpack(self) -> None:
-        self.index.home.unpacked.mkdir(mode=0o700, exist_ok=True)
         partial = Path(self.data + ".partial")
-        try:
-            with open_quietly(self.folder.path) as packed, partial.open("wb") as plain:
-                shutil.copyfileobj(gzip.GzipFile(fileobj=packed), plain, 1 << 20)
-            partial.replace(self.data)
-        except (gzip.BadGzipFile, EOFError, zlib.error):
-            raise TriageError(f"{self.folder.path} is a damaged or unfinished gzip file.") from None
-        finally:
-            partial.unlink(missing_ok=True)
+        with open_quietly(self.folder.path) as packed:
+            try:
+                partial.parent.mkdir(mode=0o700, exist_ok=True)
+                with partial.open("wb") as plain:
+                    plain.writelines(decompressed(packed, 1 << 20))
+                partial.replace(self.data)
+            except OSError as error:
+                if error.filename == packed.name:
+                    raise
+                raise TriageError(  # the home's fault, so no reason to pass over the mailbox
+                    f"Cannot unpack {self.folder.path} into {partial.parent}: {error.strerror}."
+                ) from None
+            finally:
+                partial.unlink(missing_ok=True)
 
-    def _drop(self, condition: str, values: list[tuple[object]]) -> None:
+    def _drop(self, condition: str, values: Sequence[object]) -> None:
         if values:
-            with transaction(self.index.db):
-                for value in values:
-                    where = f"FROM copies WHERE folder = {self.id} AND {condition}"
-                    self.dropped.update(
-                        row for (row,) in self.index.db.execute(f"SELECT row {where}", value)
-                    )
-                    self.index.db.execute(f"DELETE {where}", value)
+            self.index.drop_copies(self.id, condition, values)
+            self._complete = False
 
     def _mark(self, *, complete: bool) -> None:
         self.index.db.execute(
