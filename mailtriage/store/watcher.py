@@ -5,6 +5,7 @@ It reports in lines of JSON, goes on to watch for new mail, and ends when the ap
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -96,13 +97,27 @@ def _report(reading: Reading) -> None:
     print(json.dumps(reading), flush=True)
 
 
-def _follow_app() -> None:
-    os.read(0, 1)
+def _follow_app(pipe: int) -> None:
+    os.read(pipe, 1)
     os._exit(0)
 
 
+def _take_standard_input() -> int:
+    """Move the app's pipe to where workers do not inherit it.
+
+    On Windows, a process hangs as it starts if its standard input is a pipe that is being read.
+    """
+    pipe = os.dup(0)
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)  # on Windows this sets the standard handle too
+    return pipe
+
+
 def _main() -> None:
-    threading.Thread(target=_follow_app, daemon=True).start()
+    threading.Thread(target=_follow_app, args=[_take_standard_input()], daemon=True).start()
+    if hasattr(signal, "SIGTSTP"):
+        # Stopped along with the app, it could keep the index locked against other commands.
+        signal.signal(signal.SIGTSTP, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(15)
     try:
