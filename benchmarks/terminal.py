@@ -5,10 +5,12 @@ import os
 import pty
 import re
 import select
+import signal
 import struct
 import subprocess
 import termios
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -20,15 +22,29 @@ READING = 0.35  # seconds between keys: a fast reader
 
 
 class Terminal:
-    def __init__(self, home: Path, mailbox: Path, size: tuple[int, int] = (24, 80)) -> None:
+    def __init__(
+        self,
+        home: Path,
+        mailbox: Path | None,
+        size: tuple[int, int] = (24, 80),
+        *,
+        until: bytes = MESSAGE,
+        typed_ahead: bytes = b"",
+        variables: Mapping[str, str] | None = None,
+    ) -> None:
         self.fd, child = pty.openpty()
-        fcntl.ioctl(child, termios.TIOCSWINSZ, struct.pack("4H", *size, 0, 0))
+        self._set_size(size)
+        os.write(self.fd, typed_ahead)
         started = time.perf_counter()
         self.process = subprocess.Popen(
-            [MAILTRIAGE, mailbox], stdin=child, stdout=child, stderr=child, env=environment(home)
+            [MAILTRIAGE, mailbox] if mailbox else [MAILTRIAGE],
+            stdin=child,
+            stdout=child,
+            stderr=child,
+            env=environment(home) | dict(variables or {}),
         )
         os.close(child)
-        self.first_message = self.wait_for(MESSAGE) - started
+        self.first_message = self.wait_for(until) - started
 
     def __enter__(self) -> "Terminal":
         return self
@@ -42,6 +58,13 @@ class Terminal:
         finally:
             self.process.kill()
             os.close(self.fd)
+
+    def resize(self, size: tuple[int, int]) -> None:
+        self._set_size(size)
+        self.process.send_signal(signal.SIGWINCH)
+
+    def _set_size(self, size: tuple[int, int]) -> None:
+        fcntl.ioctl(self.fd, termios.TIOCSWINSZ, struct.pack("4H", *size, 0, 0))
 
     def wait_for(self, pattern: bytes, timeout: float = 120) -> float:
         """When the frame that holds the pattern had been written whole."""

@@ -7,37 +7,31 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
-from textual import events
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
-from textual.content import Content
 from textual.screen import Screen
 
-from mailtriage.errors import TriageError
 from mailtriage.mail.clean import one_line
 from mailtriage.session.loop import Session
 from mailtriage.store.settings import recall, remember
 from mailtriage.store.watcher import Reading, Watcher
 from mailtriage.ui.base import TriageScreen
 from mailtriage.ui.engine_thread import EngineThread
-from mailtriage.ui.held_key import HeldKey
+from mailtriage.ui.gated_app import GatedApp
 from mailtriage.ui.keys import KEYS
 from mailtriage.ui.label_screen import LabelScreen
 
 
-class TriageApp(App[None]):
-    TITLE = "mailtriage"
-    CSS_PATH = "app.tcss"
+class TriageApp(GatedApp):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
     def __init__(
         self, session: Session, watcher: Watcher, keys: Mapping[str, str], title: str = ""
     ) -> None:
-        super().__init__()
-        self.session, self.watcher, self.keys = session, watcher, keys
+        super().__init__(keys)
+        self.session, self.watcher = session, watcher
         self.failure: Exception | None = None
         self.reading = Reading()
-        self.held_key = HeldKey()
         self._has_read_all = False  # at least once
         self.engine = EngineThread(
             session,
@@ -80,33 +74,15 @@ class TriageApp(App[None]):
         if len(pool.rows) and self._has_read_all:
             remember(self._home, newest_arrival=int(pool.received[pool.rows].max()))
 
-    async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and not event.is_forwarded:
-            self.held_key.note(event.key, event.time)
-        await super().on_event(event)
-
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         yield SystemCommand("Theme", "Change the colours", self.action_change_theme)
-        if screen is self.label_screen:
-            for action in ("why", "source", "undo"):
-                callback = getattr(self.label_screen, f"action_{action}")
+        for action in ("why", "source", "undo", "redo"):
+            if callback := getattr(screen, f"action_{action}", None):
                 yield SystemCommand(KEYS[action].name, KEYS[action].help, callback)
         for action in ("list", "search", "report", "export", "sweep", "help", "quit"):
             yield SystemCommand(
                 KEYS[action].name, KEYS[action].help, getattr(self, f"action_{action}")
             )
-
-    def undo(self) -> Content:
-        """Gives the line that says what happened."""
-        try:
-            entries = self.session.undo()
-        except TriageError as error:
-            return Content(f"Not undone. {error}")
-        self.engine.wake()
-        if not entries:
-            return Content("There is nothing to undo.")
-        many = f" on {len(entries):,} messages" * (len(entries) > 1)
-        return Content(f"Undone: {entries[0].label or 'skip'}{many}.")
 
     # Screens are imported when first opened, to keep them off the way to the first message.
 

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Static
+from textual.widgets import Input, Static
 from textual.worker import get_current_worker
 
 from mailtriage.errors import TriageError, explain
 from mailtriage.session.workspace import Workspace
+from mailtriage.ui.key_gate import Ignored
 from mailtriage.ui.keys import KEYS
+from mailtriage.ui.reader import Reader
 
 if TYPE_CHECKING:
     from mailtriage.ui.app import TriageApp
@@ -51,14 +53,50 @@ class Caption(Static):
             self.update(content, layout=False)
 
 
+class SearchBox(Input):
+    """A text box in which enter changes nothing, so that text may hold it."""
+
+
 class _Abandoned(Exception):
     pass
 
 
 class TriageScreen(Screen[T]):
+    can_label = False
+    _watched: Reader | None = None
+    _too_small: Static | None = None
+
     @property
     def triage(self) -> "TriageApp":
         return cast("TriageApp", self.app)
+
+    def on_mount(self) -> None:
+        self._watched = next(iter(self.query(Reader)), None)
+
+    def after_paint(self) -> object:
+        """Gives what can now be read, if anything, and says so if there is no room for it."""
+        if not self._watched:
+            return None
+        readable = self._watched.is_readable
+        if not readable and not self._too_small:
+            self._too_small = Static("Terminal too small. Enlarge it to go on.", id="too-small")
+            self.mount(self._too_small)
+        elif readable and self._too_small:
+            self._too_small.remove()
+            self._too_small = None
+        return (self, self._watched.drawn) if readable else None
+
+    def was_seen(self) -> bool:
+        """For a key's action: whether the reader's content was painted before the key arrived.
+
+        If not, the person is told.
+        """
+        app = self.triage
+        if self._watched and app.sight.saw((self, self._watched.showing), app.key_time):
+            return True
+        if not self._too_small:
+            app.say_ignored(Ignored.EARLY)
+        return False
 
     def show_plan(self) -> None:
         """Called when the engine or the indexer has news."""

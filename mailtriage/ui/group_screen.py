@@ -40,7 +40,8 @@ class GroupScreen(PreviewScreen[list[int]]):
             self._ask()
 
     def action_confirm(self) -> None:
-        self.dismiss([row for row in self.lookalikes if row not in self.left_out])
+        if self.was_seen():
+            self.dismiss([row for row in self.lookalikes if row not in self.left_out])
 
     def _ask(self) -> None:
         count = 1 + len(self.lookalikes) - len(self.left_out)

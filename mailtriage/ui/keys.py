@@ -6,38 +6,43 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mailtriage.errors import TriageError
+from mailtriage.ui.key_gate import Kind
 
 
 class Key(NamedTuple):
     keys: str
     name: str
     help: str
+    kind: Kind
 
 
 KEYS = {
-    "spam": Key("s", "Spam", "Label this message spam"),
-    "ham": Key("h", "Ham", "Label this message ham: good mail"),
-    "skip": Key("n", "Skip", "Leave it without a label"),
-    "undo": Key("u", "Undo", "Take back the last step, as often as you like"),
-    "spam_group": Key("S", "Spam group", "Label it and its look-alikes spam"),
-    "ham_group": Key("H", "Ham group", "Label it and its look-alikes ham"),
-    "down": Key("j,down", "Down", "Move down a line"),
-    "up": Key("k,up", "Up", "Move up a line"),
-    "page_down": Key("space,pagedown", "Page down", "Move down a page"),
-    "page_up": Key("b,pageup", "Page up", "Move up a page"),
-    "top": Key("g,home", "Top", "Go to the top"),
-    "bottom": Key("G,end", "Bottom", "Go to the bottom"),
-    "source": Key("v", "Source", "Show or hide the headers and source"),
-    "why": Key("w", "Why", "Show the filter's verdict and its reasons"),
-    "list": Key("l", "List", "List all mail, your labels and likely mistakes"),
-    "search": Key("/", "Search", "Search by sender, subject and words"),
-    "report": Key("r", "Report", "See how the filter will do on future mail"),
-    "export": Key("e", "Export", "Write out the labelled mail"),
-    "sweep": Key("m", "Sweep", "Move spam to the Junk folder, after asking"),
-    "help": Key("?", "Help", "Show the keys"),
-    "quit": Key("q", "Quit", "Quit, or go back; every label is already saved"),
+    "spam": Key("s", "Spam", "Label this message spam", Kind.LABEL),
+    "ham": Key("h", "Ham", "Label this message ham: good mail", Kind.LABEL),
+    "skip": Key("n", "Skip", "Leave it without a label", Kind.LABEL),
+    "undo": Key("u", "Undo", "Take back the last step, as often as you like", Kind.LABEL),
+    "redo": Key("ctrl+r", "Redo", "Bring back the step that was undone last", Kind.LABEL),
+    "spam_group": Key("S", "Spam group", "Label it and its look-alikes spam", Kind.OPEN),
+    "ham_group": Key("H", "Ham group", "Label it and its look-alikes ham", Kind.OPEN),
+    "down": Key("j,down", "Down", "Move down a line", Kind.MOVE),
+    "up": Key("k,up", "Up", "Move up a line", Kind.MOVE),
+    "page_down": Key("space,pagedown", "Page down", "Move down a page", Kind.MOVE),
+    "page_up": Key("b,pageup", "Page up", "Move up a page", Kind.MOVE),
+    "top": Key("g,home", "Top", "Go to the top", Kind.MOVE),
+    "bottom": Key("G,end", "Bottom", "Go to the bottom", Kind.MOVE),
+    "source": Key("v", "Source", "Show or hide the headers and source", Kind.MOVE),
+    "why": Key("w", "Why", "Show the filter's verdict and its reasons", Kind.MOVE),
+    "list": Key("l", "List", "List all mail, your labels and likely mistakes", Kind.OPEN),
+    "search": Key("/", "Search", "Search by sender, subject and words", Kind.OPEN),
+    "report": Key("r", "Report", "See how the filter will do on future mail", Kind.OPEN),
+    "export": Key("e", "Export", "Write out the labelled mail", Kind.OPEN),
+    "sweep": Key("m", "Sweep", "Move spam to the Junk folder, after asking", Kind.OPEN),
+    "help": Key("?", "Help", "Show the keys", Kind.OPEN),
+    "quit": Key("q", "Quit", "Quit, or go back; every label is already saved", Kind.OTHER),
 }
 
+# For redo, when a person's own choices have taken its default.
+_SPARE_KEYS = ("ctrl+y", *(f"f{number}" for number in range(1, 13)))
 _RESERVED = {"escape", "enter", "tab", "shift+tab", "ctrl+c", "ctrl+q", "ctrl+p"}
 _MOVEMENT = {"up", "down", "left", "right", "pageup", "pagedown", "home", "end", "space"}
 _LABELLING = ("spam", "ham", "spam_group", "ham_group")
@@ -50,6 +55,10 @@ def keymap(chosen: Mapping[str, str], file: Path) -> dict[str, str]:
     for action in chosen.keys() - KEYS.keys():
         raise TriageError(f"{file}: there is no action `{action}`. There are: {', '.join(KEYS)}.")
     result = {action: chosen.get(action, key.keys).replace(" ", "") for action, key in KEYS.items()}
+    if "redo" not in chosen:
+        taken = {key for action in chosen for key in result[action].split(",")}
+        free = [key for key in (result["redo"], *_SPARE_KEYS) if key not in taken]
+        result["redo"] = free[0] if free else result["redo"]
     owners: dict[str, str] = {}
     for action, keys in result.items():
         for key in keys.split(","):
@@ -62,6 +71,19 @@ def keymap(chosen: Mapping[str, str], file: Path) -> dict[str, str]:
             if owners.setdefault(key, action) != action:
                 raise TriageError(f"{file}: `{key}` is both `{owners[key]}` and `{action}`.")
     return result
+
+
+def kinds_of_keys(keys: Mapping[str, str]) -> dict[str, Kind]:
+    """What the gate needs to know of each key, given each action's keys."""
+    controls = ("escape", "ctrl+c", "ctrl+z", "shift+tab", "shift+up", "shift+down", "backspace")
+    kinds = dict.fromkeys((*_MOVEMENT, *controls), Kind.CONTROL)
+    kinds |= dict.fromkeys(("space", "tab", "J", "K"), Kind.MOVE) | {"ctrl+p": Kind.OPEN}
+    for action, names in keys.items():
+        kind = KEYS[action].kind
+        for name in names.split(","):
+            if not (kind is Kind.MOVE and kinds.get(name) is Kind.CONTROL):
+                kinds[name] = kind
+    return kinds
 
 
 def lines_moved(action: str, height: int) -> int:

@@ -13,20 +13,20 @@ from mailtriage.session.browser import Browser
 from mailtriage.session.plan import Offer
 from mailtriage.store.label_store import Label, Pick
 from mailtriage.ui import progress
-from mailtriage.ui.base import MOVEMENT, Caption, TriageScreen, bind
-from mailtriage.ui.held_key import Stroke
+from mailtriage.ui.base import MOVEMENT, Caption, bind
 from mailtriage.ui.reader import Line, Reader
+from mailtriage.ui.stepping_screen import SteppingScreen
 from mailtriage.ui.why import WhyPanel
 
 SIDEBAR_PLOT = 34, 5
 _PICKS = {Pick.CHECK: "A random check", Pick.UNCERTAIN: "The filter is least sure of this"}
 
 
-class LabelScreen(TriageScreen[None]):
+class LabelScreen(SteppingScreen):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (125, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         *bind("spam", "ham", "skip", "undo", "source", "why"),
-        *bind("spam_group", "ham_group", show=False),
+        *bind("redo", "spam_group", "ham_group", show=False),
         *bind("list", "report", "help", "quit", on="app."),
         *bind("search", "export", "sweep", on="app.", show=False),
         *MOVEMENT,
@@ -37,7 +37,6 @@ class LabelScreen(TriageScreen[None]):
         self.shown: Offer | None = None
         self._mode = ""  # or "source" or "why"
         self._last = Content("")
-        self._acted = False  # on the last labelling key
         self._subjects: dict[str, str] = {}
 
     def compose(self) -> ComposeResult:
@@ -103,9 +102,6 @@ class LabelScreen(TriageScreen[None]):
     def action_ham_group(self) -> None:
         self._offer_group(Label.HAM)
 
-    def action_undo(self) -> None:
-        self.say(self.triage.undo())
-
     def action_move(self, way: str) -> None:
         self.reader.move(way)
 
@@ -116,15 +112,11 @@ class LabelScreen(TriageScreen[None]):
         self._toggle("why")
 
     def _press(self, label: Label | None) -> None:
-        stroke, acted, self._acted = self.triage.held_key.stroke, self._acted, False
-        if stroke is Stroke.PRESSED:
-            self._acted = self._label(label, [])
-        elif stroke is Stroke.LAST_WAS_REPEAT and acted:
-            self.triage.undo()
-            self.say("The key was held down, so it labelled one message. This one is next.")
+        if self.was_seen() and self._label(self.shown, label, []):
+            self.triage.take_back = self.take_label_back
 
-    def _label(self, label: Label | None, lookalikes: list[int]) -> bool:
-        session, offer = self.triage.session, self.shown
+    def _label(self, offer: Offer | None, label: Label | None, lookalikes: list[int]) -> bool:
+        session = self.triage.session
         if not offer or offer is not session.current:
             return False
         self.triage.engine.hold()
@@ -142,18 +134,19 @@ class LabelScreen(TriageScreen[None]):
     def _offer_group(self, label: Label) -> None:
         from mailtriage.ui.group_screen import GroupScreen
 
-        if not self.shown or self.triage.held_key.stroke is not Stroke.PRESSED:
+        offer = self.shown
+        if not self.was_seen() or not offer:
             return
-        rows = self.triage.session.lookalikes(self.shown)
+        rows = self.triage.session.lookalikes(offer)
         if not rows:
             self.say(f"It has no look-alikes left. {self.triage.key_for(label)} labels it alone.")
             return
 
         def decide(kept: list[int] | None) -> None:
             if kept is not None:
-                self._label(label, kept)
+                self._label(offer, label, kept)
 
-        self.app.push_screen(GroupScreen(self.shown.row, rows, label), decide)
+        self.app.push_screen(GroupScreen(offer.row, rows, label), decide)
 
     def _toggle(self, mode: str) -> None:
         self._mode = "" if self._mode == mode else mode

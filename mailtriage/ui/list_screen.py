@@ -1,22 +1,23 @@
 """All mail by shelf, search, and any other list of messages to read and relabel."""
 
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.widgets import Input, Static, Tab, Tabs
+from textual.widgets import Static, Tab, Tabs
 
 from mailtriage.errors import TriageError
 from mailtriage.learn.features import Rows
 from mailtriage.session.browser import Shelf, search
 from mailtriage.session.workspace import Workspace
 from mailtriage.store.label_store import Label
-from mailtriage.ui.base import bind
-from mailtriage.ui.held_key import Stroke
+from mailtriage.ui.base import SearchBox, bind
 from mailtriage.ui.preview_screen import PreviewScreen
 from mailtriage.ui.progress import mark
+from mailtriage.ui.stepping_screen import SteppingScreen
 
 _WHEN_EMPTY = {
     Shelf.ALL: "No mail has been read yet. It will appear here.",
@@ -29,14 +30,16 @@ _WHEN_EMPTY = {
 }
 
 
-class RelabelScreen(PreviewScreen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = bind("spam", "ham", "undo")
+class RelabelScreen(PreviewScreen[None], SteppingScreen):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *bind("spam", "ham", "undo"),
+        *bind("redo", show=False),
+    ]
 
     def __init__(self, title: str = "", rows: Rows | None = None) -> None:
         super().__init__()
         self._title, self._rows = title, rows
         self._filter = self.browser.filter
-        self._acted: int | None = None  # where the last labelling key did so
 
     def compose_top(self) -> ComposeResult:
         yield Static(self._title, classes="bar heading", markup=False)
@@ -56,28 +59,26 @@ class RelabelScreen(PreviewScreen[None]):
     def action_ham(self) -> None:
         self._label(Label.HAM)
 
-    def action_undo(self) -> None:
-        self.caption.put(self.triage.undo())
+    def say(self, text: str | Content) -> None:
+        self.caption.put(Content(text) if isinstance(text, str) else text)
         self.messages.judge_again()
 
     def _label(self, label: Label) -> None:
-        stroke, acted, self._acted = self.triage.held_key.stroke, self._acted, None
-        offer = self.previewed
-        if stroke is Stroke.LAST_WAS_REPEAT and acted is not None:
-            self.action_undo()
-            self.messages.go(acted)
-        if stroke is not Stroke.PRESSED or not offer or offer.row != self.messages.row:
+        if not self.was_seen() or not (offer := self.previewed):
             return
         try:
             self.triage.session.decide(offer, label)
         except TriageError as error:
             self.show_problem(f"Not saved. {error}")
             return
-        self._acted = self.messages.cursor
+        self.triage.take_back = partial(self._take_back_at, self.messages.cursor)
         self.triage.engine.wake()
-        self.caption.put(Content.assemble(mark(label), " ", offer.view.subject))
-        self.messages.judge_again()
+        self.say(Content.assemble(mark(label), " ", offer.view.subject))
         self.messages.move("down")
+
+    def _take_back_at(self, place: int) -> None:
+        self.take_label_back()
+        self.messages.go(place)
 
 
 class ListScreen(RelabelScreen):
@@ -92,7 +93,7 @@ class ListScreen(RelabelScreen):
         self.shelf = Shelf.ALL
         self._searching = searching
         self._listed = self.triage.session.plan
-        self.query_box = Input(
+        self.query_box = SearchBox(
             placeholder='words, "a phrase", from:name, subject:word', compact=True
         )
 

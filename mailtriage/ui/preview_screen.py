@@ -48,7 +48,14 @@ class PreviewScreen(TriageScreen[T]):
         yield self.caption
         yield Footer(show_command_palette=False, compact=True)
 
+    def was_seen(self) -> bool:
+        self._follow_cursor()  # news of its last move may still be on the way
+        return super().was_seen()
+
     def on_message_list_moved(self) -> None:
+        self._follow_cursor()
+
+    def _follow_cursor(self) -> None:
         if not self.previewed or self.previewed.row != self.messages.row:
             self._preview()
 

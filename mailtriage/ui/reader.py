@@ -18,6 +18,7 @@ from mailtriage.session.plan import Offer
 from mailtriage.ui.keys import lines_moved
 
 LONGEST_RUN = 2000  # characters wrapped at once
+SMALLEST = Size(20, 3)  # with less room, not even the subject and sender can be read
 _TARGET = re.compile(r"(<[a-z]+:[^ >]*>?)")
 _WORDS = re.compile(r"(\s+)")
 
@@ -62,6 +63,13 @@ class Reader(ScrollView, can_focus=False):
         self._wrapped: list[Line] = []
         self._rest: Iterator[Line] = iter(())
         self._width = 0
+        self.showing: object = None  # a message's id, or else the lines
+        self.drawn: object = None  # what it was showing when last asked for a line
+
+    @property
+    def is_readable(self) -> bool:
+        width, height = self.size
+        return width >= SMALLEST.width and height >= SMALLEST.height
 
     def show_message(
         self, offer: Offer, *, source: bool = False, marks: Mapping[str, str] | None = None
@@ -71,9 +79,11 @@ class Reader(ScrollView, can_focus=False):
         top = [] if source else [*heading(offer, self._group_keys), ("rule", "")]
         body = [("", line) for line in text.split("\n")] if text else [("muted", "(no text)")]
         self.show([*top, *body], marks)
+        self.showing = offer.id
 
     def show(self, lines: Sequence[Line], marks: Mapping[str, str] | None = None) -> None:
         self._source, self._marks = lines, marks or {}
+        self.showing = lines
         self._rewrap()
         if self.scroll_y:
             self.scroll_to(y=0, animate=False, immediate=True)
@@ -88,6 +98,7 @@ class Reader(ScrollView, can_focus=False):
             self._rewrap()
 
     def render_line(self, y: int) -> Strip:
+        self.drawn = self.showing
         place = self.scroll_offset.y + y
         self._wrap_to(place)
         kind, text = self._wrapped[place] if place < len(self._wrapped) else ("", "")

@@ -7,7 +7,7 @@ from typing import ClassVar
 from rich.style import Style
 from rich.text import Text
 from textual import work
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import DirectoryTree, Footer, Input, OptionList, Static
@@ -16,6 +16,7 @@ from mailtriage.errors import TriageError, explain
 from mailtriage.mail.clean import one_line
 from mailtriage.mail.sources import discover
 from mailtriage.session.usual_places import usual_mailboxes
+from mailtriage.ui.terminal_app import TerminalApp
 
 DEMO = Path()
 
@@ -30,9 +31,7 @@ class _Files(DirectoryTree):
         return [path for path in paths if not path.name.startswith(".")]
 
 
-class WelcomeApp(App[Path]):
-    TITLE = "mailtriage"
-    CSS_PATH = "app.tcss"
+class WelcomeApp(TerminalApp[Path]):
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "focus_next", "Next box"),

@@ -9,7 +9,7 @@ from mailtriage.session.workspace import Setup
 from mailtriage.store.home import Home
 from mailtriage.store.watcher import Watcher
 from mailtriage.ui.app import TriageApp
-from mailtriage.ui.held_key import REPEAT_GAP
+from mailtriage.ui.key_gate import LULL
 from mailtriage.ui.keys import keymap
 
 
@@ -30,8 +30,11 @@ class Person:
 
     async def press(self, *keys):
         for key in keys:
-            await asyncio.sleep(REPEAT_GAP * 1.2)
+            await self.pilot.pause()  # until what the last key did is painted
+            await asyncio.sleep(LULL)
             await self.pilot.press(key)
+            await self.until(lambda: self.app.gate.due is None)
+            await self.pilot.pause()
 
     async def until(self, condition):
         for _ in range(1500):

@@ -147,6 +147,28 @@ def test_a_bad_key_is_explained(keys, cause):
         keymap(keys, Path("config.toml"))
 
 
+async def test_redo_is_on_its_key_in_the_lists_and_in_the_palette(home, maildir):
+    async with running(home, maildir) as person:
+        await person.press("s", "h")
+        both, next_up = person.labels, person.message
+        await person.press("u", "u", "ctrl+r", "ctrl+r")
+        await person.sees("Redone: ham")
+        assert (person.labels, person.message.id) == (both, next_up.id)
+        await person.press("l", "u", "u", "ctrl+r", "ctrl+p", *"redo")
+        await person.sees("Bring back the step")
+        assert len(person.labels) == 1
+        await person.press("enter")
+        await person.until(lambda: person.labels == both)
+
+
+async def test_keys_that_a_person_had_chosen_win_over_redo_and_suspend(home, maildir):
+    async with running(home, maildir, keys={"spam": "ctrl+r", "undo": "ctrl+z"}) as person:
+        await person.press("ctrl+r", "ctrl+z")
+        await person.sees("Undone: spam")
+        await person.press("ctrl+y")
+        await person.sees("Redone: spam")
+
+
 async def test_the_theme_is_remembered(home, maildir):
     async with running(home, maildir) as person:
         await person.press("ctrl+p", *"theme")
