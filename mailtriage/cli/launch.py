@@ -2,11 +2,10 @@
 
 import gc
 import os
-import shutil
 import signal
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,8 +21,6 @@ from mailtriage.store.settings import load_config, recall
 from mailtriage.store.watcher import Watcher
 from mailtriage.ui.keys import keymap
 
-HUNG_UP = 129
-
 
 def label(paths: Sequence[Path], roles: Sequence[str]) -> None:
     home = Home.default()
@@ -31,13 +28,17 @@ def label(paths: Sequence[Path], roles: Sequence[str]) -> None:
         _need_terminal()
         from mailtriage.ui.welcome import DEMO, WelcomeApp
 
-        chosen = WelcomeApp().run()
+        chooser = WelcomeApp()
+        chosen = chooser.run()
+        if chooser.return_code:
+            sys.exit(chooser.return_code)
         if chosen is DEMO:
             return demo()
         if not chosen:
             return None
         paths = [chosen]
-    return _run(setup_for(paths, roles))
+    with _leftovers() as leftovers:
+        return _run(setup_for(paths, roles), leftovers)
 
 
 def demo() -> None:
@@ -46,18 +47,32 @@ def demo() -> None:
     sample = next(
         filter(Path.is_dir, (p / "sample_data/mailbox" for p in (package, package.parent)))
     )
-    with TemporaryDirectory(prefix="mailtriage-") as scratch:
+    with _leftovers() as leftovers:
+        home = Home(Path(leftovers.enter_context(TemporaryDirectory(prefix="mailtriage-"))))
+        _run(Setup(home, discover([sample]), {}), leftovers, title="demo: nothing is kept")
 
-        def hang_up(*_: object) -> None:
-            shutil.rmtree(scratch, ignore_errors=True)
-            os._exit(HUNG_UP)
 
+@contextmanager
+def _leftovers() -> Iterator[ExitStack]:
+    """What must not outlive the program, even if a signal ends it.
+
+    While the app has the terminal it takes over SIGTERM, so as to give the terminal back.
+    """
+    with ExitStack() as leftovers:
+
+        def end(number: int, _: object) -> None:
+            try:
+                leftovers.close()
+            finally:
+                os._exit(128 + number)
+
+        signal.signal(signal.SIGTERM, end)
         if hasattr(signal, "SIGHUP"):
-            signal.signal(signal.SIGHUP, hang_up)
-        _run(Setup(Home(Path(scratch)), discover([sample]), {}), title="demo: nothing is kept")
+            signal.signal(signal.SIGHUP, end)
+        yield leftovers
 
 
-def _run(setup: Setup, title: str = "") -> None:
+def _run(setup: Setup, leftovers: ExitStack, title: str = "") -> None:
     keys = keymap(load_config(Home.default()).keys, Home.default().config)
     _need_terminal()
     os.environ.setdefault("TEXTUAL_FPS", "500")  # a frame's wait is most of a key's time
@@ -65,7 +80,7 @@ def _run(setup: Setup, title: str = "") -> None:
     gc.set_threshold(20_000)  # loading modules and labels makes many objects and no garbage
 
     def run_app() -> None:
-        with ExitStack() as cleanup:
+        with leftovers.enter_context(ExitStack()) as cleanup:
             session = Session(setup)
             watcher = Watcher(setup.home, setup.sources.paths)
             cleanup.callback(watcher.stop)
@@ -77,10 +92,18 @@ def _run(setup: Setup, title: str = "") -> None:
                 raise app.failure
             back_up(session.workspace.store)
             session.workspace.close()
+            if app.return_code:
+                sys.exit(app.return_code)
 
     rebuilding_cache(setup.home, run_app)
 
 
 def _need_terminal() -> None:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    # Textual paints on standard error.
+    if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
         raise TriageError("The app needs a terminal. `mailtriage --help` lists the other commands.")
+    if (name := os.environ.get("TERM", "")).lower() in ("dumb", "unknown"):
+        raise TriageError(
+            f"The app cannot draw on this terminal (TERM={name}). "
+            "Use another, or set TERM to its real type, such as xterm-256color."
+        )
