@@ -27,7 +27,7 @@ class Classification(NamedTuple):
 
 
 def classify(home: Home, raw: bytes) -> Classification:
-    if home.root.is_file() or home.labels.exists() or home.newest_backup:
+    if home.root.is_file() or home.has_labels:
         message = Message(raw)
         with closing(LabelStore(home)) as store:
             label = store.label_of(message.id)

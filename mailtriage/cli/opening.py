@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from mailtriage.errors import TriageError
-from mailtriage.mail.roles import Role, fold
+from mailtriage.mail.roles import parse_override
 from mailtriage.mail.sources import discover
 from mailtriage.session.workspace import NO_SOURCES, Setup, Workspace
 from mailtriage.store.database import rebuilding_cache
@@ -25,16 +25,11 @@ def setup_for(
 ) -> Setup:
     """Creates nothing, so that a wrong path leaves no trace."""
     home = Home.default()
-    overrides = load_config(home).folders
-    for option in roles:
-        name, _, role = option.rpartition("=")
-        if not name or role not in list(Role):
-            raise TriageError(f"--folder takes NAME=ROLE, and the roles are {', '.join(Role)}.")
-        overrides[fold(name)] = Role(role)
+    overrides = load_config(home).folders | dict(map(parse_override, roles))
     if paths:
         return Setup(home, discover(paths), overrides)
     last = [Path(path) for path in recall(home).mailboxes]
-    if labels_suffice and home.labels.exists():  # the labelled mail may be all that is left
+    if labels_suffice and home.has_labels:  # the labelled mail may be all that is left
         present = [path for path in last if path.exists()]
         return Setup(
             home, discover(present, require_mail=False) if present else NO_SOURCES, overrides

@@ -71,6 +71,11 @@ class Home:
     def unpacked(self) -> Path:
         return self.cache / "unpacked"
 
+    @property
+    def has_labels(self) -> bool:
+        """Or has had them: a store that is lost must not pass for a new one."""
+        return self.labels.exists() or self.newest_backup is not None
+
     def create(self) -> None:
         for folder in (self.root, self.cache):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)

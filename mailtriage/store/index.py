@@ -333,11 +333,6 @@ class Index:
             for folder, data, file, start, length, state, labels in found
         ]
 
-    def former_folders(self, id: str) -> set[int]:
-        """The folders in which a copy of the message has been removed or renamed."""
-        query = "SELECT folder FROM departures WHERE message = ?"
-        return {folder for (folder,) in self.db.execute(query, (bytes.fromhex(id),))}
-
     def _compact(self) -> None:
         self.db.execute("DELETE FROM digests WHERE row NOT IN (SELECT row FROM messages)")
         self.db.execute("VACUUM")  # moved rows leave old bytes that no deletion reaches

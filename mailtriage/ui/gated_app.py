@@ -34,7 +34,6 @@ class GatedApp(TerminalApp[None]):
         super().__init__()
         self.keys = keys
         self.gate, self.sight = KeyGate(), Sight()
-        self.held_key = self.gate.held_key
         self.key_time = -math.inf  # when the key that is being handled was read
         self.take_back: Callable[[], object] | None = None  # an action sets it: how to reverse it
         self._kinds = kinds_of_keys(keys)

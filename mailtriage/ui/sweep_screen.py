@@ -12,7 +12,6 @@ from mailtriage.session.workspace import Workspace
 from mailtriage.sweep.plan import Move, SweepPlan
 from mailtriage.sweep.sweeper import Sweeper
 from mailtriage.ui.base import BACK, MOVEMENT, Caption, TriageScreen
-from mailtriage.ui.held_key import Stroke
 from mailtriage.ui.reader import Reader
 
 
@@ -48,7 +47,7 @@ class SweepScreen(TriageScreen[None]):
         self._move(self.plan.rescues if self.plan else [])
 
     def action_unsweep(self) -> None:
-        if self.plan and self.triage.held_key.stroke is Stroke.PRESSED:
+        if self.plan and self.was_seen():
             paths = self.triage.session.workspace.setup.sources.paths
             self._do(lambda sweeper: sweeper.undo(paths).lines())
 
@@ -66,7 +65,7 @@ class SweepScreen(TriageScreen[None]):
                 )
             return lines
 
-        if moves:
+        if moves and self.was_seen():
             self._do(move)
 
     def _do(self, change: Callable[[Sweeper], list[str]]) -> None:
