@@ -9,6 +9,7 @@ import pytest
 
 from mailtriage.mail.message import Message
 from mailtriage.mail.sources import discover
+from mailtriage.store.departures import former_folders
 from mailtriage.store.home import Home
 from mailtriage.store.index import Index
 from mailtriage.store.indexer import update
@@ -84,7 +85,7 @@ def test_a_move_is_remembered_though_another_mailbox_is_read_first(cli, tmp_path
     cli("index", write_maildir(tmp_path / "other", [message("Other")]))
     cli("index", root)
     with closing(Index(Home(cli.home))) as index:
-        assert index.former_folders(Message(SECRET).id) == {index.folder_ids()[str(junk)]}
+        assert former_folders(index) == {Message(SECRET).id: {junk}}
 
 
 def test_many_small_deletions_leave_no_scraps(home, tmp_path):
