@@ -3,9 +3,9 @@
 import numpy as np
 
 from benchmarks.bench import Bench, show
+from mailtriage.core.storage import Storage
 from mailtriage.evaluate.corpus import Corpus, open_corpus
 from mailtriage.evaluate.simulation import Simulation, Trial, simulate
-from mailtriage.session.workspace import Workspace
 from mailtriage.store.home import Home
 
 GOALS = (0.005, 0.0025, 0.001)
@@ -58,10 +58,10 @@ def _estimates(name: str, result: Simulation) -> None:
 def _lookalikes(name: str, corpus: Corpus) -> None:
     """The group that `S` would offer for each of 1,500 random messages."""
     grouped = mixed = 0
-    with Workspace(corpus.setup) as workspace:
+    with Storage(corpus.setup.home) as storage:
         rows = corpus.pool.rows[np.argsort(corpus.pool.signatures[corpus.pool.rows])]
         for row in np.random.default_rng(0).choice(rows, 1500, replace=False).tolist():
-            group = workspace.lookalikes(row, corpus.pool, 300)
+            group = storage.lookalikes(row, corpus.pool, 300)
             grouped += len(group)
             mixed += int((corpus.spam[group] != corpus.spam[row]).sum())
     show(f"{name}: look-alikes of the other class", f"{mixed} of {grouped}")

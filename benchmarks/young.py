@@ -7,11 +7,11 @@ import numpy as np
 
 from benchmarks.bench import Bench, show
 from benchmarks.keys import corpus_for
+from mailtriage.core.vectors import Vectors
 from mailtriage.evaluate.simulation import Teacher, Trial
-from mailtriage.learn.linear import LinearFilter
+from mailtriage.index.database import Index
 from mailtriage.learn.svm import Svm
-from mailtriage.session.training import Vectors
-from mailtriage.store.index import Index
+from mailtriage.learn.verdict import Verdict
 
 
 def run(bench: Bench) -> None:
@@ -31,11 +31,13 @@ def _young(bench: Bench, name: str, runs: int = 3) -> None:
         vectors = Vectors(index, Svm())
         for seed in range(runs):
             teacher = Teacher(corpus, past, vectors, Trial(keys=200), seed)
-            with closing(teacher.session):
+            with closing(teacher.core):
                 for point in teacher.teach():
-                    filter = teacher.session.plan.filter
-                    if point.keys in (20, 50, 200) and isinstance(filter, LinearFilter):
-                        sure = vectors.margins(filter, future.tolist()) >= filter.spam_cutoff
+                    filter = teacher.core.snapshot.filter
+                    if point.keys in (20, 50, 200) and filter:
+                        sure = filter.cutoffs.give(
+                            Verdict.SPAM, vectors.margins(filter, future.tolist())
+                        )
                         lost[point.keys] += int((sure & ~truth).sum())
                         caught[point.keys] += int((sure & truth).sum())
     for keys, count in lost.items():

@@ -2,16 +2,14 @@
 
 import asyncio
 import csv
-import zlib
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from mailtriage.mail.message import Message
+from mailtriage.core.core import Core
+from mailtriage.core.setup import Setup
+from mailtriage.index.background import BackgroundIndexer
 from mailtriage.mail.sources import discover
-from mailtriage.session.loop import Session
-from mailtriage.session.workspace import Setup
 from mailtriage.store.home import Home
-from mailtriage.store.watcher import Watcher
 from mailtriage.ui.app import TriageApp
 from mailtriage.ui.keys import keymap
 
@@ -26,25 +24,27 @@ async def photograph(app: TriageApp) -> str:
     async with app.run_test(size=(128, 34)) as pilot:
         while True:
             await pilot.pause(0.4)
-            if not (offer := app.label_screen.shown):
+            if not (question := app.label_screen.shown):
                 continue
-            rich = offer.view.warnings and len(offer.view.body.text) > 200
-            if len(app.session.labels.steps) >= KEYS and rich:
+            rich = question.view.warnings and len(question.view.body.text) > 200
+            if len(app.snapshot.decisions.steps) >= KEYS and rich:
                 await pilot.press("w")
                 await pilot.pause(0.5)
                 return app.export_screenshot(title="mailtriage demo")
-            await pilot.press(answers[Message(zlib.decompress(offer.copy.packed)).message_id][0])
+            await pilot.press(answers[question.filed.message.message_id][0])
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
         setup = Setup(Home(Path(scratch)), discover([SAMPLE / "mailbox"]), {})
-        session, watcher = Session(setup, seed=0), Watcher(setup.home, setup.sources.paths)
-        app = TriageApp(session, watcher, keymap({}, setup.home.config), "demo: nothing is kept")
+        core, indexer = Core(setup), BackgroundIndexer(setup.home, setup.sources.paths)
+        app = TriageApp(
+            core, indexer, keymap({}, setup.home.config), "demo: nothing is kept", seed=0
+        )
         try:
             picture = asyncio.run(photograph(app))
         finally:
-            watcher.stop()
+            indexer.stop()
     # Some viewers would close the gaps between words.
     picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)
     (DOCS / "screenshot.svg").write_text(picture, encoding="utf-8")

@@ -15,6 +15,8 @@ def explain(error: BaseException) -> str:
         return one_line(str(error))
     if isinstance(error, OSError) and error.strerror:
         return one_line(f"{error.filename or 'Cannot go on'}: {error.strerror}.")
+    if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+        return "Another program has kept the index locked too long. End it, and try again."
     if isinstance(error, sqlite3.Error):
         return f"Cannot use the index: {error}. Check that its folder is writable and has room."
     import traceback

@@ -14,13 +14,14 @@ import numpy as np
 
 from mailtriage.actions.destination import appearing_whole
 from mailtriage.actions.formats import CORPORA, STREAMS, Record
+from mailtriage.core.catching_up import fit_filter, read_mail
+from mailtriage.core.core import Core
+from mailtriage.core.judging import Judged, in_arrival_order
 from mailtriage.errors import TriageError
+from mailtriage.index.indexer import OnProgress
 from mailtriage.mail.arrival import iso_time
-from mailtriage.mail.message import SIZE_LIMIT
-from mailtriage.session.verdicts import Judged, judge
-from mailtriage.session.workspace import Fetched, Workspace
-from mailtriage.store.indexer import OnProgress
-from mailtriage.store.label_store import Pick
+from mailtriage.store.entries import Pick
+from mailtriage.store.label_store import FiledMessage
 
 
 @dataclass
@@ -41,7 +42,7 @@ class Tally:
 
 
 def export(
-    workspace: Workspace,
+    core: Core,
     format: str,
     destination: Path | BinaryIO,
     *,
@@ -49,11 +50,11 @@ def export(
     on_progress: OnProgress,
 ) -> Tally:
     tally = Tally()
-    records = _records(workspace, everything, format, tally, on_progress)
+    records = _records(core, everything, format, tally, on_progress)
     if not isinstance(destination, Path):
         tally.notes += STREAMS[format](records, destination)
         return tally
-    with appearing_whole(destination, workspace.setup.sources) as partial:
+    with appearing_whole(destination, core.snapshot.setup.sources) as partial:
         if format in STREAMS:
             with partial.open("xb") as file:
                 tally.notes += STREAMS[format](records, file)
@@ -67,16 +68,18 @@ def export(
 
 
 def _records(
-    workspace: Workspace, everything: bool, format: str, tally: Tally, on_progress: OnProgress
+    core: Core, everything: bool, format: str, tally: Tally, on_progress: OnProgress
 ) -> Iterator[Record]:
-    verdicts = judge(workspace)
-    if everything and format == "trec" and not verdicts.filter.is_ready:
+    now = fit_filter(core)
+    if everything and format == "trec" and not now.filter:
         raise TriageError("TREC needs a verdict for each message. First label some spam and ham.")
-    rows = np.union1d(verdicts.labelled, verdicts.pool.rows) if everything else verdicts.labelled
-    for done, judged in enumerate(verdicts.in_arrival_order(rows)):
+    rows = np.array([*core.storage.rows_of_labelled(now.decisions.labelled).values()], np.int64)
+    if everything:
+        rows = np.union1d(rows, now.pool.rows)
+    for done, judged in enumerate(in_arrival_order(core, rows)):
         if done % 200 == 0:
             on_progress(done, len(rows))
-        found = _fetch(workspace, judged, tally, whole=format in CORPORA)
+        found = _read(core, judged.summary.id, tally, whole=format in CORPORA)
         if not found:
             tally.notes.append(f"Left out {judged.summary.id}: it left the mailbox meanwhile.")
             continue
@@ -88,27 +91,28 @@ def _records(
         yield record
 
 
-def _fetch(workspace: Workspace, judged: Judged, tally: Tally, *, whole: bool) -> Fetched | None:
-    id = judged.summary.id
-    found = workspace.fetch(id, judged.row)
+def _read(core: Core, id: str, tally: Tally, *, whole: bool) -> FiledMessage | None:
+    found = core.storage.read(id, core.snapshot.pool)
     if not found:  # a client may have moved it
-        workspace.update_index()
-        found = workspace.fetch(id, judged.row)
-    if found and found.message.is_cut and whole:
-        cut = len(found.message.raw)
-        found = workspace.fetch(id, judged.row, sys.maxsize)
-        if found and len(found.message.raw) == cut and not workspace.places(judged.row):
-            tally.notes.append(f"Only the first {SIZE_LIMIT >> 20} MB of {id} had been kept.")
+        sources = core.snapshot.setup.rediscovered().sources
+        found = core.storage.read(id, read_mail(core, sources=sources).pool)
+    if found and (found.message.is_cut or not found.is_whole):
+        uncut = (
+            core.storage.read_from_folder(id, core.snapshot.pool, sys.maxsize) if whole else None
+        )
+        if not uncut and (whole or not found.is_whole):
+            tally.notes.append(f"Only the start of {id} had been kept.")
+        return uncut or found
     return found
 
 
-def _record(judged: Judged, found: Fetched) -> Record:
+def _record(judged: Judged, found: FiledMessage) -> Record:
     label: str | None
     if judged.entry:
         label = judged.verdict.value
         source = "imported" if judged.entry.pick is Pick.IMPORTED else "user"
     else:
-        label = None if judged.margin is None else "spam" if judged.margin > 0 else "ham"
+        label = judged.likelier.value if judged.likelier else None
         source = "predicted"
     summary = judged.summary
     return Record(

@@ -4,9 +4,9 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from mailtriage.actions.filings import Shelf
+from mailtriage.actions.filings import Heading
 from mailtriage.mail.clean import one_line
-from mailtriage.store.label_store import Label
+from mailtriage.store.entries import Label
 
 MOST_FOLDERS = 60  # about a screenful; past it, folders that fared alike are added up
 LARGEST_ALIKE = 10
@@ -15,13 +15,13 @@ NAME_WIDTH = 44
 Row = tuple[str, Counter[str]]
 
 
-def table(by_folder: Mapping[Shelf, Counter[str]]) -> list[str]:
+def table(by_folder: Mapping[Heading, Counter[str]]) -> list[str]:
     if not by_folder:
         return []
-    uses = Counter(shelf.name for shelf in by_folder)
+    uses = Counter(heading.name for heading in by_folder)
     rows = [
-        (f"{shelf.name} ({shelf.path})" if uses[shelf.name] > 1 else shelf.name, counts)
-        for shelf, counts in sorted(by_folder.items())
+        (f"{heading.name} ({heading.path})" if uses[heading.name] > 1 else heading.name, counts)
+        for heading, counts in sorted(by_folder.items())
     ]
     if len(rows) > MOST_FOLDERS:
         rows = _condensed(rows)

@@ -1,187 +1,91 @@
-"""Labels from mail that is already sorted, and forgetting them."""
+"""The `learn` workflow: imports, a piped message, and forgetting."""
 
 import shutil
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from mailtriage.actions.filings import OWN_VERDICT, Filing, Shelf, filings_in
-from mailtriage.actions.lessons import Lesson
-from mailtriage.mail.copies import read_copy
+from mailtriage.actions.filings import filings_in
+from mailtriage.actions.given_mail import GivenMail, mail_given
+from mailtriage.actions.importing import Learned, import_sorted
+from mailtriage.core.catching_up import fit_filter, fit_holding_lock, read_mail
+from mailtriage.core.core import Core
+from mailtriage.core.one_message import label_piped
+from mailtriage.core.setup import Setup
+from mailtriage.index.indexer import OnProgress
 from mailtriage.mail.message import Message
+from mailtriage.mail.piped import several_in
 from mailtriage.mail.roles import Role
-from mailtriage.session.workspace import Fetched, Workspace
+from mailtriage.mail.sources import NO_SOURCES, discover
 from mailtriage.store.backups import back_up
-from mailtriage.store.indexer import OnProgress
-from mailtriage.store.journal import JournalEntry
-from mailtriage.store.label_store import Entry, Label, Pick
-
-BATCH = 1000  # labels saved together; an app that is open waits this long at most
-BATCH_BYTES = 32 * 1024 * 1024
-
-BOTH_WAYS = "sorted both ways"
-SWEPT = "moved there by a sweep"
-BY_KEY = "kept as labelled by key"
-MOVED = "moved while being read"
-KNOWN = "already known"
-BY_FOLDER = "left out by folder or flag"
-# How the summary words each end, in its order. Any other end is a folder's role or a flag.
-_SUMMARY = {
-    Label.SPAM: "new spam",
-    Label.HAM: "new ham",
-    KNOWN: KNOWN,
-    BY_KEY: BY_KEY,
-    BY_FOLDER: BY_FOLDER,
-    BOTH_WAYS: f"left out, as {BOTH_WAYS}",
-    OWN_VERDICT: f"left out, as {OWN_VERDICT}",
-    SWEPT: f"left out, as {SWEPT}",
-    MOVED: MOVED,
-}
-_ROLES = tuple(Role)
+from mailtriage.store.database import rebuilding_cache
+from mailtriage.store.entries import Label
+from mailtriage.store.home import Home
+from mailtriage.store.locks import exclusive
+from mailtriage.sweep.own_moves import swept_messages
 
 
 @dataclass(frozen=True)
-class Learned:
-    outcome: Counter[str]  # how many messages came to each end
-    by_folder: Mapping[Shelf, Counter[str]]  # copies, by their label or why they were left out
+class Request:
+    """The mail that is given under each option."""
+
+    paths: Mapping[str, Sequence[Path]]  # by option: spam, ham, filed or forget
+    piped: bytes = b""
+    piped_to: str = ""  # the option
 
 
-def learn_sorted(
-    workspace: Workspace,
-    lessons: Sequence[Lesson],
-    on_progress: OnProgress,
-    swept: Mapping[str, JournalEntry],
+def learn(
+    home: Home,
+    roles: Mapping[str, Role],
+    request: Request,
+    on_reading: OnProgress,
+    on_saving: OnProgress,
 ) -> Learned:
-    """`swept` holds the move of each message that a sweep was the last to move."""
-    by_folder: dict[Shelf, Counter[str]] = defaultdict(Counter)
-    totals: Counter[str] = Counter()
-    filings: dict[str, list[Filing]] = defaultdict(list)
-    for filing in filings_in(workspace, lessons):
-        if filing.id:
-            filings[filing.id].append(filing)
-        else:
-            by_folder[filing.shelf][filing.says] += 1
-            totals[BY_FOLDER] += 1
-    ends = {id: _end(workspace, copies, swept.get(id)) for id, copies in filings.items()}
-    labelled = {id: end for id, end in ends.items() if isinstance(end, Label)}
-    new = {id: end for id, end in labelled.items() if workspace.labels.label_of(id) is not end}
-    ends |= _save(workspace, new, filings, on_progress)
-    for id, end in ends.items():
-        if id in labelled and id not in new:
-            totals[KNOWN] += 1
-        else:
-            totals[end if end in _SUMMARY else BY_FOLDER] += 1
-        for filing in filings[id]:
-            if not isinstance(filing.says, Label):
-                by_folder[filing.shelf][filing.says] += 1
-            else:
-                by_folder[filing.shelf][f"also in {end}" if end in _ROLES else end] += 1
-    return Learned(+Counter({words: totals[end] for end, words in _SUMMARY.items()}), by_folder)
+    several = several_in(request.piped)
+    message = Message(request.piped) if request.piped and not several else None
+    labels = {"spam": Label.SPAM, "ham": Label.HAM, "filed": None, "forget": None}
+    given = {option: mail_given(request.paths[option], labels[option]) for option in labels}
+    if several:
+        given[request.piped_to] = replace(given[request.piped_to], piped=several)
+    setup = _setup(home, roles, given.values())
+    to_forget = given.pop("forget")
+    outcome: Counter[str] = Counter()
+    if message and (label := labels[request.piped_to]):
+        outcome[f"new {label}" if label_piped(home, message, label) else "already known"] += 1
+        if not any(request.paths.values()):
+            return Learned(outcome, {})
+
+    def attempt() -> Learned:
+        with Core(setup) as core:
+            read_mail(core, on_reading)
+            learned = import_sorted(core, [*given.values()], on_saving, swept_messages(core))
+            unwanted = {filing.id for filing in filings_in(core, [to_forget]) if filing.id}
+            if message and request.piped_to == "forget":
+                unwanted.add(message.id)
+            forgotten = _forget(core, unwanted) if unwanted else Counter()
+            fit_filter(core)
+            back_up(core.storage.store)
+            return replace(learned, outcome=learned.outcome + outcome + forgotten)
+
+    return rebuilding_cache(home, attempt)
 
 
-def learn_one(workspace: Workspace, message: Message, label: Label) -> Counter[str]:
-    """A key in a mail client counts as a key here. Pressed again, it is the person's last word."""
-    entry = workspace.labels.current.get(message.id)
-    known = entry and entry.label is label and entry.pick is not Pick.IMPORTED
-    copy = Fetched(message, message.received, "").for_store()
-    workspace.store.record([Entry(message.id, label, Pick.CHOSEN)], [copy])
-    return Counter({KNOWN if known else f"new {label}": 1})
+def _setup(home: Home, roles: Mapping[str, Role], given: Collection[GivenMail]) -> Setup:
+    paths = [path for mail in given for path in mail.mailboxes]
+    has_other_mail = any(mail.files for mail in given)
+    sources = discover(paths, require_mail=not has_other_mail) if paths else NO_SOURCES
+    return Setup(home, sources, roles)
 
 
-def ids_in(workspace: Workspace, lessons: Sequence[Lesson]) -> set[str]:
-    return {filing.id for filing in filings_in(workspace, lessons) if filing.id}
-
-
-def forget(workspace: Workspace, ids: Collection[str]) -> Counter[str]:
+def _forget(core: Core, ids: Collection[str]) -> Counter[str]:
     """Remove the labels, and every copy of these messages from the home."""
-    known = workspace.store.forget(ids)
-    back_up(workspace.store, replace_all=True)
-    workspace.index.forget(ids)
-    shutil.rmtree(workspace.setup.home.unpacked, ignore_errors=True)
+    storage = core.storage
+    # No other process may save a filter or a backup that it made before this.
+    with exclusive(storage.home.fit_lock):
+        known = storage.store.forget(ids)
+        back_up(storage.store, replace_all=True)
+        storage.index.forget(ids)
+        shutil.rmtree(storage.home.unpacked, ignore_errors=True)
+        fit_holding_lock(core)
     return +Counter({"forgotten": known, "not known": len(ids) - known})
-
-
-def _end(workspace: Workspace, copies: Sequence[Filing], swept: JournalEntry | None) -> str:
-    """The label that a message's copies give it together, or why they give none."""
-    # A view speaks only for a message that no real folder speaks for.
-    real = [c for c in copies if not c.in_view and (isinstance(c.says, Label) or c.says in _ROLES)]
-    voting = [copy for copy in real or copies if isinstance(copy.says, Label)]
-    roles = [copy.says for copy in real if copy.says in _ROLES]
-    if not voting:
-        return roles[0] if roles else copies[0].says
-    if swept and any(_is_where_swept(copy, swept) for copy in voting):
-        return SWEPT
-    if len({copy.says for copy in voting}) > 1:
-        return BOTH_WAYS
-    label = Label(voting[0].says)
-    # Thunderbird leaves deleted mail in its old folder unmarked, so Trash knows better.
-    if label is Label.HAM and roles and not any(copy.insisted for copy in voting):
-        return roles[0]
-    entry = workspace.labels.current.get(copies[0].id)
-    if entry and entry.label is not label and entry.pick is not Pick.IMPORTED:
-        return BY_KEY
-    return label
-
-
-def _is_where_swept(copy: Filing, move: JournalEntry) -> bool:
-    same_side = (copy.says is Label.SPAM) == move.junked
-    return not copy.piped and (same_side or copy.shelf.path == move.target)
-
-
-def _save(
-    workspace: Workspace,
-    new: Mapping[str, Label],
-    filings: Mapping[str, Sequence[Filing]],
-    on_progress: OnProgress,
-) -> dict[str, str]:
-    """Gives the messages that were not saved after all, and why."""
-    unsaved: dict[str, str] = {}
-
-    def readable() -> Iterator[Fetched]:
-        for id, label in new.items():
-            voting = [copy for copy in filings[id] if copy.says is label]
-            found = next(filter(None, (copy.fetch(workspace) for copy in voting)), None)
-            if not found:
-                unsaved[id] = MOVED
-            elif label is Label.SPAM and _filed_by_us(workspace, found.message, voting):
-                unsaved[id] = OWN_VERDICT
-            else:
-                yield found
-
-    with ThreadPoolExecutor() as packers:  # zlib lets other threads run
-        done = 0
-        for batch in _batches(readable()):
-            ids = [found.message.id for found in batch]
-            entries = [Entry(id, new[id], Pick.IMPORTED) for id in ids]
-            workspace.store.record(entries, list(packers.map(Fetched.for_store, batch)))
-            on_progress(done := done + len(batch), len(new))
-    return unsaved
-
-
-def _filed_by_us(workspace: Workspace, message: Message, copies: Sequence[Filing]) -> bool:
-    """Whether a copy was delivered with our verdict of spam, which is then what filed it."""
-    if any(copy.piped for copy in copies):
-        return False
-    messages = [message]
-    row = max(copy.row for copy in copies)
-    places = workspace.places(row) if row else []
-    if len(places) > 1:  # copies can differ in this header
-        for place in places:
-            with suppress(OSError):
-                messages.append(read_copy(place.data, place.spot).message)
-    return any(m.headers.raw(b"x-mailtriage").startswith(b"spam;") for m in messages)
-
-
-def _batches(messages: Iterator[Fetched]) -> Iterator[list[Fetched]]:
-    batch: list[Fetched] = []
-    size = 0
-    for found in messages:
-        batch.append(found)
-        size += len(found.message.raw)
-        if len(batch) >= BATCH or size > BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

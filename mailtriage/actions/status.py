@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from mailtriage.learn.estimate import FEWEST_LABELS, estimate_errors
-from mailtriage.session.verdicts import judge
-from mailtriage.session.workspace import Workspace
-from mailtriage.store.label_store import Label
+from mailtriage.core.catching_up import score_pool
+from mailtriage.core.core import Core
+from mailtriage.learn.estimate import FEWEST_LABELS
+from mailtriage.store.entries import Label
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,15 @@ class Status:
     skipped: dict[str, int]
 
     def lines(self) -> list[str]:
-        elsewhere = f" ({self.labelled_elsewhere:,} of them not in these mailboxes)"
+        labelled = _by_class(self.labelled)
+        if self.labelled_elsewhere:
+            labelled += f" ({self.labelled_elsewhere:,} of them not in these mailboxes)"
         rows = {
             "Mailboxes": ", ".join(self.mailboxes) or "none opened yet",
             "Messages": f"{self.messages:,}, from {self.copies:,} found",
             "Duplicates": f"{self.duplicates:,}",
             "Skipped": ", ".join(f"{n:,} {why}" for why, n in self.skipped.items()) or "none",
-            "Labelled": _by_class(self.labelled) + elsewhere * bool(self.labelled_elsewhere),
+            "Labelled": labelled,
             "Predicted": _by_class(self.predicted)
             if all(self.labelled.values())
             else "nothing until both spam and ham are labelled",
@@ -41,27 +43,24 @@ class Status:
         return [f"{name:<12} {value}" for name, value in rows.items()]
 
 
-def status(workspace: Workspace) -> Status:
-    verdicts = judge(workspace)
-    pool, labels, sources = verdicts.pool, workspace.labels, workspace.setup.sources
-    unlabelled = verdicts.unlabelled
-    predicted, estimate = {"spam": 0, "ham": 0}, None
-    if verdicts.filter.is_ready:
-        margins = verdicts.margins(unlabelled)
-        predicted = {"spam": int((margins > 0).sum()), "ham": int((margins <= 0).sum())}
-        if len(labels.current) >= FEWEST_LABELS:
-            estimate = estimate_errors(margins, len(margins), labels.guesses())
+def status(core: Core) -> Status:
+    now = score_pool(core)
+    pool, scores, sources = now.pool, now.scores, now.setup.sources
+    predicted = {"spam": 0, "ham": 0}
+    if scores.likely_spam is not None:
+        predicted = {"spam": scores.likely_spam, "ham": scores.unlabelled - scores.likely_spam}
+    estimate = scores.estimate
     return Status(
-        [str(path) for path in sources.paths],
-        len(pool.rows),
-        pool.copies,
-        pool.copies - sum(pool.skipped.values()) - len(pool.rows),
-        {label.value: labels.counts[label] for label in Label},
-        len(labels.current) - (len(pool.rows) - len(unlabelled)),
-        predicted,
-        estimate.likely if estimate else None,
-        (estimate.low, estimate.high) if estimate else None,
-        dict(sorted({**pool.skipped, **sources.passed_over}.items())),
+        mailboxes=[str(path) for path in sources.paths],
+        messages=len(pool.rows),
+        copies=pool.copies,
+        duplicates=pool.copies - sum(pool.left_out.values()) - len(pool.rows),
+        labelled={label.value: now.decisions.counts[label] for label in Label},
+        labelled_elsewhere=now.decisions.total - (len(pool.rows) - scores.unlabelled),
+        predicted=predicted,
+        estimated_errors=estimate.likely if estimate else None,
+        estimated_errors_range=(estimate.low, estimate.high) if estimate else None,
+        skipped=dict(sorted({**pool.left_out, **sources.passed_over}.items())),
     )
 
 

@@ -160,7 +160,7 @@ def learn(**options: Any) -> None:
     """
     from mailtriage.cli import learning
 
-    learning.learn(**options)
+    learning.run(**options)
 
 
 @mailtriage.command()

@@ -11,10 +11,13 @@ def classify_input(*, passthrough: bool, embed: bool) -> int:
     raw = sys.stdin.buffer.read()
     header = None
     try:
-        from mailtriage.actions.classify import classify
+        from mailtriage.core.one_message import classify
+        from mailtriage.mail.message import Message
         from mailtriage.store.home import Home
+        from mailtriage.store.read_only import for_reading
 
-        result = classify(Home.default(), raw)
+        with for_reading(Home.default(), with_index=False) as home:
+            result = classify(home, Message(raw))
         header = result.header_value
     finally:
         if passthrough:

@@ -8,15 +8,18 @@ from typing import Any
 
 import click
 
-from mailtriage.cli.opening import STANDARD_STREAM, Paths, Progress, in_workspace, setup_for
+from mailtriage.cli.opening import STANDARD_STREAM, Paths, Progress, setup_for, with_core
 from mailtriage.cli.output import remark, say, to_json
+from mailtriage.core.core import Core
 from mailtriage.errors import TriageError
-from mailtriage.session.workspace import NO_SOURCES, Workspace
+from mailtriage.mail.sources import NO_SOURCES
 from mailtriage.store.home import Home
 
 
 def index(paths: Paths, roles: Sequence[str]) -> None:
-    pool = in_workspace(setup_for(paths, roles), Workspace.pool, as_last_opened=bool(paths))
+    pool = with_core(
+        setup_for(paths, roles), lambda core: core.snapshot.pool, as_last_opened=bool(paths)
+    )
     say(f"{len(pool.rows):,} messages, from {pool.copies:,} found.")
 
 
@@ -24,7 +27,7 @@ def status(paths: Paths, roles: Sequence[str], as_json: bool) -> None:
     from mailtriage.actions.status import status
 
     setup = setup_for(paths, roles, labels_suffice=True)
-    counts = in_workspace(setup, status, as_last_opened=bool(paths))
+    counts = with_core(setup, status, as_last_opened=bool(paths))
     say(to_json(asdict(counts)) if as_json else "\n".join(counts.lines()))
 
 
@@ -39,9 +42,9 @@ def report(
     if output:
         check_destination(output, setup.sources)
 
-    def build(workspace: Workspace) -> Report:
+    def build(core: Core) -> Report:
         with Progress("Fold") as progress:
-            for result in build_report(workspace, options, progress):
+            for result in build_report(core, options, progress):
                 progress.clear()
                 if not as_json and result.shuffled:
                     say("\n" + report_text.comparison_text(result))
@@ -50,7 +53,7 @@ def report(
         return result
 
     # It rests on labels and their stored copies, so no mailbox need be read.
-    result = in_workspace(replace(setup, sources=NO_SOURCES), build, as_last_opened=False)
+    result = with_core(replace(setup, sources=NO_SOURCES), build, as_last_opened=False)
     text = to_json(report_text.as_json(result)) + "\n" if as_json else report_text.full_text(result)
     if as_json:
         say(text.rstrip())
@@ -71,27 +74,24 @@ def export(paths: Paths, roles: Sequence[str], format: str, output: Path, everyt
         raise TriageError(f"A {format} export is a folder. Give --output the name of a new one.")
     destination = sys.stdout.buffer if output == STANDARD_STREAM else output
 
-    def write(workspace: Workspace) -> Tally:
+    def write(core: Core) -> Tally:
         with Progress("Exporting") as progress:
-            return export(
-                workspace, format, destination, everything=everything, on_progress=progress
-            )
+            return export(core, format, destination, everything=everything, on_progress=progress)
 
-    tally = in_workspace(setup, write, as_last_opened=bool(paths))
+    tally = with_core(setup, write, as_last_opened=bool(paths))
     remark("\n".join([*tally.notes, tally.sentence()]))
 
 
 def classify(paths: Paths, roles: Sequence[str]) -> None:
-    from mailtriage.session.verdicts import judge
+    from mailtriage.core.judging import in_arrival_order
 
-    def list_verdicts(workspace: Workspace) -> None:
-        verdicts = judge(workspace)
-        for judged in verdicts.in_arrival_order(verdicts.pool.rows):
+    def list_verdicts(core: Core) -> None:
+        for judged in in_arrival_order(core, core.snapshot.pool.rows):
             id, _, sender, subject = judged.summary
             score = 0.5 if judged.score is None else judged.score
             sys.stdout.write(f"{judged.verdict}\t{score:.6f}\t{id}\t{sender}\t{subject}\n")
 
-    in_workspace(setup_for(paths, roles), list_verdicts, as_last_opened=False)
+    with_core(setup_for(paths, roles), list_verdicts, as_last_opened=False)
 
 
 def simulate(corpus: Paths, sampler: str, batch: int, as_json: bool, **chosen: Any) -> None:

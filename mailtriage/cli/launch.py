@@ -10,15 +10,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mailtriage.cli.opening import setup_for
+from mailtriage.core.core import Core
+from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
+from mailtriage.index.background import BackgroundIndexer
 from mailtriage.mail.sources import discover
-from mailtriage.session.loop import Session
-from mailtriage.session.workspace import Setup
 from mailtriage.store.backups import back_up
 from mailtriage.store.database import rebuilding_cache
 from mailtriage.store.home import Home
 from mailtriage.store.settings import load_config, recall
-from mailtriage.store.watcher import Watcher
 from mailtriage.ui.keys import keymap
 
 
@@ -76,22 +76,22 @@ def _run(setup: Setup, leftovers: ExitStack, title: str = "") -> None:
     keys = keymap(load_config(Home.default()).keys, Home.default().config)
     _need_terminal()
     os.environ.setdefault("TEXTUAL_FPS", "500")  # a frame's wait is most of a key's time
-    sys.setswitchinterval(0.0005)  # so that a key takes the interpreter from the engine at once
+    sys.setswitchinterval(0.0005)  # so that a key takes the interpreter from the refiner at once
     gc.set_threshold(20_000)  # loading modules and labels makes many objects and no garbage
 
     def run_app() -> None:
         with leftovers.enter_context(ExitStack()) as cleanup:
-            session = Session(setup)
-            watcher = Watcher(setup.home, setup.sources.paths)
-            cleanup.callback(watcher.stop)
+            core = Core(setup)
+            indexer = BackgroundIndexer(setup.home, setup.sources.paths)
+            cleanup.callback(indexer.stop)
             from mailtriage.ui.app import TriageApp
 
-            app = TriageApp(session, watcher, keys, title)
+            app = TriageApp(core, indexer, keys, title)
             app.run()
             if app.failure:
                 raise app.failure
-            back_up(session.workspace.store)
-            session.workspace.close()
+            back_up(core.storage.store)
+            core.close()
             if app.return_code:
                 sys.exit(app.return_code)
 

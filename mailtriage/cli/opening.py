@@ -1,17 +1,21 @@
-"""From the paths and options that a person typed to an open workspace."""
+"""From the paths and options that a person typed to an open core."""
 
 import sys
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from mailtriage.core.catching_up import read_mail
+from mailtriage.core.core import Core
+from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
-from mailtriage.mail.roles import parse_override
-from mailtriage.mail.sources import discover
-from mailtriage.session.workspace import NO_SOURCES, Setup, Workspace
+from mailtriage.mail.roles import Role, parse_override
+from mailtriage.mail.sources import NO_SOURCES, discover
 from mailtriage.store.database import rebuilding_cache
 from mailtriage.store.home import Home
+from mailtriage.store.read_only import for_reading
 from mailtriage.store.settings import load_config, recall, remember
 
 T = TypeVar("T")
@@ -25,7 +29,7 @@ def setup_for(
 ) -> Setup:
     """Creates nothing, so that a wrong path leaves no trace."""
     home = Home.default()
-    overrides = load_config(home).folders | dict(map(parse_override, roles))
+    overrides = overrides_for(home, roles)
     if paths:
         return Setup(home, discover(paths), overrides)
     last = [Path(path) for path in recall(home).mailboxes]
@@ -39,18 +43,23 @@ def setup_for(
     return Setup(home, discover(last), overrides)
 
 
-def in_workspace(setup: Setup, job: Callable[[Workspace], T], *, as_last_opened: bool) -> T:
-    """Bring the index up to date, then do the job."""
+def overrides_for(home: Home, options: Sequence[str]) -> dict[str, Role]:
+    return load_config(home).folders | dict(map(parse_override, options))
 
-    def attempt() -> T:
-        with Workspace(setup) as workspace:
+
+def with_core(setup: Setup, job: Callable[[Core], T], *, as_last_opened: bool) -> T:
+    """Read new mail, then do a job that changes no label."""
+
+    def attempt(home: Home) -> T:
+        with Core(replace(setup, home=home)) as core:
             with Progress("Reading") as progress:
-                workspace.update_index(progress)
+                read_mail(core, progress)
             if as_last_opened:
-                remember(setup.home, mailboxes=tuple(map(str, setup.sources.paths)))
-            return job(workspace)
+                remember(home, mailboxes=tuple(map(str, setup.sources.paths)))
+            return job(core)
 
-    return rebuilding_cache(setup.home, attempt)
+    with for_reading(setup.home) as home:
+        return rebuilding_cache(home, lambda: attempt(home))
 
 
 class Progress:

@@ -8,8 +8,9 @@ import click
 
 from mailtriage.cli.opening import Paths, Progress, setup_for
 from mailtriage.cli.output import remark, say
+from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
-from mailtriage.session.workspace import NO_SOURCES, Setup
+from mailtriage.mail.sources import NO_SOURCES
 from mailtriage.store.database import rebuilding_cache
 from mailtriage.store.home import Home
 from mailtriage.store.settings import load_config, remember

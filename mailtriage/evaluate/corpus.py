@@ -9,14 +9,17 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from mailtriage.core.catching_up import read_mail
+from mailtriage.core.core import Core
+from mailtriage.core.pool import Pool
+from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
+from mailtriage.index.database import Index
+from mailtriage.index.indexer import OnProgress
 from mailtriage.learn.features import Rows
 from mailtriage.mail.files import Kind
 from mailtriage.mail.sources import Folder, Sources, discover
-from mailtriage.session.pool import Pool
-from mailtriage.session.workspace import Setup, Workspace
 from mailtriage.store.home import Home
-from mailtriage.store.indexer import OnProgress
 
 
 @dataclass(frozen=True)
@@ -30,24 +33,26 @@ def open_corpus(paths: Sequence[Path], scratch: Home, on_progress: OnProgress) -
     """From a TREC layout, or from a spam and a ham mailbox."""
     spam, ham = _trec(paths[0]) if len(paths) == 1 else (discover([p]).folders for p in paths)
     setup = Setup(scratch, Sources(tuple(paths), (*spam, *ham), Counter()), {}, durable=False)
-    with Workspace(setup) as workspace:
-        workspace.update_index(on_progress)
-        ids = workspace.index.folder_ids()
-        spam_rows, ham_rows = (_rows(workspace, ids, folders) for folders in (spam, ham))
+    with Core(setup) as core:
+        folders = read_mail(core, on_progress).pool.folders
+        spam_rows, ham_rows = (
+            _rows(core.storage.index, [number for number in folders if folders[number] in some])
+            for some in (set(spam), set(ham))
+        )
         rows = np.union1d(spam_rows, ham_rows)
-        times, signatures = np.zeros((2, int(rows.max(initial=0)) + 1), np.int64)
-        known, *values = workspace.index.times_and_signatures(0, len(times) - 1)
-        times[known], signatures[known] = values
+        short_ids, times, signatures = np.zeros((3, int(rows.max(initial=0)) + 1), np.int64)
+        known, *values = core.storage.index.columns(0, len(times) - 1)
+        short_ids[known], times[known], signatures[known] = values
     answers = np.zeros(len(times), bool)
     answers[spam_rows] = True
     if answers[rows].all() or not answers[rows].any():
         raise TriageError("A corpus needs both spam and ham.")
-    return Corpus(setup, Pool(rows, received=times, signatures=signatures), answers)
+    pool = Pool(folders, rows=rows, short_ids=short_ids, received=times, signatures=signatures)
+    return Corpus(setup, pool, answers)
 
 
-def _rows(workspace: Workspace, ids: dict[str, int], folders: Sequence[Folder]) -> Rows:
-    groups = workspace.index.groups(ids[str(folder.path)] for folder in folders)
-    rows = np.concatenate([[0], *(group.rows for group in groups)])
+def _rows(index: Index, folders: Sequence[int]) -> Rows:
+    rows = np.concatenate([[0], *(group.rows for group in index.groups(folders))])
     return rows[rows > 0]
 
 

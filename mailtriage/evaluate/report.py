@@ -6,16 +6,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mailtriage.core import events
+from mailtriage.core.core import Core
+from mailtriage.core.training import load_examples
+from mailtriage.core.vectors import Vectors
 from mailtriage.errors import TriageError
 from mailtriage.evaluate import folds
 from mailtriage.evaluate.learners import learner_named
 from mailtriage.evaluate.metrics import Counts, area_above_roc, count, paired_p_value
 from mailtriage.learn.estimate import Guess
 from mailtriage.learn.features import Rows
-from mailtriage.learn.learner import Example, Filter, Learner, Pause, carry_on
-from mailtriage.session.training import Vectors, load_examples
-from mailtriage.session.workspace import Workspace
-from mailtriage.store.label_store import Label, Pick
+from mailtriage.learn.learner import Example, Filter, Learner
+from mailtriage.learn.work import finish
+from mailtriage.store.entries import Label, Pick
 
 SMALLEST_BLOCK = 5
 SMALLEST_K = 3  # one block each to train, validate and test
@@ -38,7 +41,6 @@ class Options:
 @dataclass(frozen=True)
 class Mistake:
     id: str
-    row: int
     label: Label
 
 
@@ -89,7 +91,6 @@ class Report:
 @dataclass(frozen=True)
 class _Timeline:
     ids: list[str]
-    rows: list[int]
     times: list[int]
     examples: list[Example]
 
@@ -98,20 +99,19 @@ class _Timeline:
 
 
 def build_report(
-    workspace: Workspace,
+    core: Core,
     options: Options,
     on_fold: Callable[[int, int], None],
-    pause: Pause = carry_on,
+    between_steps: Callable[[], None] = lambda: None,
 ) -> Iterator[Report]:
     """The chronological result first, then again with the comparisons filled in."""
-    labels = workspace.labels
-    labels.refresh()
+    decisions, storage = core.apply(events.LabelsMayHaveChanged()).decisions, core.storage
     # A campaign labelled in one step would count one judgement many times.
-    ids = [id for id, entry in labels.current.items() if entry.pick is not Pick.LOOKALIKE]
-    rows = workspace.rows_of_labelled(ids, pause)
-    summaries = workspace.index.summaries(rows.values())
+    ids = [id for id, entry in decisions.labelled.items() if entry.pick is not Pick.LOOKALIKE]
+    rows = storage.rows_of_labelled(ids)
+    summaries = storage.index.summaries(rows.values())
     dated = sorted((s.received, s.id, row) for row, s in summaries.items() if s.received)
-    entries = [labels.current[id] for _, id, _ in dated]
+    entries = [decisions.labelled[id] for _, id, _ in dated]
     k = max(min(options.k, (len(dated) // SMALLEST_BLOCK + 1) // 2), SMALLEST_K)
     v = options.v if k == options.k else min(options.v, max(k // 5, 1))
     report = Report(
@@ -119,8 +119,10 @@ def build_report(
         replace(options, k=k, v=v),
         Counter(entry.label for entry in entries if entry.label),
         Counter(entry.pick for entry in entries),
-        +Counter({"look-alikes": len(labels.current) - len(ids), "undated": len(ids) - len(dated)}),
-        tuple(labels.checks()),
+        +Counter(
+            {"look-alikes": len(decisions.labelled) - len(ids), "undated": len(ids) - len(dated)}
+        ),
+        tuple(decisions.checks()),
     )
     lacking = sum(max(FEWEST_OF_A_CLASS - report.labels[label], 0) for label in Label)
     if needed := max((2 * k - 1) * SMALLEST_BLOCK - len(dated), lacking):
@@ -128,14 +130,13 @@ def build_report(
         return
     learner = learner_named(options.filter)
     ordered = [id for _, id, _ in dated]
-    examples = load_examples(workspace, Vectors(workspace.index, learner, keep=0), ordered, pause)
-    timeline = _Timeline(
-        ordered, [row for *_, row in dated], [time for time, *_ in dated], [*examples.values()]
-    )
+    vectors = Vectors(storage.index, learner, keep=0)
+    examples = finish(load_examples(ordered, decisions, storage, vectors), between_steps)
+    timeline = _Timeline(ordered, [time for time, *_ in dated], [*examples.values()])
 
     def validate(splits: Iterator[folds.Split], before: int) -> Validation:
         done = []
-        for fold in _run_folds(timeline, splits, learner, pause):
+        for fold in _run_folds(timeline, splits, learner, between_steps):
             done.append(fold)
             on_fold(before + len(done), 3 * k)
         return Validation(tuple(done))
@@ -150,12 +151,17 @@ def build_report(
 
 
 def _run_folds(
-    timeline: _Timeline, splits: Iterator[folds.Split], learner: Learner, pause: Pause
+    timeline: _Timeline,
+    splits: Iterator[folds.Split],
+    learner: Learner,
+    between_steps: Callable[[], None],
 ) -> Iterator[Fold]:
     filter: Filter | None = None
     for split in splits:
         training, validation, test = map(timeline.part, split)
-        filter, cutoff = learner.fit_with_validation(training, validation, filter, pause)
+        filter, cutoff = finish(
+            learner.fit_with_validation(training, validation, filter), between_steps
+        )
         margins = filter.margins([example.vector for example in test.values()])
         spam = np.array([example.spam for example in test.values()])
         yield Fold(
@@ -166,7 +172,7 @@ def _run_folds(
             timeline.times[split.test.min()],
             timeline.times[split.test.max()],
             tuple(
-                Mistake(timeline.ids[at], timeline.rows[at], _label(timeline.examples[at]))
+                Mistake(timeline.ids[at], _label(timeline.examples[at]))
                 for at in split.test[(margins > cutoff) != spam].tolist()
             ),
         )

@@ -10,7 +10,7 @@ from uniplot import plot_to_string
 from mailtriage.evaluate.metrics import Counts, Rate, mailbox_error
 from mailtriage.evaluate.report import Fold, Report, Validation
 from mailtriage.mail.arrival import iso_time
-from mailtriage.store.label_store import Label, Pick
+from mailtriage.store.entries import Label, Pick
 
 FOLD_COLUMNS = ("Fold", "Trained to", "Tested from", "to", "Ham lost", "Spam missed", "Accuracy")
 FIGURE_COLUMNS = ("Validation", "Accuracy", "Precision", "Recall", "1-ROCA")

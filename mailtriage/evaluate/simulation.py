@@ -3,22 +3,25 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from mailtriage.core import events
+from mailtriage.core.core import Core
+from mailtriage.core.refining import Refiner
+from mailtriage.core.vectors import Vectors
+from mailtriage.evaluate.batches import BatchSampler
 from mailtriage.evaluate.corpus import Corpus
 from mailtriage.evaluate.learners import learner_named
+from mailtriage.index.database import Index
 from mailtriage.learn.estimate import Estimate
 from mailtriage.learn.features import Rows
 from mailtriage.learn.sampling import Method, Sampler
-from mailtriage.session.loop import Session
-from mailtriage.session.pool import Pool
-from mailtriage.session.training import Vectors
-from mailtriage.store.index import Index
-from mailtriage.store.label_store import Label, Pick
+from mailtriage.learn.verdict import leans_spam
+from mailtriage.store.entries import Label, Pick
 
-READING_SLICES = 25  # of refinement while a message is read: a third of a second's work
+READING_STEPS = 25  # of refinement while a message is read: a third of a second's work
 SUBSETS = 5
 
 
@@ -88,7 +91,7 @@ def simulate(corpus: Corpus, trial: Trial, on_progress: Callable[[int, int], Non
         runs = []
         for number, rows in enumerate(_pools(corpus, trial)):
             teacher = Teacher(corpus, rows, vectors, trial, trial.seed + number)
-            with closing(teacher.session):
+            with closing(teacher.core):
                 points = []
                 for point in teacher.teach():
                     points.append(point)
@@ -124,16 +127,14 @@ class Teacher:
     def __init__(
         self, corpus: Corpus, rows: Rows, vectors: Vectors, trial: Trial, seed: int
     ) -> None:
-        for old in corpus.setup.home.root.glob(corpus.setup.home.labels.name + "*"):
-            old.unlink()
+        home = corpus.setup.home
+        for old in (home.filter, *home.root.glob(home.labels.name + "*")):
+            old.unlink(missing_ok=True)
         self.corpus, self.rows, self.vectors, self.trial = corpus, rows, vectors, trial
-        self.session = Session(
-            corpus.setup,
-            sampler=trial.sampler,
-            vectors=vectors,
-            seed=seed,
-            fixed_pool=Pool(rows),
-        )
+        self.core = Core(corpus.setup)
+        self.core.apply(events.PoolLoaded(replace(corpus.pool, rows=rows), mail_version=0))
+        self._refiner = Refiner(self.core.storage, vectors, seed, count_lookalikes=False)
+        self._batches = BatchSampler(self.core, vectors, trial.sampler, seed)
         self._random = np.random.default_rng([seed, 1])
         self._given: dict[int, bool] = {}
         self._slipped: set[int] = set()
@@ -141,7 +142,7 @@ class Teacher:
         self._both_at: int | None = None
 
     def teach(self) -> Iterator[Point]:
-        session, trial = self.session, self.trial
+        trial = self.trial
         cpu, started = 0.0, time.process_time()
         scored, scored_before = 0, self.vectors.scored
         self._read()
@@ -154,7 +155,7 @@ class Teacher:
             if key % trial.every == 0 or len(self._given) == len(self.rows):
                 cpu += time.process_time() - started
                 scored += self.vectors.scored - scored_before
-                yield Point(key, self._mark(), cpu, scored, session.plan.estimate)
+                yield Point(key, self._mark(), cpu, scored, self.core.snapshot.scores.estimate)
                 started, scored_before = time.process_time(), self.vectors.scored
 
     def summary(self, points: list[Point]) -> Run:
@@ -165,35 +166,43 @@ class Teacher:
             self._both_at,
             len(self._slipped),
             len(self._offered_again),
-            self.session.labels.picks[Pick.RECHECK],
+            sum(answer.pick is Pick.RECHECK for answer in self.core.snapshot.decisions.answers),
         )
 
     def _read(self) -> None:
         """The next message appears at once if one is ready, and is refined behind while read."""
-        while not self.session.next() and self.session.refine():
-            pass
-        if self.trial.sampler.method is Method.ANYTIME:
-            for _ in range(READING_SLICES):
-                self.session.refine()
+        core, refiner = self.core, self._refiner
+        if self.trial.sampler.method is not Method.ANYTIME:
+            if not core.snapshot.question:
+                self._batches.next_batch()
+            return
+        steps = 0
+        while steps < READING_STEPS and refiner.has_work(core.snapshot):
+            is_reading = core.snapshot.question is not None
+            if event := refiner.step(core.snapshot):
+                core.apply(event)
+            # A fit has many short steps, and takes as long as a few of the others.
+            steps += is_reading and isinstance(event, events.Scored)
 
     def _answer(self) -> bool:
-        offer = self.session.current
-        if not offer:
+        now = self.core.snapshot
+        if not now.question:
             return False
-        spam = bool(self.corpus.spam[offer.row])
-        if offer.pick is Pick.RECHECK and offer.row in self._slipped:
-            self._offered_again.add(offer.row)
+        (row,) = now.pool.rows_of([now.question.id]).tolist()
+        spam = bool(self.corpus.spam[row])
+        if now.question.pick is Pick.RECHECK and row in self._slipped:
+            self._offered_again.add(row)
         if self._random.random() < self.trial.slip_rate:
             spam = not spam
-            self._slipped.add(offer.row)
-        self._given[offer.row] = spam
-        self.session.label(Label.SPAM if spam else Label.HAM)
+            self._slipped.add(row)
+        self._given[row] = spam
+        self.core.apply(events.Labelled(now.question, Label.SPAM if spam else Label.HAM))
         return True
 
     def _mark(self) -> int:
-        filter = self.session.plan.filter
+        filter = self.core.snapshot.model.filter
         called = np.zeros(len(self.corpus.spam), bool)
         if filter:
-            called[self.rows] = self.vectors.margins(filter, self.rows.tolist()) > 0
+            called[self.rows] = leans_spam(self.vectors.margins(filter, self.rows.tolist()))
         called[list(self._given)] = list(self._given.values())
         return int((called != self.corpus.spam)[self.rows].sum())

@@ -14,7 +14,8 @@ import numpy as np
 
 from mailtriage.learn.digest import Digest
 from mailtriage.learn.features import WORD_WIDTH, Floats, Vector, block_products, hash_words
-from mailtriage.learn.learner import Example, Examples, Filter, Pause, best_cutoff
+from mailtriage.learn.learner import Example, Examples, Filter, best_cutoff
+from mailtriage.learn.work import Work
 
 ROUNDS = 5
 SURE = 0.2  # the mean log-odds of a message's words at which boosting stops
@@ -48,7 +49,7 @@ class Bayes:
             (hash_words(_WORD.findall(d.head)), hash_words(_WORD.findall(d.body))) for d in digests
         ]
 
-    def fit(self, examples: Examples, start: Filter | None, pause: Pause) -> BayesFilter:
+    def fit(self, examples: Examples, start: Filter | None) -> Work[BayesFilter]:
         counts, learned = np.zeros((2, 2, WORD_WIDTH), np.float32), {}
         if isinstance(start, BayesFilter):
             counts, learned = start.counts.copy(), dict(start.learned)
@@ -59,13 +60,15 @@ class Bayes:
         for id, example in examples.items():
             if id not in learned:
                 learned[id] = example, _boost(counts, example)
-                pause()
+                yield
         return BayesFilter(counts, learned)
 
     def fit_with_validation(
-        self, training: Examples, validation: Examples, start: Filter | None, pause: Pause
-    ) -> tuple[Filter, float]:
-        filter = self.fit(training, None, pause)  # boosting remembers its order, so start afresh
+        self, training: Examples, validation: Examples, start: Filter | None
+    ) -> Work[tuple[Filter, float]]:
+        filter = yield from self.fit(
+            training, None
+        )  # boosting remembers its order, so start afresh
         return filter, best_cutoff(filter, validation)
 
 

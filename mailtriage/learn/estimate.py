@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mailtriage.learn.features import Floats
+from mailtriage.learn.verdict import leans_spam
 
 FEWEST_LABELS = 20
 USUAL_SCALE = 0.07  # of margin, for a factor of e in the odds of a mistake
@@ -37,7 +38,7 @@ class Guess(NamedTuple):
 
     @property
     def was_wrong(self) -> bool:
-        return (self.margin > 0) != self.spam
+        return leans_spam(self.margin) != self.spam
 
 
 class Estimate(NamedTuple):

@@ -1,18 +1,13 @@
 """What the labelling loop and the report ask of a way of filtering."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from mailtriage.learn.digest import Digest
 from mailtriage.learn.features import Floats, Vector
-
-Pause = Callable[[], None]  # called often during long work; it may raise to stop it
-
-
-def carry_on() -> None:
-    """The pause of someone with nothing else to do."""
+from mailtriage.learn.work import Work
 
 
 class Example(NamedTuple):
@@ -31,12 +26,12 @@ class Filter(Protocol):
 class Learner(Protocol):
     def encode(self, digests: Sequence[Digest]) -> list[Vector]: ...
 
-    def fit(self, examples: Examples, start: Filter | None, pause: Pause) -> Filter:
+    def fit(self, examples: Examples, start: Filter | None) -> Work[Filter]:
         """Learn from these examples, carrying on from a filter for nearly the same ones."""
 
     def fit_with_validation(
-        self, training: Examples, validation: Examples, start: Filter | None, pause: Pause
-    ) -> tuple[Filter, float]:
+        self, training: Examples, validation: Examples, start: Filter | None
+    ) -> Work[tuple[Filter, float]]:
         """A filter, and the margin above which it calls a message spam."""
 
 

@@ -14,7 +14,8 @@ from sklearn.neural_network import MLPClassifier
 
 from mailtriage.learn.digest import Digest
 from mailtriage.learn.features import BODY, WORD_WIDTH, Floats, Vector, hash_words
-from mailtriage.learn.learner import Examples, Filter, Pause
+from mailtriage.learn.learner import Examples, Filter
+from mailtriage.learn.work import Work
 
 FEATURES = 200
 HIDDEN_UNITS = 20
@@ -46,15 +47,16 @@ class Network:
         texts = (set(_WORD.findall(digest.body.decode(errors="ignore"))) for digest in digests)
         return [(_NO_HEADERS, hash_words(map(_stem, text - ENGLISH_STOP_WORDS))) for text in texts]
 
-    def fit(self, examples: Examples, start: Filter | None, pause: Pause) -> Filter:
+    def fit(self, examples: Examples, start: Filter | None) -> Work[Filter]:
         """With no validation mail given, every fifth label is held back to stop on."""
         validation = dict(list(examples.items())[4::5])
         training = {id: example for id, example in examples.items() if id not in validation}
-        return self.fit_with_validation(training, validation or training, None, pause)[0]
+        filter, _ = yield from self.fit_with_validation(training, validation or training, None)
+        return filter
 
     def fit_with_validation(
-        self, training: Examples, validation: Examples, start: Filter | None, pause: Pause
-    ) -> tuple[Filter, float]:
+        self, training: Examples, validation: Examples, start: Filter | None
+    ) -> Work[tuple[Filter, float]]:
         columns = _best_words(training)
         if not training:
             return NetworkFilter(columns, None), 0.0
@@ -80,7 +82,7 @@ class Network:
                 best, best_loss, best_epoch = copy.deepcopy(network), loss, epoch
             elif epoch - best_epoch >= PATIENCE:
                 break
-            pause()
+            yield
         return NetworkFilter(columns, best), 0.0
 
 

@@ -24,8 +24,9 @@ from mailtriage.learn.features import (
     products,
 )
 from mailtriage.learn.grams import WIDTH
-from mailtriage.learn.learner import Examples, Filter, Pause, best_cutoff
+from mailtriage.learn.learner import Examples, Filter, best_cutoff
 from mailtriage.learn.linear import LinearFilter
+from mailtriage.learn.work import Work
 
 C = 4.0  # half and double need the same keys; the middle also forgives slips
 BIAS = 0.12  # the square of the constant feature; a larger one slows the first 50 keys
@@ -38,84 +39,86 @@ _Doubles = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class _Solution:
+class _Table:
+    """The products of all pairs of labelled messages."""
+
     places: dict[str, int]
-    signs: _Doubles  # +1 spam, -1 ham
-    multipliers: _Doubles
-    table: _Doubles | None
+    products: _Doubles
 
 
 class SvmFilter(LinearFilter):
-    def __init__(self, vectors: Sequence[Vector], solution: _Solution) -> None:
-        amounts = solution.multipliers * solution.signs
-        spam = int((solution.signs > 0).sum())
-        weights = combine(vectors, amounts.tolist())
-        super().__init__(weights, BIAS * float(amounts.sum()), spam, len(amounts) - spam)
-        self.solution = solution
+    def __init__(self, examples: Examples, amounts: _Doubles, table: _Table | None) -> None:
+        """An amount is a label's multiplier, made negative for ham."""
+        ids = list(examples)
+        support = {ids[place]: float(amounts[place]) for place in np.flatnonzero(amounts)}
+        weights = combine([examples[id].vector for id in support], [*support.values()])
+        spam = sum(example.spam for example in examples.values())
+        super().__init__(weights, BIAS * float(amounts.sum()), spam, len(ids) - spam, support)
+        self.table = table
 
     @cached_property
     def left_out_margins(self) -> dict[str, float]:
         """For each label that the filter leans on: how far the other labels alone agree with it."""
-        solution = self.solution
-        held = np.flatnonzero(solution.multipliers > 0)
-        if solution.table is None:
-            novelty = np.full(len(held), 0.7)  # a typical value of the exact figure
-        else:
-            system = solution.table[np.ix_(held, held)] + _RIDGE * np.eye(len(held))
+        novelty = np.full(len(self.support), 0.7)  # a typical value of the exact figure
+        if self.table:
+            held = [self.table.places[id] for id in self.support]
+            system = self.table.products[np.ix_(held, held)] + _RIDGE * np.eye(len(held))
             novelty = 1 / np.diag(np.linalg.inv(system))
-        ids = list(solution.places)
-        margins = 1 - solution.multipliers[held] * novelty
-        return {ids[place]: margin for place, margin in zip(held, margins.tolist(), strict=True)}
+        margins = 1 - np.abs([*self.support.values()]) * novelty
+        return dict(zip(self.support, margins.tolist(), strict=True))
 
 
 class Svm:
+    def __init__(self, *, fits_often: bool = True) -> None:
+        """For a single fit, a table of more than a few labels takes longer than descent."""
+        self._table_limit = TABLE_LIMIT if fits_often else TABLE_LIMIT // 10
+
     def encode(self, digests: Sequence[Digest]) -> list[Vector]:
         return features.encode(digests)
 
-    def fit(self, examples: Examples, start: Filter | None, pause: Pause) -> SvmFilter:
-        incremental = len(examples) <= (TABLE_LIMIT if start else TABLE_LIMIT // 10)
-        return _fit(examples, start, pause, None if incremental else TOLERANCE)
+    def fit(self, examples: Examples, start: Filter | None) -> Work[SvmFilter]:
+        has_table = len(examples) <= (self._table_limit if start else TABLE_LIMIT // 10)
+        return _fit(examples, start, None if has_table else TOLERANCE)
 
     def fit_with_validation(
-        self, training: Examples, validation: Examples, start: Filter | None, pause: Pause
-    ) -> tuple[Filter, float]:
-        filter = _fit(training, start, pause, REPORT_TOLERANCE)
+        self, training: Examples, validation: Examples, start: Filter | None
+    ) -> Work[tuple[Filter, float]]:
+        filter = yield from _fit(training, start, REPORT_TOLERANCE)
         return filter, best_cutoff(filter, validation)
 
 
-def _fit(
-    examples: Examples, start: Filter | None, pause: Pause, tolerance: float | None
-) -> SvmFilter:
+def _fit(examples: Examples, start: Filter | None, tolerance: float | None) -> Work[SvmFilter]:
+    """With no tolerance, it is solved exactly from the table."""
     vectors = [example.vector for example in examples.values()]
     signs = np.array([1.0 if example.spam else -1.0 for example in examples.values()])
-    last = start.solution if isinstance(start, SvmFilter) else _Solution({}, signs, signs, None)
-    before = np.array([last.places.get(id, -1) for id in examples], np.intp)
-    kept = before >= 0
-    multipliers = np.zeros(len(signs))
-    multipliers[kept] = last.multipliers[before[kept]] * (last.signs[before[kept]] == signs[kept])
-    table = None
+    support = start.support if isinstance(start, LinearFilter) else {}
+    # A label that has changed sides starts again from nothing.
+    multipliers = np.maximum(np.array([support.get(id, 0.0) for id in examples]) * signs, 0)
+    table = solution = None
     if tolerance is None:
-        table = _extend_table(vectors, before, last.table, pause)
-        exact = _solve(table, signs, (multipliers > 0) | ~kept)
-    if table is None or exact is None:
-        exact = _descend(vectors, signs, multipliers, tolerance or TOLERANCE, pause)
-    places = {id: place for place, id in enumerate(examples)}
-    return SvmFilter(vectors, _Solution(places, signs, exact, table))
+        old = start.table if isinstance(start, SvmFilter) else None
+        table = yield from _extend_table(examples, old)
+        is_new = np.array([not old or id not in old.places for id in examples], bool)
+        solution = _solve(table.products, signs, (multipliers > 0) | is_new)
+    if solution is None:
+        solution = yield from _descend(vectors, signs, multipliers, tolerance or TOLERANCE)
+    return SvmFilter(examples, solution * signs, table)
 
 
-def _extend_table(
-    vectors: list[Vector], before: NDArray[np.intp], old: _Doubles | None, pause: Pause
-) -> _Doubles:
+def _extend_table(examples: Examples, old: _Table | None) -> Work[_Table]:
+    vectors = [example.vector for example in examples.values()]
     table = np.empty((len(vectors), len(vectors)))
-    known = [] if old is None else np.flatnonzero(before >= 0).tolist()
-    if old is not None:
-        table[np.ix_(known, known)] = old[np.ix_(before[known], before[known])]
+    known: list[int] = []
+    if old:
+        before = np.array([old.places.get(id, -1) for id in examples], np.intp)
+        known = np.flatnonzero(before >= 0).tolist()
+        table[np.ix_(known, known)] = old.products[np.ix_(before[known], before[known])]
     for place in sorted(set(range(len(vectors))).difference(known)):
         known.append(place)
         row = SQUARED_LENGTH * likeness(vectors[place], [vectors[other] for other in known]) + BIAS
         table[place, known] = table[known, place] = row
-        pause()
-    return table
+        yield
+    return _Table({id: place for place, id in enumerate(examples)}, table)
 
 
 def _solve(table: _Doubles, signs: _Doubles, active: NDArray[np.bool_]) -> _Doubles | None:
@@ -132,8 +135,8 @@ def _solve(table: _Doubles, signs: _Doubles, active: NDArray[np.bool_]) -> _Doub
 
 
 def _descend(
-    vectors: list[Vector], signs: _Doubles, start: _Doubles, tolerance: float, pause: Pause
-) -> _Doubles:
+    vectors: list[Vector], signs: _Doubles, start: _Doubles, tolerance: float
+) -> Work[_Doubles]:
     """Dual coordinate descent (Hsieh et al. 2008) over a growing set of labels that matter."""
     weights = combine(vectors, (start * signs).tolist())
     flat = weights.reshape(-1)
@@ -142,7 +145,8 @@ def _descend(
     shuffle = np.random.default_rng(0).permutation
     spread: dict[int, tuple[NDArray[np.intp], Floats]] = {}
 
-    def sweep(places: Sequence[int]) -> float:
+    def visit(places: Sequence[int]) -> Work[float]:
+        """Solve for each label in turn. Gives how far the worst of them was off."""
         nonlocal bias
         worst = 0.0
         for count, place in enumerate(places):
@@ -162,10 +166,10 @@ def _descend(
             if not multipliers[place] or len(spread) > 8000:  # bounds memory when labels are noisy
                 del spread[place]
             if count % 256 == 0:
-                pause()
+                yield
         return worst
 
-    def inside_margin(*, learning: bool) -> list[int]:
+    def inside_margin(*, learning: bool) -> Work[list[int]]:
         """Labels with no multiplier that need one. Learning each as it is found hides others."""
         found = []
         idle = shuffle(np.flatnonzero(np.array(multipliers) == 0))
@@ -174,18 +178,18 @@ def _descend(
             margins = products(weights, [vectors[place] for place in batch]) + bias
             wrong = batch[signs[batch] * margins < 1 - tolerance].tolist()
             if learning:
-                sweep(wrong)
+                yield from visit(wrong)
             found += wrong
-            pause()
+            yield
         return found
 
     goal = 0.3  # solving closely is wasted while labels are still joining
-    joining = inside_margin(learning=True)
+    joining = yield from inside_margin(learning=True)
     while True:
         working = np.union1d(np.flatnonzero(multipliers), joining).astype(np.intp)
-        while sweep(shuffle(working).tolist()) > goal:
+        while (yield from visit(shuffle(working).tolist())) > goal:
             pass
-        joining = inside_margin(learning=goal > 0.1)
+        joining = yield from inside_margin(learning=goal > 0.1)
         if not joining and goal == tolerance:
             return np.array(multipliers)
         goal = max(goal / 30, tolerance)

@@ -35,7 +35,11 @@ class State(IntFlag):
     HIDDEN = 1024
 
 
-class Spot(NamedTuple):
+# Any other state says that there is no message.
+_CLIENT_FLAGS = int(State.ANSWERED | State.FLAGGED | State.DRAFT | State.DELETED)
+
+
+class Location(NamedTuple):
     file: str  # relative to the folder; empty when the folder is one file
     start: int = 0
     length: int = WHOLE_FILE
@@ -43,11 +47,15 @@ class Spot(NamedTuple):
 
 @dataclass(frozen=True)
 class Copy:
-    spot: Spot
+    location: Location
     message: Message
     state: int  # of State
     fingerprint: int  # changes when the copy does
     gmail_labels: str = ""  # or Proton's, written the same way
+
+    @property
+    def is_message(self) -> bool:
+        return not self.state & ~_CLIENT_FLAGS
 
 
 _LETTERS = {"R": State.ANSWERED, "F": State.FLAGGED, "D": State.DRAFT, "T": State.DELETED}
@@ -79,12 +87,12 @@ def letter_state(name: str) -> int:
     return sum({_LETTERS.get(letter, 0) for letter in maildir.flag_letters(name)})
 
 
-def read_copy(folder: str, spot: Spot, limit: int = READ_LIMIT) -> Copy:
-    path = file_path(folder, spot.file)
+def read_copy(folder: str, location: Location, limit: int = READ_LIMIT) -> Copy:
+    path = file_path(folder, location.file)
     with open_quietly(path) as file:
-        if spot.length == WHOLE_FILE:
-            return _read_whole(file, path, spot, limit)
-        return read_span(file, spot, limit)
+        if location.length == WHOLE_FILE:
+            return _read_whole(file, path, location, limit)
+        return read_span(file, location, limit)
 
 
 def read_file(folder: str, name: str, kind: Kind) -> Iterator[Copy]:
@@ -92,10 +100,10 @@ def read_file(folder: str, name: str, kind: Kind) -> Iterator[Copy]:
     path = file_path(folder, name)
     with open_quietly(path) as file:
         try:
-            copy = _read_whole(file, path, Spot(name), READ_LIMIT)
+            copy = _read_whole(file, path, Location(name), READ_LIMIT)
         except DamagedError:
             fingerprint = file_fingerprint(os.fstat(file.fileno()))
-            yield Copy(Spot(name), Message(b""), State.DAMAGED, fingerprint)
+            yield Copy(Location(name), Message(b""), State.DAMAGED, fingerprint)
             return
         raw = copy.message.raw
         if kind is Kind.MAILDIR and "/." in name:  # its readers must ignore such a file
@@ -106,36 +114,36 @@ def read_file(folder: str, name: str, kind: Kind) -> Iterator[Copy]:
             yield copy
         elif b"\nFrom " in raw and mbox.starts_mbox(raw) and len(list(mbox.spans(file))) > 1:
             for span in mbox.spans(file):
-                yield replace(read_span(file, Spot(name, *span)), fingerprint=copy.fingerprint)
+                yield replace(read_span(file, Location(name, *span)), fingerprint=copy.fingerprint)
         elif not name or name.lower().endswith(".eml") or looks_like_mail(raw[:16384]):
             yield copy
         else:
             yield replace(copy, state=State.NOT_MAIL)
 
 
-def read_span(file: BinaryIO, spot: Spot, limit: int = READ_LIMIT) -> Copy:
-    file.seek(spot.start)
-    span = file.read(min(spot.length, limit))
+def read_span(file: BinaryIO, location: Location, limit: int = READ_LIMIT) -> Copy:
+    file.seek(location.start)
+    span = file.read(min(location.length, limit))
     message = Message(mbox.unpack(span), mbox.delivery_time(span))
     headers = message.headers
     state = _mozilla_state(headers) | (0 if message.raw.strip() else State.EMPTY)
     if letters := headers.raw(b"x-status").decode("latin-1"):
         state |= sum(_X_STATUS.get(letter, 0) for letter in set(letters)) if len(letters) < 5 else 0
-    if headers.raw(b"subject") == _BOOKKEEPING and spot.start < 8:
+    if headers.raw(b"subject") == _BOOKKEEPING and location.start < 8:
         state |= State.BOOKKEEPING
     labels = ""
     if mbox.is_from_takeout(span) or _added_on_arrival(headers, b"x-gmail-labels"):
         labels = headers.text(b"x-gmail-labels")
-    return Copy(spot, message, state, span_fingerprint(span), labels)
+    return Copy(location, message, state, span_fingerprint(span), labels)
 
 
-def _read_whole(file: BinaryIO, path: str, spot: Spot, limit: int) -> Copy:
+def _read_whole(file: BinaryIO, path: str, location: Location, limit: int) -> Copy:
     status = os.fstat(file.fileno())
     data = file.read(min(status.st_size, limit))
     if compression_of(data):  # Dovecot can store messages so
         data = _decompress(file, min(limit, READ_LIMIT))
     raw, properties = emlx.unpack(data)
-    name = spot.file.rpartition("/")[2]
+    name = location.file.rpartition("/")[2]
     delivered = (
         mbox.delivery_time(raw) or properties.get(b"date-received") or maildir.delivery_time(name)
     )
@@ -145,7 +153,7 @@ def _read_whole(file: BinaryIO, path: str, spot: Spot, limit: int) -> Copy:
         state |= sum(flag for bit, flag in _APPLE.items() if bits & bit)
     elif _has_mozilla_state(path, message.headers):
         state |= _mozilla_state(message.headers)
-    return Copy(spot, message, state, file_fingerprint(status), _labels(path, message.headers))
+    return Copy(location, message, state, file_fingerprint(status), _labels(path, message.headers))
 
 
 def _decompress(file: BinaryIO, limit: int) -> bytes:

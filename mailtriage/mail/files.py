@@ -119,3 +119,14 @@ def is_binary(raw: bytes) -> bool:
     if KNOWN_FIELD.match(raw) or b"\n" in raw[: control.start()]:
         return not looks_like_mail(raw[:SNIFF_BYTES])
     return True
+
+
+def stamp_of_path(path: Path) -> str:
+    """Changes when a file does, or the list of a directory. Empty if there is none."""
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except OSError:
+        return "0 unreadable"
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ino}"

@@ -30,7 +30,7 @@ class Message:
 
     @cached_property
     def id(self) -> str:
-        return identify(self.headers, self.subject, self._halves[1])
+        return identify(self.headers, self._halves[1])
 
     @cached_property
     def subject(self) -> str:

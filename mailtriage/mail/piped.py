@@ -4,7 +4,7 @@ import io
 import re
 
 from mailtriage.mail import mbox
-from mailtriage.mail.copies import Copy, Spot, read_span
+from mailtriage.mail.copies import Copy, Location, read_span
 from mailtriage.mail.message import Message
 
 _BOUNDARY = re.compile(rb'boundary\s*=\s*(?:"([^"]+)"|([^\s;]+))', re.IGNORECASE)
@@ -18,7 +18,7 @@ def several_in(raw: bytes) -> list[Copy]:
     spans = list(mbox.spans(file))
     if len(spans) < 2 or _is_one_multipart(raw, spans[1][0]):
         return []
-    return [read_span(file, Spot("", *span)) for span in spans]
+    return [read_span(file, Location("", *span)) for span in spans]
 
 
 def _is_one_multipart(raw: bytes, split: int) -> bool:

@@ -3,15 +3,17 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from mailtriage.errors import TriageError
 from mailtriage.mail import housekeeping, maildir
 from mailtriage.mail.clean import one_line
-from mailtriage.mail.files import Kind, NotMailError, may_be_mail, sniff
+from mailtriage.mail.files import Kind, NotMailError, may_be_mail, sniff, stamp_of_path
 from mailtriage.mail.folder_names import folder_name, maildir_name
+from mailtriage.mail.roles import FolderName
 
 SMALL_FILE = 1024 * 1024
 UNREADABLE = "unreadable file or folder"
@@ -29,6 +31,20 @@ class Folder:
     kind: Kind
     files: tuple[str, ...] = field(default=(), compare=False)  # for Kind.MESSAGES
     named: bool = field(default=False, compare=False)  # a mailbox file that the person gave
+
+    def as_json(self) -> list[Any]:
+        """For another process, which reads messages only where the index says they are."""
+        name = self.name
+        levels = [name.levels, name.opened] if isinstance(name, FolderName) else None
+        return [str(self.path), name, levels, self.kind.value, self.files == ("",)]
+
+    @classmethod
+    def from_json(cls, fields: list[Any]) -> "Folder":
+        path, name, levels, kind, is_one_message = fields
+        if levels:
+            name = FolderName(name)
+            name.levels, name.opened = tuple(levels[0]), levels[1]
+        return cls(Path(path), name, Kind(kind), ("",) if is_one_message else ())
 
     def list_files(self) -> list[str]:
         """Its message files, relative to it."""
@@ -59,16 +75,24 @@ class Sources:
     paths: tuple[Path, ...]
     folders: tuple[Folder, ...]
     passed_over: Counter[str]  # entries that hold no mail we can read, by what they are
+    stamps: Mapping[Path, str] = field(default_factory=dict)  # of where a new folder could appear
+
+    def may_have_new_folders(self) -> bool:
+        return any(stamp_of_path(path) != stamp for path, stamp in self.stamps.items())
+
+
+NO_SOURCES = Sources((), (), Counter())
 
 
 def discover(paths: Sequence[Path], *, require_mail: bool = True) -> Sources:
     roots = tuple(dict.fromkeys(Path(os.path.realpath(path.expanduser())) for path in paths))
     folders: dict[Path, Folder] = {}
     passed_over: Counter[str] = Counter()
+    stamps = {root: stamp_of_path(root) for root in roots}
     problems = []
     for root in roots:
         try:
-            found = list(_under(root, passed_over))
+            found = list(_under(root, passed_over, stamps))
             if not any(folder.has_mail() for folder in found):
                 others = "".join(f"; {count} × {what}" for what, count in passed_over.items())
                 problems.append(f"{root} holds no mail{others}.")
@@ -83,13 +107,13 @@ def discover(paths: Sequence[Path], *, require_mail: bool = True) -> Sources:
             folders.setdefault(folder.path, folder)
     if require_mail and len(problems) == len(roots):
         raise TriageError(problems[0])
-    return Sources(roots, tuple(folders.values()), passed_over)
+    return Sources(roots, tuple(folders.values()), passed_over, stamps)
 
 
-def _under(root: Path, passed_over: Counter[str]) -> Iterator[Folder]:
+def _under(root: Path, passed_over: Counter[str], stamps: dict[Path, str]) -> Iterator[Folder]:
     root.stat()
     if root.is_dir():
-        yield from _Search(root, passed_over).directory(root)
+        yield from _Search(root, passed_over, stamps).directory(root)
     elif not root.is_file():
         raise NotMailError("a pipe or device", "Save the mail to a file first")
     elif housekeeping.imitates_mail(root.name):
@@ -107,6 +131,7 @@ class _Search:
 
     root: Path
     passed_over: Counter[str]
+    stamps: dict[Path, str]
     seen: set[Path] = field(default_factory=set)
     quiet: bool = False  # under a hidden directory, where files that are no mail are the rule
 
@@ -115,6 +140,7 @@ class _Search:
         if real in self.seen or housekeeping.is_own_directory(real):
             return
         self.seen.add(real)
+        self.stamps[path] = stamp_of_path(path)
         entries = sorted(os.scandir(path), key=lambda entry: entry.name)
         own = housekeeping.own_entries(path, {entry.name for entry in entries})
         box = None
@@ -194,6 +220,8 @@ class _Search:
             kind = _kind_of_file(Path(entry.path))
             return Kind.MESSAGES if kind is Kind.MBOX and _is_small_message(entry) else kind
         except NotMailError as error:
+            if error.what == "empty":
+                self.stamps[Path(entry.path)] = stamp_of_path(Path(entry.path))
             expected = (doubtful or self.quiet) and not error.may_hide_mail
             if error.what != "empty" and not expected:  # an empty file is an empty folder
                 self.passed_over[f"file that is {error.what}"] += 1

@@ -7,6 +7,7 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
+from mailtriage.store.entries import NO_REVISION
 from mailtriage.store.home import write_atomically
 from mailtriage.store.label_store import LabelStore
 
@@ -25,7 +26,7 @@ def back_up(store: LabelStore, *, replace_all: bool = False) -> None:
         revision = store.revision()
         state = f"{revision} {moves}"
         if not replace_all:
-            if revision == "0-0" or (latest.exists() and _read(stamp) == state):
+            if revision == NO_REVISION or (latest.exists() and _read(stamp) == state):
                 return
             recent = latest.exists() and time.time() - latest.stat().st_mtime < DAY
             if recent and latest.stat().st_size > QUICK_BYTES:
@@ -51,7 +52,7 @@ def back_up(store: LabelStore, *, replace_all: bool = False) -> None:
         if replace_all:
             previous.unlink(missing_ok=True)
             displaced.unlink(missing_ok=True)
-            for folder in (home.original, home.old_sweeps):
+            for folder in (home.before_upgrade, home.root / "sweeps"):
                 shutil.rmtree(folder, ignore_errors=True)
         write_atomically(stamp, state.encode())
 

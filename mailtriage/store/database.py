@@ -66,8 +66,8 @@ def rebuilding_cache(home: Home, job: Callable[[], T]) -> T:
     return job()
 
 
-def is_busy(error: sqlite3.Error) -> bool:
-    return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+def is_busy(error: BaseException) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
 
 
 def _check_sqlite(db: sqlite3.Connection) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 @dataclass(frozen=True)
 class Home:
     root: Path
+    is_temporary: bool = False  # then no process may outlive the command
 
     @classmethod
     def default(cls) -> "Home":
@@ -30,13 +31,13 @@ class Home:
         return self.backups / "labels-latest.sqlite3", self.backups / "labels-previous.sqlite3"
 
     @property
-    def original(self) -> Path:
+    def before_upgrade(self) -> Path:
         """The label store and the journals as they were before an upgrade."""
-        return self.backups / "format-1"
+        return self.backups / "before-upgrade"
 
     @property
     def newest_backup(self) -> Path | None:
-        places = (*self.backup_files, self.original / self.labels.name)
+        places = (*self.backup_files, self.before_upgrade / self.labels.name)
         return next(filter(Path.exists, places), None)
 
     @property
@@ -48,12 +49,16 @@ class Home:
         return self.root / "memory.json"
 
     @property
-    def old_sweeps(self) -> Path:
-        return self.root / "sweeps"
+    def copies(self) -> Path:
+        return self.root / "copies"
 
     @property
     def sweep_lock(self) -> Path:
         return self.root / "sweep.lock"
+
+    @property
+    def fit_lock(self) -> Path:
+        return self.root / "fit.lock"
 
     @property
     def cache(self) -> Path:

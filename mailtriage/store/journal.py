@@ -14,7 +14,7 @@ from mailtriage.store.label_store import LabelStore
 class Stage(StrEnum):
     MOVING = "moving"  # written before the rename, which a kill may have prevented
     MOVED = "moved"
-    MISSING = "missing"  # an undo looked for it in vain, and said so
+    REPORTED = "reported"  # an undo could not move it back, and said so
     RETURNING = "returning"  # written before an undo's rename
 
 
@@ -30,6 +30,10 @@ class JournalEntry:
     sweep: int = 0  # counts up; 0 for a move by the person
     after_label: int = 0  # the last entry in the label log that came before the move
     seq: int = 0
+
+    @property
+    def is_unsettled(self) -> bool:
+        return self.stage in (Stage.MOVING, Stage.RETURNING) or not self.message
 
 
 class Journal:
@@ -87,6 +91,7 @@ class Journal:
                 "INSERT INTO moves (seq, time, sweep, after_label, message, junked, stage, "
                 "source, target, old_file, new_name) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
                 "ON CONFLICT (seq) DO UPDATE SET message = excluded.message, "
+                "source = excluded.source, target = excluded.target, "
                 "stage = excluded.stage, new_name = excluded.new_name",
                 rows,
             )

@@ -1,189 +1,146 @@
 """The label store: an append-only log of decisions, and a copy of each labelled message."""
 
+import os
 import sqlite3
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from enum import StrEnum
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
 
 from mailtriage.errors import TriageError
-from mailtriage.store.database import connect, is_damage, transaction
+from mailtriage.mail.identity import ID_VERSION
+from mailtriage.mail.message import Message
+from mailtriage.store.database import PATIENCE, connect, is_busy, is_damage, transaction
+from mailtriage.store.entries import Entry, History, Label, Pick, extended, revision_after
 from mailtriage.store.home import Home
+from mailtriage.store.large_copies import LARGE, START, LargeCopies, pack
 from mailtriage.store.schema import FORMAT, SCHEMA
 
-# A key beats an import, even one that was saved later.
-_IN_FORCE = (
-    "FROM log WHERE message = ?1 AND label NOT NULL AND step NOT IN "
-    "(SELECT step FROM log WHERE message = ?1 AND pick = 'undo') "
-    "ORDER BY pick = 'imported', seq DESC LIMIT 1"
-)
+PACKED_IN_THREADS = 50  # messages; zlib lets other threads run
+
+_LABELS: dict[str | None, Label | None] = {None: None, **{label.value: label for label in Label}}
+_PICKS = {pick.value: pick for pick in Pick}
+_TABLES_BY_MESSAGE = ("copies", "large_copies", "origins")
 
 
-class Label(StrEnum):
-    SPAM = "spam"
-    HAM = "ham"
+@dataclass(frozen=True)
+class FiledMessage:
+    """A message, and the folder that it is in or was in."""
 
-
-class Pick(StrEnum):
-    """How a message came to be decided."""
-
-    UNCERTAIN = "uncertain"
-    CHECK = "check"
-    RECHECK = "recheck"
-    LOOKALIKE = "look-alike"
-    CHOSEN = "chosen"
-    IMPORTED = "imported"
-    UNDO = "undo"  # cancels the message's entry with the same step
-    FORGET = "forget"  # says only that entries were erased
-
-
-class Entry(NamedTuple):
-    message: str
-    label: Label | None
-    pick: Pick
-    margin: float | None = None
-    weight: float | None = None
-    estimate: float | None = None
-    step: int = 0
-
-
-class Moment(NamedTuple):
-    seq: int
-    time: int  # nanoseconds since 1970
-
-
-class StoredCopy(NamedTuple):
-    message: str
-    received: int | None
-    folder: str
-    packed: bytes
-
-
-def pack(raw: bytes) -> bytes:
-    return zlib.compress(raw, 1)
+    id: str
+    message: Message
+    folder: str = ""  # as shown
+    origin: str = ""  # the folder's path
+    is_whole: bool = True  # false for a stored copy of which only the start was kept
 
 
 class LabelStore:
     def __init__(self, home: Home, *, durable: bool = True) -> None:
         self.home = home
+        self.large = LargeCopies(home)
         with self.explaining_failure():
-            if not home.labels.exists() and (backup := home.newest_backup):
-                raise TriageError(
-                    f"The label store {home.labels} is missing. To get your labels back, copy "
-                    f"{backup} in its place. To start afresh, move {home.backups} away."
-                )
-            if home.labels.exists() and not home.labels.stat().st_size and home.newest_backup:
-                raise self.damaged()
+            self._check_present()
             home.create()
             self.db, found = connect(home.labels, SCHEMA, FORMAT)
-            if found > FORMAT:
-                raise TriageError(
-                    f"{home.labels} is in format {found}, from a newer mailtriage; "
-                    f"this one reads format {FORMAT}. Upgrade mailtriage."
-                )
+            if found > FORMAT or (found == FORMAT and self._id_version() > ID_VERSION):
+                raise TriageError(f"{home.labels} is from a newer mailtriage. Upgrade mailtriage.")
             self.db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
             # On macOS an ordinary sync leaves the data in the drive's own cache.
             self.db.execute(f"PRAGMA fullfsync = {durable}")
             self.db.execute("PRAGMA secure_delete = ON")
-            if found < FORMAT:
+            if found < FORMAT or self._id_version() < ID_VERSION:
                 from mailtriage.store.upgrade import upgrade
 
                 upgrade(self.db, home)
 
     def close(self) -> None:
+        self.large.wait()
         self.db.close()
 
     def revision(self) -> str:
         """Changes whenever the labels do."""
-        rows = self.query("SELECT seq, time FROM log ORDER BY seq DESC LIMIT 1")
-        return "{}-{}".format(*rows[0]) if rows else "0-0"
-
-    def last_seq(self) -> int:
-        return int(self.query("SELECT coalesce(max(seq), 0) FROM log")[0][0])
+        return revision_after(self._entries("ORDER BY seq DESC LIMIT 1"))
 
     def grew_from(self, revision: str) -> bool:
         query = "SELECT 1 FROM log WHERE seq = ? AND time = ?"
         return bool(self.query(query, revision.partition("-")[::2]))
 
-    def entries_after(self, seq: int) -> tuple[list[Entry], int, str]:
-        """The entries since then, the last one's number, and the revision that they make."""
-        rows = self.query(
-            "SELECT message, label, pick, margin, weight, estimate, step, seq, time FROM log "
-            "WHERE seq > ? ORDER BY seq",
-            (seq,),
-        )
-        labels: dict[str | None, Label | None] = {x.value: x for x in Label}
-        labels[None] = None
-        picks = {x.value: x for x in Pick}
-        try:
-            entries = [Entry(row[0], labels[row[1]], picks[row[2]], *row[3:7]) for row in rows]
-        except KeyError:
-            raise self.damaged() from None
-        if not rows:
-            return [], seq, ""
-        *_, last, written = rows[-1]
-        return entries, last, f"{last}-{written}"
+    def has_more_labels_than(self, count: int) -> bool:
+        return bool(self.query("SELECT 1 FROM copies LIMIT 1 OFFSET ?", (count,)))
 
-    def label_of(self, message: str) -> Label | None:
-        """One message's label, without reading the whole log."""
-        rows = self.query(f"SELECT label {_IN_FORCE}", (message,))
-        return Label(rows[0][0]) if rows else None
+    def entries_after(self, seq: int) -> list[Entry]:
+        return self._entries("WHERE seq > ? ORDER BY seq", seq)
 
-    def last_key(self, message: str) -> Moment | None:
-        """When the message got its label, if that was by key."""
-        rows = self.query(f"SELECT seq, time, pick {_IN_FORCE}", (message,))
-        return next((Moment(*row[:2]) for row in rows if row[2] != Pick.IMPORTED), None)
+    def history_of(self, message: str) -> History:
+        """Without reading the whole log."""
+        history: History = ()
+        return reduce(extended, self._entries("WHERE message = ? ORDER BY seq", message), history)
 
-    def record(self, entries: Sequence[Entry], copies: Iterable[StoredCopy]) -> int:
+    def record(self, entries: Sequence[Entry], messages: Sequence[FiledMessage]) -> int:
         """Save one step, and give its number. On return it is on the disk."""
+        large = [filed for filed in messages if len(filed.message.raw) > LARGE]
+        copies = [
+            (filed.id, filed.message.received, filed.folder, packed)
+            for filed, packed in zip(messages, _packed(messages), strict=True)
+        ]
+        origins = [(filed.id, os.fsencode(filed.origin)) for filed in messages if filed.origin]
+        partial = [(f.id,) for f in messages if len(f.message.raw) > LARGE or not f.is_whole]
         with self.explaining_failure(), transaction(self.db):
             step = time.time_ns()
             self.db.executemany("INSERT OR IGNORE INTO copies VALUES (?, ?, ?, ?)", copies)
+            self.db.executemany("INSERT OR IGNORE INTO large_copies VALUES (?)", partial)
+            self.db.executemany("INSERT OR IGNORE INTO origins VALUES (?, ?)", origins)
             self._append(entry._replace(step=step) for entry in entries)
+        for filed in large:
+            self.large.keep(filed.id, filed.message.raw)
         return step
 
-    def undo(self, step: int, messages: Iterable[str]) -> None:
+    def undo(self, step: int, messages: Sequence[str]) -> None:
         with self.explaining_failure(), transaction(self.db):
-            for message in messages:
-                self._append([Entry(message, None, Pick.UNDO, step=step)])
-                if self.label_of(message) is None:
-                    self.db.execute("DELETE FROM copies WHERE message = ?", (message,))
+            self._append(Entry(message, None, Pick.UNDO, step=step) for message in messages)
+            unlabelled = [m for m in messages if not any(e.label for e in self.history_of(m))]
+            self._delete(_TABLES_BY_MESSAGE, unlabelled)
+        for message in unlabelled:
+            self.large.remove(message)
 
     def forget(self, messages: Iterable[str]) -> int:
         """Erase all about these messages, also from the free space. Gives how many were known."""
-        moved = {message for (message,) in self.query("SELECT message FROM moves")}
-        query = "SELECT 1 FROM log WHERE message = ?"
-        rows = [(id,) for id in messages if id in moved or self.query(query, (id,))]
-        if not rows:
-            return 0
+        query = "SELECT 1 FROM log WHERE message = ?1 UNION SELECT 1 FROM moves WHERE message = ?1"
+        known = [message for message in messages if self.query(query, (message,))]
         with self.explaining_failure():
-            with transaction(self.db):
-                self.db.executemany("DELETE FROM log WHERE message = ?", rows)
-                self.db.executemany("DELETE FROM copies WHERE message = ?", rows)
-                self.db.executemany("DELETE FROM moves WHERE message = ?", rows)
-                self._append([Entry("", None, Pick.FORGET)])
-            self.db.execute("VACUUM")  # page splits leave old bytes that no deletion reaches
-            self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        return len(rows)
+            if known:
+                with transaction(self.db):
+                    self._delete(("log", "moves", *_TABLES_BY_MESSAGE), known)
+                    self._append([Entry("", None, Pick.FORGET)])
+                self.db.execute("VACUUM")  # page splits leave old bytes that no deletion reaches
+                self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self.large.remove_all_but(set(self._large_ids()))
+        return len(known)
 
-    def copy_of(self, message: str) -> tuple[bytes, int | None, str] | None:
-        """A labelled message's bytes, arrival time and folder."""
-        query = "SELECT packed, received, folder FROM copies WHERE message = ?"
-        for packed, received, folder in self.query(query, (message,)):
-            try:
-                return zlib.decompress(packed), received, folder
-            except zlib.error:
-                raise self.damaged() from None
-        return None
-
-    def _append(self, entries: Iterable[Entry]) -> None:
-        self.db.executemany(
-            "INSERT INTO log (message, label, pick, margin, weight, estimate, step, time) "
-            f"VALUES (?, ?, ?, ?, ?, ?, ?, {time.time_ns()})",
-            entries,
+    def copy_of(self, id: str) -> FiledMessage | None:
+        rows = self.query(
+            "SELECT packed, received, folder, (SELECT path FROM origins WHERE message = ?1), "
+            "?1 IN large_copies FROM copies WHERE message = ?1",
+            (id,),
         )
+        if not rows:
+            return None
+        packed, received, folder, origin, is_large = rows[0]
+        whole = self.large.read(id) if is_large else None
+        try:
+            message = Message(whole or zlib.decompress(packed), received)
+        except zlib.error:
+            raise self.damaged() from None
+        return FiledMessage(
+            id, message, folder, os.fsdecode(origin or b""), bool(whole or not is_large)
+        )
+
+    def unfinished_copies(self) -> list[str]:
+        """The large messages whose file was never written, because of a kill or a full disk."""
+        return [id for id in self._large_ids() if not self.large.has(id)]
 
     def query(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         with self.explaining_failure():
@@ -204,8 +161,61 @@ class LabelStore:
         except (sqlite3.Error, OSError) as error:
             if is_damage(error) or "no such" in str(error) or "already exists" in str(error):
                 raise self.damaged() from None
+            if is_busy(error):
+                raise TriageError(
+                    f"Another program has kept {self.home.labels} locked for {PATIENCE:.0f} "
+                    "seconds. Let it finish, or end it, and try again."
+                ) from None
             reason = getattr(error, "strerror", None) or error
             raise TriageError(
                 f"Cannot keep labels in {self.home.root}: {reason}. "
                 "Check that the folder is writable and that the disk has room."
             ) from None
+
+    def _check_present(self) -> None:
+        """SQLite would take a missing or emptied file for a new store."""
+        home = self.home
+        if backup := home.newest_backup:
+            if not home.labels.exists():
+                raise TriageError(
+                    f"The label store {home.labels} is missing. To get your labels back, copy "
+                    f"{backup} in its place. To start afresh, move {home.backups} away."
+                )
+            if not home.labels.stat().st_size:
+                raise self.damaged()
+
+    def _id_version(self) -> int:
+        return int(self.query("SELECT id_version FROM about")[0][0])
+
+    def _large_ids(self) -> list[str]:
+        return [id for (id,) in self.query("SELECT message FROM large_copies")]
+
+    def _entries(self, condition: str, *values: object) -> list[Entry]:
+        columns = "message, label, pick, margin, weight, estimate, step, seq, time"
+        rows = self.query(f"SELECT {columns} FROM log {condition}", values)
+        try:
+            return [Entry(row[0], _LABELS[row[1]], _PICKS[row[2]], *row[3:]) for row in rows]
+        except KeyError:
+            raise self.damaged() from None
+
+    def _append(self, entries: Iterable[Entry]) -> None:
+        self.db.executemany(
+            "INSERT INTO log (message, label, pick, margin, weight, estimate, step, time) "
+            f"VALUES (?, ?, ?, ?, ?, ?, ?, {time.time_ns()})",
+            (entry[:7] for entry in entries),
+        )
+
+    def _delete(self, tables: Iterable[str], messages: Sequence[str]) -> None:
+        for table in tables:
+            self.db.executemany(f"DELETE FROM {table} WHERE message = ?", zip(messages))
+
+
+def _packed(messages: Sequence[FiledMessage]) -> list[bytes]:
+    raws = (filed.message.raw for filed in messages)
+    kept = [raw[:START] if len(raw) > LARGE else raw for raw in raws]
+    if len(kept) < PACKED_IN_THREADS:
+        return list(map(pack, kept))
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor() as packers:
+        return list(packers.map(pack, kept))

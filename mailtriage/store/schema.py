@@ -1,24 +1,10 @@
 """The label store's tables. `docs/your-data.md` describes them."""
 
+from mailtriage.mail.identity import ID_VERSION
+
 FORMAT = 2
 
-MOVES = """
-CREATE TABLE moves (
-    seq INTEGER PRIMARY KEY AUTOINCREMENT,
-    time INTEGER NOT NULL,
-    sweep INTEGER NOT NULL,  -- counts up; 0 for a move by the person
-    after_label INTEGER NOT NULL,  -- the last entry in the log that came before the move
-    message TEXT NOT NULL,
-    junked INTEGER NOT NULL,  -- 0 for a move out of Junk
-    stage TEXT NOT NULL,
-    source BLOB NOT NULL,
-    target BLOB NOT NULL,
-    old_file BLOB NOT NULL,
-    new_name BLOB NOT NULL
-);
-CREATE INDEX moves_by_message ON moves (message)"""
-
-SCHEMA = f"""
+_FORMAT_1 = """
 CREATE TABLE log (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
     step INTEGER NOT NULL,  -- shared by all that one key or import decided; undone together
@@ -36,5 +22,42 @@ CREATE TABLE copies (
     received INTEGER,
     folder TEXT NOT NULL,
     packed BLOB NOT NULL  -- the message's bytes, in zlib format
+)"""
+
+ADDED_IN_FORMAT_2 = """
+CREATE TABLE large_copies (  -- `copies` holds only the start of these, and a file holds the whole
+    message TEXT PRIMARY KEY
+) WITHOUT ROWID;
+CREATE TABLE origins (  -- the folders in which a message lay when it was labelled
+    message TEXT,
+    path BLOB,
+    PRIMARY KEY (message, path)
+) WITHOUT ROWID;
+CREATE TABLE moves (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    time INTEGER NOT NULL,
+    sweep INTEGER NOT NULL,  -- counts up; 0 for a move by the person
+    after_label INTEGER NOT NULL,  -- the last entry in the log that came before the move
+    message TEXT NOT NULL,
+    junked INTEGER NOT NULL,  -- 0 for a move out of Junk
+    stage TEXT NOT NULL,
+    account TEXT NOT NULL DEFAULT '',  -- of a move on a server; empty for one on this machine
+    source BLOB NOT NULL,
+    target BLOB NOT NULL,
+    old_file BLOB NOT NULL,
+    new_name BLOB NOT NULL
 );
-{MOVES}"""
+CREATE INDEX moves_by_message ON moves (message);
+CREATE TABLE rules (  -- a log like the labels', whose steps count among theirs
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    step INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    sender TEXT NOT NULL,  -- an address, a domain, or list:ID
+    action TEXT NOT NULL,  -- spam, ham, file, remove or undo
+    folder TEXT  -- to file it in
+);
+CREATE TABLE about (
+    id_version INTEGER NOT NULL  -- of the way in which the messages' ids were made
+)"""
+
+SCHEMA = f"{_FORMAT_1};\n{ADDED_IN_FORMAT_2};\nINSERT INTO about VALUES ({ID_VERSION})"

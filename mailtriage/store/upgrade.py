@@ -1,60 +1,82 @@
-"""Bringing a label store of an earlier release up to date. A kill at any point loses nothing."""
+"""Bringing the label store of an earlier release up to date.
 
-import json
-import os
+The old store is copied first, and the change is one transaction. So a kill loses nothing, and the
+next command starts the upgrade again.
+"""
+
 import sqlite3
-from contextlib import closing
-from pathlib import Path
+import zlib
+from contextlib import closing, suppress
 
-from mailtriage.errors import TriageError
-from mailtriage.mail.roles import is_inbox
+from mailtriage.mail.identity import ID_VERSION
+from mailtriage.mail.message import Message
+from mailtriage.store import format_1
 from mailtriage.store.database import transaction
 from mailtriage.store.home import Home
-from mailtriage.store.schema import FORMAT, MOVES
+from mailtriage.store.large_copies import LARGE, START, LargeCopies, pack, write_copy
+from mailtriage.store.schema import ADDED_IN_FORMAT_2, FORMAT
 
 
 def upgrade(db: sqlite3.Connection, home: Home) -> None:
     with transaction(db):
-        if db.execute("PRAGMA user_version").fetchone()[0] == FORMAT:
+        is_format_1 = db.execute("PRAGMA user_version").fetchone() == (1,)
+        if not is_format_1 and db.execute("SELECT * FROM about").fetchone() == (ID_VERSION,):
             return  # another process was first
         _keep_original(home)
-        for statement in MOVES.split(";\n"):
-            db.execute(statement)
-        for number, file in enumerate(sorted(home.old_sweeps.glob("*.json")), 1):
-            _take_journal(db, file, number)
+        if is_format_1:
+            for statement in ADDED_IN_FORMAT_2.split(";\n"):
+                db.execute(statement)
+            format_1.take_journals(db, home)
+        new_ids = _renew_copies(db, home)
+        if is_format_1:
+            new_ids |= format_1.ids_of_messages_without_copies(db, home)
+        _rename_messages(db, new_ids)
+        db.execute("DELETE FROM about")
+        db.execute("INSERT INTO about VALUES (?)", (ID_VERSION,))
         db.execute(f"PRAGMA user_version = {FORMAT}")
-    if home.old_sweeps.exists():
-        home.old_sweeps.replace(home.original / "sweeps")
+    format_1.put_journals_away(home)
+    for old_id in new_ids:
+        (home.copies / old_id).unlink(missing_ok=True)
+    if db.execute("SELECT 1 FROM large_copies").fetchall():
+        with suppress(sqlite3.OperationalError):  # it only saves room
+            db.execute("VACUUM")
 
 
 def _keep_original(home: Home) -> None:
-    home.original.mkdir(mode=0o700, parents=True, exist_ok=True)
-    partial = home.original / ".partial"
-    partial.unlink(missing_ok=True)
+    home.before_upgrade.mkdir(mode=0o700, parents=True, exist_ok=True)
+    partial = home.before_upgrade / ".partial"
+    for leftover in home.before_upgrade.glob(".partial*"):
+        leftover.unlink()
     with closing(sqlite3.connect(home.labels)) as old, closing(sqlite3.connect(partial)) as copy:
         old.backup(copy)
-    partial.replace(home.original / home.labels.name)
+    partial.replace(home.before_upgrade / home.labels.name)
 
 
-def _take_journal(db: sqlite3.Connection, file: Path, number: int) -> None:
-    """Format 1 kept each sweep in a file, named by its time, that lists only the files' names."""
-    try:
-        moment = int(file.stem)
-        moves = [
-            (entry["folder"], entry["target"], entry["file"], entry["name"])
-            for entry in json.loads(file.read_bytes())
-        ]
-    except (ValueError, KeyError, TypeError):
-        raise TriageError(f"{file} is damaged. Move it away, and try again.") from None
-    query = "SELECT coalesce(max(seq), 0) FROM log WHERE time < ?"
-    (after_label,) = db.execute(query, (moment,)).fetchone()
-    db.executemany(
-        "INSERT INTO moves (time, sweep, after_label, junked, source, target, old_file, new_name, "
-        "message, stage) VALUES (?, ?, ?, ?, ?, ?, ?, ?, '', 'moving')",
-        [(moment, number, after_label, _was_junking(*m[:2]), *map(os.fsencode, m)) for m in moves],
-    )
+def _renew_copies(db: sqlite3.Connection, home: Home) -> dict[str, str]:
+    """Give each large copy a file under its present id. Gives the ids that have changed."""
+    new_ids = {}
+    in_files = {id for (id,) in db.execute("SELECT message FROM large_copies")}
+    for (id,) in db.execute("SELECT message FROM copies").fetchall():
+        (packed,) = db.execute("SELECT packed FROM copies WHERE message = ?", (id,)).fetchone()
+        try:
+            raw = LargeCopies(home).read(id) if id in in_files else zlib.decompress(packed)
+        except zlib.error:
+            continue  # its label is kept, under the old id
+        if raw is None:
+            continue
+        new_id = Message(raw).id
+        if new_id != id:
+            new_ids[id] = new_id
+        if len(raw) > LARGE and (new_id != id or id not in in_files):
+            write_copy(home, new_id, raw)
+            db.execute("UPDATE copies SET packed = ? WHERE message = ?", (pack(raw[:START]), id))
+            db.execute("INSERT OR IGNORE INTO large_copies VALUES (?)", (id,))
+    return new_ids
 
 
-def _was_junking(source: str, target: str) -> bool:
-    """A rescue went to a folder named Inbox, or to the Maildir that holds Junk."""
-    return not is_inbox(Path(target).name) and not Path(source).is_relative_to(target)
+def _rename_messages(db: sqlite3.Connection, new_ids: dict[str, str]) -> None:
+    """If two messages prove to be one, it has the history of both."""
+    for table in ("log", "moves", "copies", "large_copies", "origins"):
+        db.executemany(
+            f"UPDATE OR REPLACE {table} SET message = ?2 WHERE message = ?1", new_ids.items()
+        )

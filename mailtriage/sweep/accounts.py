@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from mailtriage.errors import TriageError
 from mailtriage.mail import maildir
@@ -20,6 +21,15 @@ from mailtriage.sweep.other_stores import why_not_sweepable
 from mailtriage.sweep.syncing import Syncing, SyncTool
 
 PLAIN_LEVELS = 3  # directories that are no Maildir, between a folder and its account
+
+
+class _Rank(NamedTuple):
+    """What makes a Junk folder likely to be the one that the server uses, weightiest first."""
+
+    is_by_override: bool
+    is_gmails: bool
+    nearness_to_top: int
+    messages: int
 
 
 class Account:
@@ -54,14 +64,21 @@ class Account:
     def junk_folders(self) -> list[Path]:
         """The likeliest to be the one that the server uses comes first."""
         roles = self.accounts.roles
-        ranks = {}
+        found = {}
         for path, levels in self.folders.items():
-            name, below = "/".join(levels), _unwrapped(levels)
-            guessed = role_of([name], {}) is Role.JUNK
-            if role_of([name], roles) is Role.JUNK and (len(below) == 1 or not guessed):
-                files = sum(1 for _ in names_in(path))
-                ranks[path] = (guessed, not name.startswith("["), len(levels), -files)
-        return sorted(ranks, key=ranks.__getitem__)
+            name = "/".join(levels)
+            is_junk_by_name = role_of([name], {}) is Role.JUNK
+            # Archive/Spam holds junk, but new spam does not go there unless the person says so.
+            if role_of([name], roles) is Role.JUNK and (
+                len(_unwrapped(levels)) == 1 or not is_junk_by_name
+            ):
+                found[path] = _Rank(
+                    is_by_override=not is_junk_by_name,
+                    is_gmails=name.startswith("["),
+                    nearness_to_top=-len(levels),
+                    messages=sum(1 for _ in names_in(path)),
+                )
+        return sorted(found, key=found.__getitem__, reverse=True)
 
     def name_of(self, folder: Path) -> str:
         return "/".join(self._levels(folder))
@@ -90,23 +107,27 @@ class Account:
 
     def _new(self, levels: list[str]) -> Path:
         """Spelled as the account's other folders are."""
-        others = [path for path in self.folders if path not in (self.inbox, self.root)]
-        if self.is_dovecots and all(path.name.isascii() for path in others):
+        if self.is_dovecots and all(path.name.isascii() for path in self._other_folders):
             levels = [dovecot.encode_name(level) for level in levels]
-        dotted = [path for path in self.folders if path.name.startswith(".") and path != self.root]
-        if self.inbox and any(path.parent == self.inbox for path in dotted):
-            parent = self.inbox
-        elif any(path.parent == self.root for path in dotted):
-            parent = self.root
-        elif others or not self.inbox or (self.inbox != self.root and self._is_open):
-            return self.root.joinpath(*levels)
-        else:
-            parent = self.inbox
-        return parent / ".".join(["", *levels])
+        if parent := self._parent_of_dotted_folders():
+            return parent / ".".join(["", *levels])
+        return self.root.joinpath(*levels)
+
+    def _parent_of_dotted_folders(self) -> Path | None:
+        """Where a folder such as `.Junk` belongs, or None if folders are plain directories."""
+        parents = {path.parent for path in self._other_folders if path.name.startswith(".")}
+        for parent in (self.inbox, self.root):
+            if parent in parents:
+                return parent
+        if self._other_folders or (self.is_dovecots and dovecot.uses_plain_directories()):
+            return None
+        # There is only an inbox. A folder goes beside it only if that is within what was opened.
+        is_root_open = any(map(self.root.is_relative_to, self.accounts.open_paths))
+        return None if self.inbox != self.root and is_root_open else self.inbox
 
     @property
-    def _is_open(self) -> bool:
-        return any(map(self.root.is_relative_to, self.accounts.open_paths))
+    def _other_folders(self) -> list[Path]:
+        return [path for path in self.folders if path not in (self.inbox, self.root)]
 
     def _levels(self, folder: Path) -> list[str]:
         if folder == self.inbox:
@@ -123,7 +144,7 @@ class Accounts:
         self.roles, self.open_paths = roles, sources.paths
         self.open_folders = [f.path for f in sources.folders if f.kind is Kind.MAILDIR]
         self.syncing = Syncing()
-        self._by_root: dict[Path, Account] = {}
+        self._accounts: dict[tuple[Path, str], Account] = {}  # by root and server
         self.children = cache(_directories)
         self.maildirs_in = cache(self._maildirs_in)
         self.of = cache(self._account_of)
@@ -139,24 +160,29 @@ class Accounts:
         if is_view("/".join(_split("/".join(target.parts[-2:])))):
             return f"{target} only shows mail that is in other folders. Choose another."
         tool = self.of(source).sync_tool
-        if tool and (reason := self.syncing.why_not_uploaded(tool, source, target)):
+        if tool and (reason := self.syncing.why_not_carried(tool, source, target)):
             return (
-                f"The server could lose the mail: {reason}. Check that the folder is on the server "
-                f"and that {tool} syncs it both ways, then sync and try again."
+                f"The server could lose or double the mail: {reason}. Check that it is on "
+                f"the server and that {tool} syncs it both ways, then sync and try again."
             )
         return ""
 
     def _account_of(self, folder: Path) -> Account:
-        channels = self.syncing.channels(folder)
-        root = channels[0].store.root if channels else self._root_of(folder)
-        if root not in self._by_root:
-            inbox = self._inbox_in(root)
-            if channels and maildir.is_maildir(channels[0].store.inbox):
-                inbox = channels[0].store.inbox
-            elif not inbox and maildir.is_maildir(root) and _role(root) is Role.MAIL:
-                inbox = root
-            self._by_root[root] = Account(root, inbox, self)
-        return self._by_root[root]
+        root, server = self._root_of(folder), self.syncing.server(folder)
+        inbox = self._inbox_in(root)
+        if not inbox and maildir.is_maildir(root) and _role(root) is Role.MAIL:
+            inbox = root
+        # mbsync's settings know better, but one store may hold the mail of several servers.
+        for channel in self.syncing.channels(folder)[:1]:
+            if self.syncing.server(channel.store.inbox) == server:
+                root, inbox = channel.store.root, channel.store.inbox
+        inbox_server = self.syncing.server(inbox) if inbox else ""
+        if server and inbox_server not in ("", server):
+            inbox = None
+        key = root, server or inbox_server
+        if key not in self._accounts:
+            self._accounts[key] = Account(root, inbox, self)
+        return self._accounts[key]
 
     def _root_of(self, folder: Path) -> Path:
         highest = folder  # of the Maildirs that hold it
@@ -198,8 +224,13 @@ class Accounts:
 def _directories(place: Path) -> list[Path]:
     with suppress(OSError):
         found = (path for path in place.iterdir() if path.name not in ("cur", "new", "tmp"))
-        return sorted(filter(Path.is_dir, found))
+        return sorted(path for path in found if path.is_dir() and not _is_alias(path))
     return []
+
+
+def _is_alias(path: Path) -> bool:
+    """Whether it is only a second name for a folder beside it."""
+    return path.is_symlink() and path.resolve().parent == path.parent.resolve()
 
 
 def _split(name: str) -> list[str]:

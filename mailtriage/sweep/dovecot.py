@@ -5,6 +5,7 @@ import os
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -13,6 +14,7 @@ from mailtriage.errors import TriageError
 LOCK_PATIENCE = 30.0  # seconds
 
 _MARKS = ("dovecot-uidlist", "dovecot-uidvalidity", "dovecot.index.log", "dovecot-keywords")
+_FS_LAYOUT = re.compile(rb"(?m)^[^#\n]*(?:maildir:.*:LAYOUT=|mailbox_list_layout *= *)fs\b")
 _SUBSCRIPTIONS_START = b"V\t2\n\n"
 
 
@@ -22,6 +24,15 @@ def serves(folder: Path) -> bool:
 
 def is_root(folder: Path) -> bool:
     return (folder / "dovecot-uidvalidity").exists()
+
+
+def uses_plain_directories() -> bool:
+    """Whether the server on this machine is set to the `fs` layout, and so shows no `.Junk`."""
+    for file in Path("/etc/dovecot").rglob("*.conf"):
+        with suppress(OSError):
+            if _FS_LAYOUT.search(file.read_bytes()):
+                return True
+    return False
 
 
 def encode_name(name: str) -> str:

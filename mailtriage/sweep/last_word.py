@@ -1,97 +1,91 @@
 """Noticing what the person moved in their own mail program, so that no sweep reverses it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from mailtriage.core.who_wins import is_own_act, overrules_move
 from mailtriage.mail.roles import Role, is_view, role_of
-from mailtriage.store.departures import clear_departures, former_folders
 from mailtriage.store.journal import JournalEntry, Stage
 from mailtriage.sweep.scene import MailFile, Scene
 
 
 class LastWord:
-    """Making one writes the moves that it notices in the journal, where they outlast the cache."""
+    """What the journal says of each message."""
 
     def __init__(self, scene: Scene) -> None:
-        self._scene, self._store = scene, scene.workspace.store
-        workspace = scene.workspace
-        self._roles = {
-            folder.path: role_of([folder.name], workspace.setup.roles)
-            for folder in workspace.setup.sources.folders
-            if not is_view(folder.name)
-        }
-        self._load()
-        former = former_folders(workspace.index)
-        noticed: list[JournalEntry] = []
-        explained = []
-        for id in sorted(former.keys() | self._history.keys()):
-            files = [file for file in scene.files_of(id) if file.is_filed]
-            noticed += self._moves_of(id, files, former.get(id, set()))
-            # A message that is nowhere, or on both sides, may be halfway through a sync.
-            if len({file.role for file in files}) == 1:
-                explained += [(id, path) for path in former.get(id, ()) if path in self._roles]
-        if noticed:
-            scene.journal.save(noticed)
-            self._load()
-        clear_departures(workspace.index, explained)
+        self._decisions = scene.core.snapshot.decisions
+        self.history: dict[str, list[JournalEntry]] = defaultdict(list)
+        for entry in scene.journal.entries():
+            if entry.message and entry.stage is not Stage.MOVING:
+                self.history[entry.message].append(entry)
+
+    def last_move(self, id: str, file: MailFile) -> JournalEntry | None:
+        """In the file's own account."""
+        return next(filter(file.is_concerned_by, reversed(self.history.get(id, []))), None)
 
     def forbids(self, id: str, file: MailFile, *, junking: bool) -> bool:
         """Whether the person moved it the other way, and has not labelled it by key since."""
-        last = self.last_move(id, file)
+        # Their move in another account counts too: this may be a copy of that mailbox.
+        own_moves = [entry for entry in self.history.get(id, []) if not entry.sweep]
+        last = self.last_move(id, file) or next(reversed(own_moves), None)
         if not last or last.sweep or last.junked == junking:
             return False
-        key = self._store.last_key(id)
-        return not key or key.seq <= last.after_label
-
-    def last_move(self, id: str, file: MailFile) -> JournalEntry | None:
-        history = self._history.get(id, [])
-        return next(filter(file.is_concerned_by, reversed(history)), None)
+        return not overrules_move(self._decisions.entry_of(id), last.after_label)
 
     def was_keyed_in_place(self, id: str, file: MailFile) -> bool:
         """Whether it was labelled by key after it came to its folder.
 
         Any rename sets a file's change time, so a doubtful case counts as no.
         """
-        key, last = self._store.last_key(id), self.last_move(id, file)
-        if key and (not last or key.seq > last.after_label):
+        entry, last = self._decisions.entry_of(id), self.last_move(id, file)
+        if entry and is_own_act(entry) and (not last or overrules_move(entry, last.after_label)):
             with suppress(FileNotFoundError):
-                return key.time > file.path.stat().st_ctime_ns
+                return entry.time > file.path.stat().st_ctime_ns
         return False
 
-    def _load(self) -> None:
-        self._history: dict[str, list[JournalEntry]] = defaultdict(list)
-        for entry in self._scene.journal.entries():
-            if entry.message and entry.stage is not Stage.MOVING:
-                self._history[entry.message].append(entry)
 
-    def _moves_of(
-        self, id: str, files: list[MailFile], former: set[Path]
-    ) -> Iterator[JournalEntry]:
-        for account in {file.account for file in files}:
-            here = [file for file in files if file.account is account]
-            file = here[0]
-            if any(other.role is not file.role for other in here):
-                continue
-            junked = file.role is Role.JUNK
-            left = self._folder_left(id, here, former)
-            if left:
-                after = self._store.last_seq()
-                if (key := self._store.last_key(id)) and self.was_keyed_in_place(id, file):
-                    after = key.seq - 1
-                yield JournalEntry(id, junked, left, file.folder, after_label=after)
+def notice_moves(scene: Scene) -> LastWord:
+    """Write the person's new moves in the journal, where they outlast the cache."""
+    index, setup = scene.core.storage.index, scene.core.snapshot.setup
+    roles = {
+        folder.path: role_of([folder.name], setup.roles)
+        for folder in setup.sources.folders
+        if not is_view(folder.name)
+    }
+    known, former = LastWord(scene), index.former_folders()
+    noticed: list[JournalEntry] = []
+    explained = []
+    for id in sorted(former.keys() | known.history.keys()):
+        files = [file for file in scene.files_of(id) if file.is_filed]
+        left = {folder: roles[folder] for folder in sorted(former.get(id, ())) if folder in roles}
+        noticed += _moves_of(id, files, left, known, scene)
+        # A message that is nowhere, or on both sides, may be halfway through a sync.
+        if len({file.role for file in files}) == 1:
+            explained += [(id, folder) for folder in left]
+    scene.journal.save(noticed)
+    index.clear_departures(explained)
+    return LastWord(scene) if noticed else known
 
-    def _folder_left(self, id: str, files: list[MailFile], former: set[Path]) -> Path | None:
-        """The folder on the other side from which the person took the message, if they did."""
-        file = files[0]
-        last = self.last_move(id, file)
-        crossed = last is not None and last.junked != (file.role is Role.JUNK)
-        if last and crossed and all(other.folder != last.target for other in files):
-            return last.target
-        other_side = Role.MAIL if file.role is Role.JUNK else Role.JUNK
-        for folder in sorted(former):
-            same_account = self._scene.accounts.of(folder) is file.account
-            if self._roles.get(folder) is other_side and same_account:
-                return folder
-        return None
+
+def _moves_of(
+    id: str, files: list[MailFile], left: Mapping[Path, Role], known: LastWord, scene: Scene
+) -> Iterator[JournalEntry]:
+    """In each account in which the message has crossed into Junk or out of it."""
+    decisions = scene.core.snapshot.decisions
+    for account in dict.fromkeys(file.account for file in files):
+        file, *others = (file for file in files if file.account is account)
+        if any(other.role is not file.role for other in others):
+            continue
+        junked = file.role is Role.JUNK
+        other_side = Role.MAIL if junked else Role.JUNK
+        sources = [f for f in left if left[f] is other_side and scene.accounts.of(f) is account]
+        last = known.last_move(id, file)
+        if last and last.junked != junked and all(f.folder != last.target for f in (file, *others)):
+            sources.insert(0, last.target)
+        if sources:
+            after_label = decisions.seq
+            if (entry := decisions.entry_of(id)) and known.was_keyed_in_place(id, file):
+                after_label = entry.seq - 1
+            yield JournalEntry(id, junked, sources[0], file.folder, after_label=after_label)

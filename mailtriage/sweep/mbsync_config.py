@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _SECTIONS = ("imapaccount", "imapstore", "maildirstore", "channel", "group")
-_CHANGES = {"new", "old", "renew", "upgrade", "delete", "gone", "flags"}
+_CHANGES = {"new", "old", "renew", "upgrade", "delete", "flags"}
 _SIZE = re.compile(r"(\d+)([km]?)b?")
 _UNITS = {"": 1, "k": 1024, "m": 1024 * 1024}
 
@@ -24,7 +24,9 @@ class LocalStore:
 
     @property
     def root(self) -> Path:
-        return Path(self.prefix + "x").parent if self.prefix else self.inbox
+        if not self.prefix:
+            return self.inbox
+        return Path(self.prefix) if self.prefix.endswith(os.sep) else Path(self.prefix).parent
 
     def name_of(self, folder: Path) -> str | None:
         """What mbsync calls the folder."""
@@ -49,7 +51,8 @@ class Channel:
     store: LocalStore
     box: str  # the one folder that it syncs or, with patterns, the start of their names
     patterns: tuple[str, ...]
-    uploads: bool
+    server: str  # the name of the account or store at the other end
+    pushes: bool  # both new mail and deletions
     size_limit: int | None  # a larger message reaches the server as a placeholder
 
     def covers(self, folder: Path) -> bool:
@@ -101,7 +104,8 @@ def read_channels(file: Path) -> list[Channel]:
             _local_store(local, file),
             box,
             (*section.get("pattern", []), *section.get("patterns", [])),
-            _sends_new_mail(section.get("sync", default_sync), direction),
+            (server.get("account") or server.get("imapstore") or server["maildirstore"])[0],
+            _sends_moves(section.get("sync", default_sync), direction),
             _size(server.get("maxsize", ["0"])[-1]),
         )
         for section, server, local, box, direction in links
@@ -148,18 +152,20 @@ def _local_store(section: _Section, file: Path) -> LocalStore:
     return LocalStore(inbox, prefix, style != "verbatim", section.get("flatten", [""])[0])
 
 
-def _sends_new_mail(sync: list[str], direction: str) -> bool:
+def _sends_moves(sync: list[str], direction: str) -> bool:
+    # mbsync 1.5 says Gone where earlier versions say Delete.
+    words = {word.lower().replace("gone", "delete") for word in sync}
+    return not words or all(_sends(words, direction, change) for change in ("new", "delete"))
+
+
+def _sends(words: set[str], direction: str, change: str) -> bool:
     """`Sync` names directions, kinds of change, or pairs of them. What it leaves out means all."""
-    words = {word.lower() for word in sync}
-    if not words or direction + "new" in words:
+    if {direction + change, direction + "full"} & words:
         return True
-    directions = words & {"push", "pull"}
-    if words & {"all", "full"}:
-        directions = directions or {"push", "pull"}
-    changes = words & _CHANGES
+    directions, changes = words & {"push", "pull"}, words & _CHANGES
     if not directions and not changes:
-        return False
-    return (not directions or direction in directions) and (not changes or "new" in changes)
+        return bool(words & {"all", "full"})
+    return (not directions or direction in directions) and (not changes or change in changes)
 
 
 def _size(text: str) -> int | None:

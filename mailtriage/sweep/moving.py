@@ -10,10 +10,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from mailtriage.core import events
 from mailtriage.errors import TriageError, explain
 from mailtriage.mail import maildir
-from mailtriage.mail.copies import Spot, read_copy
-from mailtriage.store.departures import clear_departures
+from mailtriage.mail.copies import Location, read_copy
 from mailtriage.store.journal import JournalEntry, Stage
 from mailtriage.sweep import dovecot
 from mailtriage.sweep.accounts import Account
@@ -25,8 +25,7 @@ from mailtriage.sweep.syncing import SyncTool
 
 def carry_out(scene: Scene, moves: Sequence[Move]) -> int:
     """Gives how many moved. One that was relabelled or renamed since the plan stays."""
-    workspace = scene.workspace
-    sweep, after_label = scene.journal.next_sweep(), workspace.store.last_seq()
+    sweep, after_label = scene.journal.next_sweep(), scene.core.snapshot.decisions.seq
     names = [name_after_move(move.source) for move in moves]
     scene.journal.save(
         JournalEntry(
@@ -47,8 +46,8 @@ def carry_out(scene: Scene, moves: Sequence[Move]) -> int:
         for target, account in {move.target: move.source.account for move in moves}.items():
             make_maildir(target, account)
         for move, name in zip(moves, names, strict=True):
-            workspace.labels.refresh()
-            if workspace.labels.current.get(move.judged.summary.id) == move.judged.entry:
+            decisions = scene.core.apply(events.LabelsMayHaveChanged()).decisions
+            if decisions.entry_of(move.judged.summary.id) == move.judged.entry:
                 moved += move_file(move.source, move.target, name)
     except (OSError, TriageError) as error:
         if not moved:
@@ -107,11 +106,7 @@ def make_maildir(path: Path, account: Account) -> None:
 
 def settle(scene: Scene) -> None:
     """Find out which of the moves that were begun took place, and write that in the journal."""
-    begun = [
-        entry
-        for entry in scene.journal.entries()
-        if entry.stage in (Stage.MOVING, Stage.RETURNING) or not entry.message
-    ]
+    begun = [entry for entry in scene.journal.entries() if entry.is_unsettled]
     ends = {end for entry in begun for end in (entry.source, entry.target)}
     if not ends:
         return
@@ -133,7 +128,7 @@ def settle(scene: Scene) -> None:
         if message and entry.stage is Stage.MOVING:
             departures.append((message, entry.source))
     # These departures are our own doing, and must not be taken for the person's.
-    clear_departures(scene.workspace.index, departures)
+    scene.core.storage.index.clear_departures(departures)
     scene.journal.save(done, removed=void)
 
 
@@ -148,5 +143,5 @@ def _identify(entry: JournalEntry, name: str, names: dict[Path, dict[str, str]])
     for folder in (entry.target, entry.source):
         if file := names[folder].get(name):
             with suppress(OSError):
-                return read_copy(str(folder), Spot(file)).message.id
+                return read_copy(str(folder), Location(file)).message.id
     return ""

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from mailtriage.learn.linear import Verdict
+from mailtriage.core.judging import Judged, in_arrival_order
+from mailtriage.learn.verdict import Verdict
 from mailtriage.mail.clean import one_line
 from mailtriage.mail.files import Kind
+from mailtriage.mail.filing import reason_to_leave_out
 from mailtriage.mail.roles import Role
-from mailtriage.session.pool import reason_to_skip
-from mailtriage.session.verdicts import Judged, judge
 from mailtriage.sweep.last_word import LastWord
 from mailtriage.sweep.scene import MailFile, Scene
 from mailtriage.sweep.wholeness import Wholeness
@@ -82,19 +82,18 @@ def plan_sweep(scene: Scene, last_word: LastWord, to: str | None) -> SweepPlan:
 class _Planner:
     def __init__(self, scene: Scene, last_word: LastWord, to: str | None) -> None:
         self.scene, self.last_word, self.to = scene, last_word, to
-        self.verdicts = judge(scene.workspace)
-        self.wholeness = Wholeness(scene, self.verdicts.pool)
+        self.pool, self.wholeness = scene.core.snapshot.pool, Wholeness(scene)
         self.chosen = set(scene.accounts.open_folders)  # the others are only looked at
         self.plan = SweepPlan()
         self._fill()
 
     def _fill(self) -> None:
-        pool = self.verdicts.pool
+        pool = self.pool
         cared_for = set(np.union1d(pool.answered, pool.flagged).tolist())
         in_junk = set(pool.junk.tolist())
         spared = stuck = doubted = 0
-        for judged in self.verdicts.in_arrival_order(pool.rows):
-            if judged.verdict is Verdict.UNSURE and (judged.margin or 0) > 0:
+        for judged in in_arrival_order(self.scene.core, pool.rows):
+            if judged.verdict is Verdict.UNSURE and judged.likelier is Verdict.SPAM:
                 doubted += judged.row not in in_junk
             junking = judged.verdict is Verdict.SPAM
             if not junking and not (judged.verdict is Verdict.HAM and judged.row in in_junk):
@@ -145,15 +144,14 @@ class _Planner:
                 moves.append(Move(judged, file, target, junking))
 
     def _has_mbox_copy(self, judged: Judged) -> bool:
-        workspace = self.scene.workspace
         return bool(self._other_folders) and any(
-            place.folder in self._other_folders
-            and not reason_to_skip(place.state, Role.MAIL)
-            and workspace.role_at(place) is Role.MAIL
-            for place in workspace.places(judged.row)
+            copy.folder in self._other_folders
+            and not reason_to_leave_out(copy.state, Role.MAIL)
+            and self.pool.role_of(copy) is Role.MAIL
+            for copy in self.scene.core.storage.copies_of(judged.row, self.pool)
         )
 
     @cached_property
     def _other_folders(self) -> set[int]:
-        folders = self.scene.workspace.folders()
+        folders = self.pool.folders
         return {number for number, folder in folders.items() if folder.kind is not Kind.MAILDIR}

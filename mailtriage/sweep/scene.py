@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mailtriage.core.catching_up import read_mail
+from mailtriage.core.core import Core
+from mailtriage.index.indexer import OnProgress
 from mailtriage.mail import maildir
 from mailtriage.mail.files import Kind
+from mailtriage.mail.filing import reason_to_leave_out
 from mailtriage.mail.roles import Role, is_view
 from mailtriage.mail.sources import Folder
-from mailtriage.session.pool import reason_to_skip
-from mailtriage.session.workspace import Workspace
-from mailtriage.store.indexer import OnProgress
 from mailtriage.store.journal import Journal, JournalEntry
 from mailtriage.sweep.accounts import Account, Accounts
 
@@ -40,10 +41,10 @@ class MailFile:
 
 
 class Scene:
-    def __init__(self, workspace: Workspace, on_progress: OnProgress) -> None:
-        self.workspace, self._on_progress = workspace, on_progress
-        self.journal = Journal(workspace.store)
-        self.accounts = Accounts(workspace.setup.sources, workspace.setup.roles)
+    def __init__(self, core: Core, on_progress: OnProgress) -> None:
+        self.core, self._on_progress = core, on_progress
+        self.journal = Journal(core.storage.store)
+        self.accounts = Accounts(core.snapshot.setup.sources, core.snapshot.setup.roles)
 
     def read_accounts_of(self, folders: Iterable[Path]) -> None:
         """A move shows only if both its ends are read, so these folders are not enough."""
@@ -51,37 +52,36 @@ class Scene:
         accounts = set(map(self.accounts.of, wanted))
         for account in accounts:
             wanted.update(account.junk_folders, filter(None, [account.inbox]))
-        known = set(map(Path, self.workspace.index.folder_ids()))
+        known = {folder.path for folder in self.core.storage.index.folders()}
         known.update(entry.target for entry in self.journal.entries())
         known = set(filter(maildir.is_maildir, known - wanted))
         self.read(wanted | {folder for folder in known if self.accounts.of(folder) in accounts})
 
     def read(self, folders: Iterable[Path]) -> None:
         """Open these folders too, and bring the index up to date."""
-        setup = self.workspace.setup
+        setup = self.core.snapshot.setup
         new = set(folders).difference(folder.path for folder in setup.sources.folders)
         more = [
             Folder(path, self.accounts.of(path).name_of(path), Kind.MAILDIR)
             for path in sorted(filter(maildir.is_maildir, new))
         ]
         sources = replace(setup.sources, folders=(*setup.sources.folders, *more))
-        self.workspace.setup = replace(setup, sources=sources)
-        self.workspace.update_index(self._on_progress)
+        read_mail(self.core, self._on_progress, sources)
 
     def files_of(self, id: str) -> list[MailFile]:
         """Its copies in Maildirs, except those that are marked as deleted or as drafts."""
-        rows = self.workspace.index.rows_of([id] if id else [])
-        folders = self.workspace.folders()
+        storage, pool = self.core.storage, self.core.snapshot.pool
+        rows = storage.index.rows_of([id] if id else [])
         return [
             MailFile(
                 folder.path,
-                place.spot.file,
+                copy.location.file,
                 self.accounts.of(folder.path),
-                self.workspace.role_at(place),
+                pool.role_of(copy),
                 is_view(folder.name),
             )
             for row in rows.values()
-            for place in self.workspace.places(row)
-            if (folder := folders[place.folder]).kind is Kind.MAILDIR
-            and not reason_to_skip(place.state, Role.MAIL)
+            for copy in storage.copies_of(row, pool)
+            if (folder := pool.folders[copy.folder]).kind is Kind.MAILDIR
+            and not reason_to_leave_out(copy.state, Role.MAIL)
         ]

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from mailtriage.core.core import Core
+from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
+from mailtriage.index.indexer import OnProgress
 from mailtriage.mail.files import Kind
-from mailtriage.session.workspace import Setup, Workspace
 from mailtriage.store.backups import back_up
-from mailtriage.store.indexer import OnProgress
 from mailtriage.store.locks import exclusive
 from mailtriage.sweep import moving, undo
-from mailtriage.sweep.last_word import LastWord
+from mailtriage.sweep.last_word import notice_moves
 from mailtriage.sweep.other_stores import why_not_sweepable
 from mailtriage.sweep.plan import Move, SweepPlan, plan_sweep
 from mailtriage.sweep.scene import Scene
@@ -53,14 +54,14 @@ class Sweeper:
     def _plan(self, scene: Scene) -> SweepPlan:
         check_sweepable(self._setup)
         scene.read_accounts_of(scene.accounts.open_folders)
-        return plan_sweep(scene, LastWord(scene), self._to)
+        return plan_sweep(scene, notice_moves(scene), self._to)
 
     @contextmanager
     def _scene(self) -> Iterator[Scene]:
-        setup = self._setup.rediscovered() if self._setup.sources.paths else self._setup
+        setup = self._setup.rediscovered()
         lock = exclusive(setup.home.sweep_lock, lambda: self._on_progress(0, 0))
-        with Workspace(setup) as workspace, lock:
-            scene = Scene(workspace, self._on_progress)
+        with Core(setup) as core, lock:
+            scene = Scene(core, self._on_progress)
             moving.settle(scene)
             yield scene
-            back_up(workspace.store)
+            back_up(core.storage.store)

@@ -11,6 +11,7 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
+from mailtriage.sweep import offlineimap
 from mailtriage.sweep.file_names import has_sync_mark, names_in
 from mailtriage.sweep.mbsync_config import Channel, read_channels, usual_files
 
@@ -46,23 +47,36 @@ class Syncing:
     def size_limit(self, folder: Path) -> int | None:
         return min((c.size_limit for c in self.channels(folder) if c.size_limit), default=None)
 
-    def why_not_uploaded(self, tool: SyncTool, source: Path, target: Path) -> str:
-        """Empty if mail that is put in the target will reach the server."""
+    def server(self, folder: Path) -> str:
+        """Empty unless mbsync's settings name one."""
+        return next((channel.server for channel in self.channels(folder)), "")
+
+    def why_not_carried(self, tool: SyncTool, source: Path, target: Path) -> str:
+        """Empty if the tool will make the same move on the server, and its undo too."""
         if not target.is_dir():
             return f"{target} does not exist, and {tool} might never upload a new folder"
         if tool is SyncTool.MBSYNC:
-            # mbsync marks a folder even if the server lacks it, but keeps no state for it then.
-            has_state = (target / _MBSYNC_STATE).exists() or not (source / _MBSYNC_STATE).exists()
-            if self.tool(target) is not tool or not has_state:
-                return f"mbsync has never synced {target}"
-            if (known := self.channels(source)) and not any(
-                channel.uploads for channel in self.channels(target)
-            ):
-                return f"no channel in {known[0].file} uploads new mail from {target}"
-        elif _offlineimap_passes_over(source, target):
-            return f"offlineimap has never synced {target}"
+            reason = self._not_by_mbsync(target, source) or self._not_by_mbsync(source, target)
+            if not reason and self.server(source) != self.server(target):
+                reason = f"{source} and {target} are on different servers"
+            if reason:
+                return reason
+        for folder, other in ((target, source), (source, target)):
+            if tool is SyncTool.OFFLINEIMAP and offlineimap.passes_over(folder, other):
+                return f"offlineimap does not sync {folder}"
         if _has_backlog(source, target):
             return f"{tool} has run without uploading the mail that was last put in {target}"
+        return ""
+
+    def _not_by_mbsync(self, folder: Path, other: Path) -> str:
+        """Why the folder is not synced both ways, going by what holds for the other."""
+        # mbsync marks a folder even if the server lacks it, but keeps no state for it then.
+        lacks_state = (other / _MBSYNC_STATE).exists() and not (folder / _MBSYNC_STATE).exists()
+        if self.tool(folder) is not SyncTool.MBSYNC or lacks_state:
+            return f"mbsync has never synced {folder}"
+        known = self.channels(folder) or self.channels(other)
+        if known and not any(channel.pushes for channel in self.channels(folder)):
+            return f"no channel in {known[0].file} pushes new mail and deletions from {folder}"
         return ""
 
     def _channels(self, folder: Path) -> list[Channel]:
@@ -77,17 +91,6 @@ class Syncing:
         if any(",FMD5=" in name for name in islice(names_in(folder), NAMES_SAMPLED)):
             return SyncTool.OFFLINEIMAP
         return None
-
-
-def _offlineimap_passes_over(source: Path, target: Path) -> bool:
-    """It leaves no mark in an empty folder, but keeps a status file for each one that it syncs."""
-    root = next(place for place in (source, *source.parents) if target.is_relative_to(place))
-    source_name, target_name = (".".join(p.relative_to(root).parts) for p in (source, target))
-    accounts = Path.home().glob(".offlineimap/Account-*/LocalStatus*")
-    accounts_of_source = [path for path in accounts if (path / source_name).is_file()]
-    return bool(accounts_of_source) and not any(
-        (path / target_name).is_file() for path in accounts_of_source
-    )
 
 
 def _has_backlog(source: Path, target: Path) -> bool:

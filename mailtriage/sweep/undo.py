@@ -1,5 +1,6 @@
 """Taking a sweep back. Messages are found by content, as sync tools rename their files."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -15,7 +16,7 @@ from mailtriage.sweep.file_names import (
     unique_part,
     without_flags,
 )
-from mailtriage.sweep.last_word import LastWord
+from mailtriage.sweep.last_word import notice_moves
 from mailtriage.sweep.moving import make_maildir, move_file, name_after_move, settle
 from mailtriage.sweep.scene import MailFile, Scene
 from mailtriage.sweep.wholeness import Wholeness
@@ -47,52 +48,68 @@ def undo_last(scene: Scene, within: Sequence[Path] = ()) -> Undone:
     """With paths, only the moves out of or into the folders under them."""
     sweeps = defaultdict(list)
     for entry in scene.journal.entries():
+        entry = _relocated(entry, within)
         ends = entry.source, entry.target
         if entry.sweep and (not within or any(e.is_relative_to(p) for e in ends for p in within)):
             sweeps[entry.sweep].append(entry)
     for _, entries in sorted(sweeps.items(), reverse=True):
         undone = _undo(scene, entries)
-        # What an earlier undo reported, and still cannot be found, does not stand in the way.
-        if undone.back or any(entry.stage is not Stage.MISSING for entry in entries):
+        # What an earlier undo reported, and still cannot be moved, does not stand in the way.
+        if undone.back or any(entry.stage is not Stage.REPORTED for entry in entries):
             return undone
-    missing = sum(map(len, sweeps.values()))
+    left = sum(map(len, sweeps.values()))
     where = f" in {', '.join(map(str, within))}" if within else ""
-    rest = f" {missing:,} swept messages have since been moved or deleted." if missing else ""
+    rest = f" {left:,} swept messages have since been moved or deleted." if left else ""
     raise TriageError(f"There is no sweep to undo{where}.{rest}")
+
+
+def _relocated(entry: JournalEntry, paths: Sequence[Path]) -> JournalEntry:
+    """As it would read had the mailbox been at one of these paths, if it is gone from its own."""
+    if paths and not entry.target.exists() and not entry.source.exists():
+        old_root = Path(os.path.commonpath([entry.source, entry.target]))
+        for path in paths:
+            source, target = (
+                path / end.relative_to(old_root) for end in (entry.source, entry.target)
+            )
+            if maildir.is_maildir(source) and maildir.is_maildir(target):
+                return replace(entry, source=source, target=target)
+    return entry
 
 
 def _undo(scene: Scene, entries: list[JournalEntry]) -> Undone:
     scene.read_accounts_of({end for entry in entries for end in (entry.source, entry.target)})
-    last_word, wholeness = LastWord(scene), Wholeness(scene, scene.workspace.pool())
+    last_word, wholeness = notice_moves(scene), Wholeness(scene)
     undone = Undone()
     returning: dict[MailFile, JournalEntry] = {}
-    missing = []
+    reported = []  # no further undo will wait for these
     for entry in entries:
         files = scene.files_of(entry.message)
         there = [file for file in files if file.folder == entry.target and file not in returning]
         # Of several copies, the one that still has our name is the one that we moved.
         there.sort(key=lambda file: unique_part(file.file) != unique_part(entry.new_name))
         moves = [last_word.last_move(entry.message, file) for file in files]
-        if any(move and not move.sweep and move.seq > entry.seq for move in moves):
+        # With a copy back in its old folder, a sync is halfway through the person's move.
+        is_back = any(file.folder == entry.source for file in files)
+        if is_back or any(move and not move.sweep and move.seq > entry.seq for move in moves):
             undone.moved_since += 1
-            missing.append(entry)
-        elif not entry.source.parent.exists() and not entry.target.exists():
-            undone.left[f"{entry.target} is not there. Is its disk connected?"] += 1
+            reported.append(entry)
+        elif not entry.source.exists() and not entry.target.exists():
+            advice = "Connect its disk or, if the mailbox has moved, give its new path."
+            undone.left[f"{entry.target} is not there. {advice}"] += 1
         elif not there:
             undone.left[f"they are no longer in {entry.target}."] += 1
-            missing.append(entry)
+            reported.append(entry)
         elif obstacle := scene.accounts.obstacle(entry.target, entry.source):
             undone.left[obstacle] += 1
             if not entry.source.exists():
-                missing.append(entry)
+                reported.append(entry)
         elif reason := wholeness.why_not_movable(there[0], entry.source):
             undone.left[f"{reason}."] += 1
-            missing.append(entry)
+            reported.append(entry)
         else:
             name = without_flags(there[0].file)
             returning[there[0]] = replace(entry, stage=Stage.RETURNING, new_name=name)
-    missing = [replace(entry, stage=Stage.MISSING) for entry in missing]
-    scene.journal.save([*missing, *returning.values()])
+    scene.journal.save([*(replace(e, stage=Stage.REPORTED) for e in reported), *returning.values()])
     try:
         for file, entry in returning.items():
             if _move_back(file, entry):
@@ -101,7 +118,7 @@ def _undo(scene: Scene, entries: list[JournalEntry]) -> Undone:
                 undone.left["another program has just renamed them."] += 1
     finally:
         settle(scene)
-    undone.is_finished = undone.back + len(missing) == len(entries)
+    undone.is_finished = undone.back + len(reported) == len(entries)
     return undone
 
 

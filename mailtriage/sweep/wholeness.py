@@ -5,8 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from mailtriage.mail.copies import Spot, read_copy
-from mailtriage.session.pool import Pool
+from mailtriage.mail.copies import Location, read_copy
 from mailtriage.sweep.accounts import Account
 from mailtriage.sweep.file_names import stated_size
 from mailtriage.sweep.scene import MailFile, Scene
@@ -23,8 +22,8 @@ GONE = "another program has just moved them"
 
 
 class Wholeness:
-    def __init__(self, scene: Scene, pool: Pool) -> None:
-        self._scene, self._pool = scene, pool
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
 
     def why_not_movable(self, file: MailFile, target: Path) -> str:
         try:
@@ -52,8 +51,8 @@ class Wholeness:
 
     @cached_property
     def _placeholder_sizes(self) -> dict[Account, list[int]]:
-        index = self._scene.workspace.index
-        rows = index.matching(self._pool.rows, [("subject", PLACEHOLDER_SUBJECT)])
+        index, pool = self._scene.core.storage.index, self._scene.core.snapshot.pool
+        rows = index.matching(pool.rows, [("subject", PLACEHOLDER_SUBJECT)])
         sizes = defaultdict(list)
         for id in index.ids_of(rows).values():
             for file in self._scene.files_of(id):
@@ -64,4 +63,4 @@ class Wholeness:
 
 
 def _read(file: MailFile) -> bytes:
-    return read_copy(str(file.folder), Spot(file.file)).message.raw
+    return read_copy(str(file.folder), Location(file.file)).message.raw

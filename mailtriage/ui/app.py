@@ -1,8 +1,5 @@
-"""The app: it joins the session, the engine and the indexer to the screens."""
+"""The app: its screens, and what it remembers between runs."""
 
-import gc
-import sqlite3
-import threading
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
@@ -11,38 +8,36 @@ from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from mailtriage.core.core import Core
+from mailtriage.index.background import BackgroundIndexer
 from mailtriage.mail.clean import one_line
-from mailtriage.session.loop import Session
 from mailtriage.store.settings import recall, remember
-from mailtriage.store.watcher import Reading, Watcher
 from mailtriage.ui.base import TriageScreen
-from mailtriage.ui.engine_thread import EngineThread
-from mailtriage.ui.gated_app import GatedApp
+from mailtriage.ui.core_app import CoreApp
 from mailtriage.ui.keys import KEYS
 from mailtriage.ui.label_screen import LabelScreen
+from mailtriage.ui.progress import counted
 
 
-class TriageApp(GatedApp):
+class TriageApp(CoreApp):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
     def __init__(
-        self, session: Session, watcher: Watcher, keys: Mapping[str, str], title: str = ""
+        self,
+        core: Core,
+        indexer: BackgroundIndexer,
+        keys: Mapping[str, str],
+        title: str = "",
+        seed: int | None = None,
     ) -> None:
-        super().__init__(keys)
-        self.session, self.watcher = session, watcher
-        self.failure: Exception | None = None
-        self.reading = Reading()
-        self._has_read_all = False  # at least once
-        self.engine = EngineThread(
-            session,
-            lambda: self.call_later(self._show_plan),
-            lambda error: self.call_later(self._handle_exception, error),
-        )
-        setup = session.workspace.setup
+        super().__init__(core, indexer, keys, seed)
+        setup = core.snapshot.setup
         self._home, self._mailboxes = setup.home, tuple(map(str, setup.sources.paths))
         self._memory = recall(self._home)
         # Mail is new only against a visit to the same mailboxes.
-        self._newest = self._memory.newest_arrival * (self._memory.mailboxes == self._mailboxes)
+        is_return = self._memory.mailboxes == self._mailboxes
+        self._newest_last_time = self._memory.newest_arrival if is_return else 0
+        self._has_read_all = False  # at least once
         self.sub_title = title or one_line(", ".join(map(_short, setup.sources.paths)))
         self.animation_level = "none"
 
@@ -50,29 +45,28 @@ class TriageApp(GatedApp):
         self.label_screen = LabelScreen()
         return self.label_screen
 
-    def key_for(self, action: str) -> str:
-        return self.keys[action].split(",")[0]
-
-    @property
-    def group_keys(self) -> str:
-        return f"{self.key_for('spam_group')} or {self.key_for('ham_group')}"
-
     def on_mount(self) -> None:
         self.set_keymap(self.keys)
         if self._memory.theme in self.available_themes:
             self.theme = self._memory.theme
         self.theme_changed_signal.subscribe(self, lambda _: remember(self._home, theme=self.theme))
         remember(self._home, mailboxes=self._mailboxes)
-        gc.freeze()  # a full collection of all that is loaded would stall a key
-        self.engine.start()
-        threading.Thread(target=self._follow_indexer, daemon=True).start()
 
     def on_unmount(self) -> None:
-        if self.engine.is_alive():
-            self.engine.stop()
-        pool = self.session.plan.pool
+        pool = self.snapshot.pool
         if len(pool.rows) and self._has_read_all:
             remember(self._home, newest_arrival=int(pool.received[pool.rows].max()))
+
+    def on_snapshot_changed(self) -> None:
+        now = self.snapshot
+        self._has_read_all |= now.reading.done
+        if self._newest_last_time and now.reading.done and now.is_settled:
+            new = int((now.pool.received[now.pool.rows] > self._newest_last_time).sum())
+            self._newest_last_time = 0
+            count = counted(new, "new message") if new else "No new messages"
+            self.label_screen.greet(f"Welcome back. {count} since last time.")
+        if self.screen_stack and isinstance(self.screen, TriageScreen):
+            self.screen.show_snapshot()
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         yield SystemCommand("Theme", "Change the colours", self.action_change_theme)
@@ -113,46 +107,6 @@ class TriageApp(GatedApp):
         from mailtriage.ui.help_screen import HelpScreen
 
         self.push_screen(HelpScreen())
-
-    def _handle_exception(self, error: Exception) -> None:
-        """Textual's own crash page prints local variables, and those hold mail."""
-        self.failure = self.failure or getattr(error, "error", error)
-        self.exit(return_code=1)
-
-    def _follow_indexer(self) -> None:
-        for reading in self.watcher.reports():
-            self.session.engine.mail_arrived()
-            self.reading = reading
-            self.engine.wake()
-            self.call_later(self._show_reading, reading)
-
-    def _show_reading(self, reading: Reading) -> None:
-        self._has_read_all |= reading.done
-        if reading.damaged:
-            damage = sqlite3.DatabaseError(reading.failure)
-            damage.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
-            self._handle_exception(damage)
-        elif reading.failure:
-            self.notify(
-                reading.failure,
-                title="Reading stopped",
-                severity="error",
-                markup=False,
-                timeout=600,
-            )
-        self._show_plan()
-
-    def _show_plan(self) -> None:
-        plan = self.session.plan
-        if self._newest and self.reading.done and plan.settled and self.session.engine.is_current:
-            new = int((plan.pool.received[plan.pool.rows] > self._newest).sum())
-            self._newest = 0
-            plural = "s" * (new != 1)
-            self.label_screen.greet(
-                f"Welcome back. {new or 'No'} new message{plural} since last time."
-            )
-        if self.screen_stack and isinstance(self.screen, TriageScreen):
-            self.screen.show_plan()
 
 
 def _short(path: Path) -> str:

@@ -3,22 +3,20 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TypeVar, cast
 
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.screen import Screen
-from textual.widgets import Input, Static
+from textual.widgets import Static
 from textual.worker import get_current_worker
 
+from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError, explain
-from mailtriage.session.workspace import Workspace
+from mailtriage.ui.core_app import CoreApp
+from mailtriage.ui.gated_app import GatedScreen
 from mailtriage.ui.key_gate import Ignored
 from mailtriage.ui.keys import KEYS
 from mailtriage.ui.reader import Reader
-
-if TYPE_CHECKING:
-    from mailtriage.ui.app import TriageApp
 
 T = TypeVar("T")
 
@@ -53,22 +51,17 @@ class Caption(Static):
             self.update(content, layout=False)
 
 
-class SearchBox(Input):
-    """A text box in which enter changes nothing, so that text may hold it."""
-
-
 class _Abandoned(Exception):
     pass
 
 
-class TriageScreen(Screen[T]):
-    can_label = False
+class TriageScreen(GatedScreen[T]):
     _watched: Reader | None = None
     _too_small: Static | None = None
 
     @property
-    def triage(self) -> "TriageApp":
-        return cast("TriageApp", self.app)
+    def triage(self) -> CoreApp:
+        return cast(CoreApp, self.app)
 
     def on_mount(self) -> None:
         self._watched = next(iter(self.query(Reader)), None)
@@ -99,22 +92,23 @@ class TriageScreen(Screen[T]):
             app.say_ignored(Ignored.EARLY)
         return False
 
-    def show_plan(self) -> None:
-        """Called when the engine or the indexer has news."""
+    def show_snapshot(self) -> None:
+        """Called when the core has a new snapshot that no key on this screen caused."""
 
     def show_problem(self, text: str) -> None:
         self.notify(text, severity="error", markup=False, timeout=15)
 
-    def in_background(self, job: Callable[[Workspace], object]) -> None:
-        """Run a job on a workspace of its own. A new job, or leaving the screen, abandons it."""
+    def in_background(self, job: Callable[[Setup], object]) -> None:
+        """Run a job in a thread, where it opens a core of its own, just as a command does.
+
+        A new job, or leaving the screen, abandons it.
+        """
+        # Processes cannot be spawned while Textual has taken over standard error.
+        setup = replace(self.triage.snapshot.setup, workers=False)
 
         def run() -> None:
             try:
-                # Processes cannot be spawned while Textual has taken over standard error.
-                with Workspace(
-                    replace(self.triage.session.workspace.setup, workers=False)
-                ) as workspace:
-                    job(workspace)
+                job(setup)
             except _Abandoned:
                 pass
             except (TriageError, OSError) as error:

@@ -11,8 +11,10 @@ from textual.widgets import Checkbox, Footer, Input, RadioButton, RadioSet, Stat
 
 from mailtriage.actions.export import export
 from mailtriage.actions.formats import STREAMS
+from mailtriage.core.catching_up import read_mail
+from mailtriage.core.core import Core
+from mailtriage.core.setup import Setup
 from mailtriage.mail.clean import clean
-from mailtriage.session.workspace import Workspace
 from mailtriage.ui.base import TriageScreen
 
 _FORMATS = {
@@ -72,9 +74,10 @@ class ExportScreen(TriageScreen[None]):
         def on_progress(done: int, total: int) -> None:
             self.tell(self._say, f"Exporting {done:,} of {total:,}… Going back cancels it.")
 
-        def write(workspace: Workspace) -> None:
-            workspace.update_index(lambda read, found: self.check_wanted())
-            tally = export(workspace, format, path, everything=everything, on_progress=on_progress)
+        def write(setup: Setup) -> None:
+            with Core(setup.rediscovered()) as core:
+                read_mail(core, lambda read, found: self.check_wanted())
+                tally = export(core, format, path, everything=everything, on_progress=on_progress)
             where = f"Written to {path.expanduser().absolute()}"
             self.tell(self._say, "\n".join([tally.sentence(), where, *tally.notes[:10]]))
 

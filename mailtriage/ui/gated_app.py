@@ -4,20 +4,37 @@ import asyncio
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import TypeVar
 
 from textual import events
 from textual.message import Message
+from textual.screen import Screen
 from textual.widgets import Input
 
-from mailtriage.ui.base import SearchBox, TriageScreen
 from mailtriage.ui.key_gate import Ignored, KeyGate, Kind, Press
 from mailtriage.ui.keys import kinds_of_keys
 from mailtriage.ui.sight import Sight
 from mailtriage.ui.terminal_app import TerminalApp
 
+T = TypeVar("T")
+
 NOTICE_SECONDS = 3
 _MODIFIERS = ("left_", "right_", "iso_level", "caps_lock")  # some terminals report these alone
 _COMMANDS_IN_A_BOX = ("enter", "ctrl+s", "ctrl+q", "ctrl+p")
+
+
+class SearchBox(Input):
+    """A text box in which enter changes nothing, so that text may hold it."""
+
+
+class GatedScreen(Screen[T]):
+    """What the gate must know of a screen."""
+
+    can_label = False
+
+    def after_paint(self) -> object:
+        """Gives what can now be read, if anything."""
+        return None
 
 
 class KeysDue(Message):
@@ -52,9 +69,7 @@ class GatedApp(TerminalApp[None]):
 
     def post_display_hook(self) -> None:
         screen = self.screen if self.screen_stack else None
-        self.sight.painted(
-            screen.after_paint() if isinstance(screen, TriageScreen) else None, now()
-        )
+        self.sight.painted(screen.after_paint() if isinstance(screen, GatedScreen) else None, now())
 
     async def on_event(self, event: events.Event) -> None:
         if not isinstance(event, events.Key):
@@ -108,7 +123,7 @@ class GatedApp(TerminalApp[None]):
                 return Kind.OTHER
             return Kind.MOVE if key.key == "tab" else Kind.CONTROL
         # Where nothing is labelled, the same letter may confirm something that cannot be undone.
-        can_label = isinstance(self.screen, TriageScreen) and self.screen.can_label
+        can_label = isinstance(self.screen, GatedScreen) and self.screen.can_label
         return Kind.OTHER if kind is Kind.LABEL and not can_label else kind
 
     async def _pass_on(self, presses: Sequence[Press]) -> None:

@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Static
 
-from mailtriage.store.label_store import Label
+from mailtriage.store.entries import Label
 from mailtriage.ui.preview_screen import PreviewScreen
 
 

@@ -8,10 +8,12 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Footer
 
+from mailtriage.core import events
+from mailtriage.core.browser import Browser
+from mailtriage.core.questions import Question
 from mailtriage.errors import TriageError
-from mailtriage.session.browser import Browser
-from mailtriage.session.plan import Offer
-from mailtriage.store.label_store import Label, Pick
+from mailtriage.mail.clean import one_line
+from mailtriage.store.entries import Label, Pick
 from mailtriage.ui import progress
 from mailtriage.ui.base import MOVEMENT, Caption, bind
 from mailtriage.ui.reader import Line, Reader
@@ -34,7 +36,8 @@ class LabelScreen(SteppingScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self.shown: Offer | None = None
+        self.shown: Question | None = None
+        self.browser = Browser(self.triage.core)
         self._mode = ""  # or "source" or "why"
         self._last = Content("")
         self._subjects: dict[str, str] = {}
@@ -57,13 +60,13 @@ class LabelScreen(SteppingScreen):
     def on_mount(self) -> None:
         self.texts["title"].put(Content.assemble(("mailtriage  ", "bold"), self.triage.sub_title))
         self.texts["side"].border_title = "Progress"
-        self.show_plan()
+        self.show_snapshot()
 
     def on_screen_resume(self) -> None:
-        self.show_plan()
+        self.show_snapshot()
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self.show_plan)
+        self.call_after_refresh(self.show_snapshot)
 
     def say(self, text: str | Content) -> None:
         self._last = Content(text) if isinstance(text, str) else text
@@ -73,18 +76,16 @@ class LabelScreen(SteppingScreen):
     def greet(self, text: str) -> None:
         self._last = self._last or Content(text)
 
-    def show_plan(self) -> None:
+    def show_snapshot(self) -> None:
         self._show_next()
         self._show_progress()
-        if self.has_class("-wide"):  # not with a key: the engine's news follows at once
+        if self.has_class("-wide"):  # not with a key: the refiner's results follow at once
             self.texts["side"].put(self._sidebar())
 
     def _show_next(self) -> None:
-        offer = self.triage.session.next()
-        if offer is not self.shown or not offer:
-            if offer:
-                self.call_after_refresh(self.triage.engine.wake)
-            self.shown, self._mode = offer, ""
+        question = self.triage.snapshot.question
+        if question is not self.shown or not question:
+            self.shown, self._mode = question, ""
             self._show_message()
 
     def action_spam(self) -> None:
@@ -97,10 +98,10 @@ class LabelScreen(SteppingScreen):
         self._press(None)
 
     def action_spam_group(self) -> None:
-        self._offer_group(Label.SPAM)
+        self._show_lookalikes(Label.SPAM)
 
     def action_ham_group(self) -> None:
-        self._offer_group(Label.HAM)
+        self._show_lookalikes(Label.HAM)
 
     def action_move(self, way: str) -> None:
         self.reader.move(way)
@@ -115,79 +116,82 @@ class LabelScreen(SteppingScreen):
         if self.was_seen() and self._label(self.shown, label, []):
             self.triage.take_back = self.take_label_back
 
-    def _label(self, offer: Offer | None, label: Label | None, lookalikes: list[int]) -> bool:
-        session = self.triage.session
-        if not offer or offer is not session.current:
+    def _label(self, question: Question | None, label: Label | None, lookalikes: list[str]) -> bool:
+        app = self.triage
+        if not question or question is not app.snapshot.question:
             return False
-        self.triage.engine.hold()
+        app.refiner.hold()
         try:
-            session.label(label, lookalikes)
+            now = app.apply(events.Labelled(question, label, lookalikes))
         except TriageError as error:
             self.show_problem(f"Not saved. {error}")
             return False
-        self._subjects[offer.id] = offer.view.subject
-        self.say(progress.step_line(session.labels.latest_steps(1)[0], offer.view.subject))
-        if not self.shown:
-            self.triage.engine.wake()
+        self._subjects[question.id] = question.view.subject
+        self.say(progress.step_line(now.last_step, question.view.subject))
+        self.call_after_refresh(app.refiner.release)
         return True
 
-    def _offer_group(self, label: Label) -> None:
+    def _show_lookalikes(self, label: Label) -> None:
         from mailtriage.ui.group_screen import GroupScreen
 
-        offer = self.shown
-        if not self.was_seen() or not offer:
+        question = self.shown
+        if not self.was_seen() or not question:
             return
-        rows = self.triage.session.lookalikes(offer)
+        rows = self.browser.lookalikes(question.id).tolist()
         if not rows:
             self.say(f"It has no look-alikes left. {self.triage.key_for(label)} labels it alone.")
             return
 
         def decide(kept: list[int] | None) -> None:
             if kept is not None:
-                self._label(offer, label, kept)
+                self._label(question, label, self.browser.ids_of(kept))
 
-        self.app.push_screen(GroupScreen(offer.row, rows, label), decide)
+        (lead,) = self.browser.rows_of([question.id]).tolist()
+        self.app.push_screen(GroupScreen(lead, rows, label), decide)
 
     def _toggle(self, mode: str) -> None:
         self._mode = "" if self._mode == mode else mode
         self._show_message()
 
     def _show_message(self) -> None:
-        offer, session = self.shown, self.triage.session
-        reasons = Browser(session).reasons(offer) if offer and self._mode == "why" else None
+        question = self.shown
+        reasons = self.browser.reasons(question.id) if question and self._mode == "why" else None
         if self.why.display != bool(reasons):
             self.why.display = bool(reasons)
-        title = (
-            _PICKS.get(offer.pick, "") if offer and session.plan.predicted_spam is not None else ""
-        )
-        if offer:
+        if question:
             marks = self.why.show(reasons) if reasons else None
-            self.reader.show_message(offer, source=self._mode == "source", marks=marks)
-            if label := session.labels.label_of(offer.id):
-                doubt = "A second look: your other labels disagree. " * (offer.pick is Pick.RECHECK)
-                title = f"{doubt}You said {label}"
+            self.reader.show_message(question, source=self._mode == "source", marks=marks)
             if self._mode == "why" and not reasons:
                 self.say("There is no verdict yet: the filter needs one spam and one ham.")
         else:
             self.reader.show(self._nothing_to_show())
+        title = self._title(question) if question else ""
         if (self.reader.border_title or "") != title:
             self.reader.border_title = title
 
+    def _title(self, question: Question) -> str:
+        now = self.triage.snapshot
+        label = now.decisions.label_of(question.id)
+        if label and question.pick is Pick.RECHECK:
+            return f"A second look: your other labels disagree. You said {label}"
+        if label:
+            return f"You said {label}"
+        return "" if now.scores.likely_spam is None else _PICKS.get(question.pick, "")
+
     def _nothing_to_show(self) -> list[Line]:
-        session, key = self.triage.session, self.triage.key_for
-        plan = session.plan
-        if not (
-            plan.settled
-            and self.triage.reading.done
-            and session.engine.is_current
-            and plan.revision == session.labels.revision
-        ):
+        now, key = self.triage.snapshot, self.triage.key_for
+        carries_on = "Your labels are safe. Labelling goes on when the mail is back."
+        if now.reading.trouble:
+            lines = [one_line(now.reading.trouble), "", carries_on]
+        elif not now.is_settled or not now.reading.done:
             return [("muted", "Finding the next message…")]
-        if len(plan.pool.rows):
+        elif now.has_unreadable_mail:
+            lines = ["The mailbox has changed, or its disk is away.", "", carries_on]
+        elif len(now.pool.rows):
             lines = ["Every message has a label or was skipped.", "", self._next_steps()]
             lines += [f"{key('undo')} takes back the last step. New mail will appear here."]
         else:
-            skipped = ", ".join(f"{count:,} {why}" for why, count in plan.pool.skipped.items())
+            skipped = ", ".join(f"{count:,} {why}" for why, count in now.pool.left_out.items())
             lines = ["There is nothing to label here.", "", f"Skipped: {skipped or 'nothing'}."]
             lines += ["To label such a folder anyway, start again with --folder NAME=mail."]
         return [("subject", lines[0]), *(("", line) for line in lines[1:])]
@@ -198,38 +202,36 @@ class LabelScreen(SteppingScreen):
         return ", ".join(f"{key(action)} {name}" for action, name in steps.items())
 
     def _show_progress(self) -> None:
-        session, reading, texts = self.triage.session, self.triage.reading, self.texts
-        done = progress.is_done(session, reading)
+        now, texts = self.triage.snapshot, self.texts
+        done = progress.is_done(now)
         advice = Content.assemble(
             ("More keys will gain little. ", "bold $text-success"), f"Next: {self._next_steps()}"
         )
-        texts["counts"].put(Content(progress.counts(session)))
+        texts["counts"].put(Content(progress.counts(now)))
         texts["last"].put(self._last)
-        texts["activity"].put(Content(progress.activity(session, reading)))
-        curve = "" if self.has_class("-wide") else progress.plot(progress.history(session), 16)
-        outlook = Content.assemble(progress.outlook(session), "  ", (curve, "$text-primary"))
+        texts["activity"].put(Content(progress.activity(now)))
+        curve = "" if self.has_class("-wide") else progress.plot(progress.history(now), 16)
+        outlook = Content.assemble(progress.outlook(now), "  ", (curve, "$text-primary"))
         texts["outlook"].put(outlook)
         if done != self.has_class("-done"):
             self.set_class(done, "-done")
             self.query_one("#advice", Caption).put(advice)
 
     def _sidebar(self) -> Content:
-        session = self.triage.session
-        outlook, past = progress.outlook(session), progress.history(session)
-        plan, labels = session.plan, session.labels
-        figures = {"Keys": len(labels.steps), "Without a label": plan.undecided}
-        if plan.predicted_spam is not None:
-            figures["  likely spam"] = plan.predicted_spam
-            figures["  likely ham"] = plan.undecided - plan.predicted_spam
-        figures["Possible slips"] = len(plan.slips)
+        now = self.triage.snapshot
+        outlook, past, scores = progress.outlook(now), progress.history(now), now.scores
+        figures = {"Keys": len(now.decisions.steps), "Without a label": scores.unlabelled}
+        if scores.likely_spam is not None:
+            figures["  likely spam"] = scores.likely_spam
+            figures["  likely ham"] = scores.unlabelled - scores.likely_spam
+        figures["Possible slips"] = len(now.slips)
         lines = [Content(f"{name:<24}{value:>10,}") for name, value in figures.items()]
         curve = progress.plot(past, *SIDEBAR_PLOT) or "\n" * (SIDEBAR_PLOT[1] - 1)
         lines += [Content(""), Content.assemble((outlook, "bold"), "\n", (curve, "$text-primary"))]
         lines += [Content(""), Content.assemble(("Latest keys", "bold"))]
-        for step in labels.latest_steps(8):
-            if step[0].message not in self._subjects:
-                index = session.workspace.index
-                found = index.summaries(index.rows_of([step[0].message]).values())
-                self._subjects[step[0].message] = "".join(s.subject for s in found.values())
-            lines.append(progress.step_line(step, self._subjects[step[0].message]))
+        for step in now.decisions.latest_steps(8):
+            id = step[0].message
+            if id not in self._subjects:
+                self._subjects[id] = self.browser.subject_of(id)
+            lines.append(progress.step_line(step, self._subjects[id]))
         return Content("\n").join(lines)

@@ -1,5 +1,6 @@
-"""All mail by shelf, search, and any other list of messages to read and relabel."""
+"""The lists of mail, search, and any other list of messages to read and relabel."""
 
+from contextlib import closing
 from functools import partial
 from typing import ClassVar
 
@@ -9,24 +10,27 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Static, Tab, Tabs
 
+from mailtriage.core import events
+from mailtriage.core.browser import ListName, search
+from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
+from mailtriage.index.database import Index
 from mailtriage.learn.features import Rows
-from mailtriage.session.browser import Shelf, search
-from mailtriage.session.workspace import Workspace
-from mailtriage.store.label_store import Label
-from mailtriage.ui.base import SearchBox, bind
+from mailtriage.store.entries import Label
+from mailtriage.ui.base import bind
+from mailtriage.ui.gated_app import SearchBox
 from mailtriage.ui.preview_screen import PreviewScreen
-from mailtriage.ui.progress import mark
+from mailtriage.ui.progress import counted, mark
 from mailtriage.ui.stepping_screen import SteppingScreen
 
 _WHEN_EMPTY = {
-    Shelf.ALL: "No mail has been read yet. It will appear here.",
-    Shelf.HISTORY: "Nothing is labelled yet. Go back, and label the message shown.",
-    Shelf.SPAM: "Nothing without a label looks like spam. Labelling more may find some.",
-    Shelf.UNSURE: "Nothing is unsure, or there is no filter yet. Go back to label or sweep.",
-    Shelf.SKIPPED: "Nothing was skipped. Messages that you skip wait here for a label.",
-    Shelf.RESCUE: "Nothing in a Junk folder looks like good mail. Look again after more labels.",
-    Shelf.SLIPS: "No label goes against the others. Any that does will be listed here.",
+    ListName.ALL: "No mail has been read yet. It will appear here.",
+    ListName.HISTORY: "Nothing is labelled yet. Go back, and label the message shown.",
+    ListName.SPAM: "Nothing without a label looks like spam. Labelling more may find some.",
+    ListName.UNSURE: "Nothing is unsure, or there is no filter yet. Go back to label or sweep.",
+    ListName.SKIPPED: "Nothing was skipped. Messages that you skip wait here for a label.",
+    ListName.RESCUE: "Nothing in a Junk folder looks like good mail. Look again after more labels.",
+    ListName.SLIPS: "No label goes against the others. Any that does will be listed here.",
 }
 
 
@@ -39,7 +43,7 @@ class RelabelScreen(PreviewScreen[None], SteppingScreen):
     def __init__(self, title: str = "", rows: Rows | None = None) -> None:
         super().__init__()
         self._title, self._rows = title, rows
-        self._filter = self.browser.filter
+        self._filter = self.triage.snapshot.filter
 
     def compose_top(self) -> ComposeResult:
         yield Static(self._title, classes="bar heading", markup=False)
@@ -48,9 +52,9 @@ class RelabelScreen(PreviewScreen[None], SteppingScreen):
         if self._rows is not None:
             self.messages.set_rows(self._rows)
 
-    def show_plan(self) -> None:
-        if self._filter is not self.browser.filter:
-            self._filter = self.browser.filter
+    def show_snapshot(self) -> None:
+        if self._filter is not self.triage.snapshot.filter:
+            self._filter = self.triage.snapshot.filter
             self.messages.judge_again()
 
     def action_spam(self) -> None:
@@ -64,16 +68,15 @@ class RelabelScreen(PreviewScreen[None], SteppingScreen):
         self.messages.judge_again()
 
     def _label(self, label: Label) -> None:
-        if not self.was_seen() or not (offer := self.previewed):
+        if not self.was_seen() or not (question := self.previewed):
             return
         try:
-            self.triage.session.decide(offer, label)
+            self.triage.apply(events.Labelled(question, label))
         except TriageError as error:
             self.show_problem(f"Not saved. {error}")
             return
         self.triage.take_back = partial(self._take_back_at, self.messages.cursor)
-        self.triage.engine.wake()
-        self.say(Content.assemble(mark(label), " ", offer.view.subject))
+        self.say(Content.assemble(mark(label), " ", question.view.subject))
         self.messages.move("down")
 
     def _take_back_at(self, place: int) -> None:
@@ -90,15 +93,15 @@ class ListScreen(RelabelScreen):
 
     def __init__(self, *, searching: bool = False) -> None:
         super().__init__()
-        self.shelf = Shelf.ALL
+        self.list_name = ListName.ALL
         self._searching = searching
-        self._listed = self.triage.session.plan
+        self._listed_scores = self.triage.snapshot.scores
         self.query_box = SearchBox(
             placeholder='words, "a phrase", from:name, subject:word', compact=True
         )
 
     def compose_top(self) -> ComposeResult:
-        tabs = Tabs(*(Tab(shelf.value, id=shelf.name) for shelf in Shelf))
+        tabs = Tabs(*(Tab(name.value, id=name.name) for name in ListName))
         tabs.can_focus = False
         self.query_box.display = self._searching
         yield from (tabs, self.query_box)
@@ -111,12 +114,12 @@ class ListScreen(RelabelScreen):
         """While a search is typed, keys are text."""
         return action == "dismiss" or self.focused is not self.query_box
 
-    def show_plan(self) -> None:
+    def show_snapshot(self) -> None:
         """Fill in as mail is read and scored, unless the person has begun to go through it."""
-        super().show_plan()
-        plan = self.triage.session.plan
+        super().show_snapshot()
+        now = self.triage.snapshot
         untouched = self.messages.cursor == 0 and not self.query_box.value
-        if untouched and plan.settled and plan.margins is not self._listed.margins:
+        if untouched and now.is_settled and now.scores is not self._listed_scores:
             self._fill()
 
     def action_turn(self, step: int) -> None:
@@ -128,7 +131,7 @@ class ListScreen(RelabelScreen):
         self.set_focus(self.query_box)
 
     def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
-        self.shelf = Shelf[event.tab.id or ""]
+        self.list_name = ListName[event.tab.id or ""]
         self._fill()
 
     def on_input_changed(self) -> None:
@@ -138,26 +141,29 @@ class ListScreen(RelabelScreen):
         self.messages.focus()
 
     def _fill(self) -> None:
-        self._listed = self.triage.session.plan
-        rows, query = self.browser.shelf(self.shelf), self.query_box.value.strip()
-        self.when_empty = "Nothing matches. Try fewer words." if query else _WHEN_EMPTY[self.shelf]
+        self._listed_scores = self.triage.snapshot.scores
+        rows, query = self.browser.listed(self.list_name), self.query_box.value.strip()
+        self.when_empty = (
+            "Nothing matches. Try fewer words." if query else _WHEN_EMPTY[self.list_name]
+        )
         if not query or not len(rows):
             self.workers.cancel_node(self)
             self._show(rows, True, True)
             return
 
-        def find(workspace: Workspace) -> None:
+        def find(setup: Setup) -> None:
             found = rows[:0]
-            for more in search(workspace.index, rows, query):
-                self.check_wanted()
-                if len(more):
-                    first, found = not len(found), np.append(found, more)
-                    self.tell(self._show, found, first, False)
+            with closing(Index(setup.home)) as index:
+                for more in search(index, rows, query):
+                    self.check_wanted()
+                    if len(more):
+                        first, found = not len(found), np.append(found, more)
+                        self.tell(self._show, found, first, False)
             self.tell(self._show, found, not len(found), True)
 
         self.in_background(find)
 
     def _show(self, rows: Rows, first: bool, complete: bool) -> None:
         self.messages.set_rows(rows, keep_place=not first)
-        plural = "s" * (len(rows) != 1)
-        self.caption.put(Content(f"{len(rows):,} message{plural}" + " so far…" * (not complete)))
+        count = counted(len(rows), "message")
+        self.caption.put(Content(count if complete else f"{count} so far…"))

@@ -11,10 +11,10 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from mailtriage.core.browser import Browser
+from mailtriage.core.judging import Judged
+from mailtriage.core.pool import no_rows
 from mailtriage.learn.features import Rows
-from mailtriage.session.browser import Browser
-from mailtriage.session.pool import no_rows
-from mailtriage.session.verdicts import Judged
 from mailtriage.ui.keys import lines_moved
 from mailtriage.ui.reader import local_time
 
@@ -81,11 +81,12 @@ class MessageList(ScrollView):
     def _cells(self, judged: Judged | None, row: int, width: int) -> list[tuple[str, str]]:
         if not judged:
             return [("muted", "(no longer in the mailbox)")]
-        filter, summary = self.browser.filter, judged.summary
+        now, summary = self.browser.snapshot, judged.summary
         label = judged.entry.label if judged.entry else None
-        verdict = filter.verdict(judged.margin) if filter else ""
-        skipped = summary.id in self.browser.session.labels.skipped
-        note = "out" if row in self.struck else label or "skip" * skipped
+        verdict = now.filter.cutoffs.verdict(judged.margin) if now.filter else ""
+        note = label or ("skip" if now.decisions.is_decided(summary.id) else "")
+        if row in self.struck:
+            note = "out"
         sender = summary.sender.rpartition("<")[0].strip('" ') or summary.sender
         return [
             (label or "muted", f"{note:<6}"),
@@ -93,7 +94,7 @@ class MessageList(ScrollView):
             ("muted", " " * 6 if judged.score is None else f"{judged.score:<6.2f}"),
             ("muted", f"{local_time(summary.received, '%Y-%m-%d'):<11}"),
             ("", set_cell_size(sender, min(max(width // 5, 12), 28)) + "  "),
-            ("muted" * (row in self.struck), summary.subject or "(no subject)"),
+            ("muted" if row in self.struck else "", summary.subject or "(no subject)"),
         ]
 
     def go(self, place: int) -> None:

@@ -10,7 +10,7 @@ from textual import events
 from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 
-from mailtriage.ui.terminal_app import KeysRead
+from mailtriage.ui.keys_read import KeysRead
 
 POLL = 0.05  # seconds; a lone escape and the order to stop are noticed this often
 TERMINATED = 128 + signal.SIGTERM

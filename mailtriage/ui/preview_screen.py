@@ -7,8 +7,8 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
 from textual.widgets import Footer, Static
 
-from mailtriage.session.browser import Browser
-from mailtriage.session.plan import Offer
+from mailtriage.core.browser import Browser
+from mailtriage.core.questions import Question
 from mailtriage.ui.base import BACK, MOVEMENT, Caption, TriageScreen, bind
 from mailtriage.ui.message_list import HEADINGS, MessageList
 from mailtriage.ui.reader import Reader
@@ -30,11 +30,12 @@ class PreviewScreen(TriageScreen[T]):
 
     def __init__(self) -> None:
         super().__init__()
-        self.browser = Browser(self.triage.session)
+        self.browser = Browser(self.triage.core)
         self.messages = MessageList(self.browser)
         self.reader = Reader(self.triage.group_keys)
         self.caption = Caption(id="caption")
-        self.previewed: Offer | None = None
+        self.previewed: Question | None = None
+        self._previewed_row: int | None = None
         self._source = False
 
     def compose_top(self) -> ComposeResult:
@@ -56,12 +57,12 @@ class PreviewScreen(TriageScreen[T]):
         self._follow_cursor()
 
     def _follow_cursor(self) -> None:
-        if not self.previewed or self.previewed.row != self.messages.row:
+        if not self.previewed or self._previewed_row != self.messages.row:
             self._preview()
 
     def _preview(self) -> None:
-        row = self.messages.row
-        self.previewed = self.triage.session.offer(row) if row else None
+        row = self._previewed_row = self.messages.row
+        self.previewed = self.browser.question(row) if row else None
         if self.previewed:
             self.reader.show_message(self.previewed, source=self._source)
         else:

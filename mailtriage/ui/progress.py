@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
-from mailtriage.session.loop import Session
-from mailtriage.store.label_store import Entry, Label
-from mailtriage.store.watcher import Reading
+from mailtriage.core.snapshot import Snapshot
+from mailtriage.store.entries import Entry, Label
 
 _BARS = "▁▂▃▄▅▆▇█"
 MARKS = {Label.SPAM: ("✗ spam", "$text-error"), Label.HAM: ("✓ ham ", "$text-success")}
@@ -17,40 +16,46 @@ def mark(label: Label | None) -> tuple[str, str]:
     return MARKS[label] if label else ("· skip", "$text-muted")
 
 
-def activity(session: Session, reading: Reading) -> str:
-    plan = session.plan
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def activity(now: Snapshot) -> str:
+    reading = now.reading
+    if reading.trouble:
+        return "Waiting for the mailbox"
     if not reading.done and reading.found:
         return f"Reading {reading.read:,} of {reading.found:,}"
-    if not plan.settled or plan.revision != session.labels.revision:
-        return f"Refining {plan.refined:.0%}" if plan.pool.copies else "Reading"
+    if not now.is_settled:
+        return f"Refining {now.share_scored:.0%}" if now.pool.copies else "Reading"
     return "Up to date" if reading.done else "Looking for new mail"
 
 
-def counts(session: Session) -> str:
-    labelled = session.labels.counts
-    total = len(session.plan.pool.rows)
+def counts(now: Snapshot) -> str:
+    labelled, total = now.decisions.counts, len(now.pool.rows)
     return f"{total:,} messages · {labelled[Label.SPAM]:,} spam, {labelled[Label.HAM]:,} ham"
 
 
-def outlook(session: Session) -> str:
-    labelled, estimate = session.labels.counts, session.plan.estimate
-    if missing := [label for label in Label if not labelled[label]]:
+def outlook(now: Snapshot) -> str:
+    estimate = now.scores.estimate
+    if missing := now.decisions.missing_labels:
         return f"Looking for the first {' and '.join(missing)}"
     if not estimate:
         return "Too early to count mistakes"
     return f"Probably {estimate.low:,} to {estimate.high:,} still wrong"
 
 
-def is_done(session: Session, reading: Reading) -> bool:
-    estimate = session.plan.estimate
-    return reading.done and estimate is not None and not estimate.worth_more_keys
+def is_done(now: Snapshot) -> bool:
+    estimate = now.scores.estimate
+    has_all_mail = now.reading.done and not now.reading.trouble
+    return has_all_mail and estimate is not None and not estimate.worth_more_keys
 
 
-def history(session: Session) -> list[float]:
+def history(now: Snapshot) -> list[float]:
     """The estimate at each key, and now."""
-    past = [step[0].estimate for step in session.labels.steps.values()]
-    now = session.plan.estimate
-    return [value for value in (*past, now and now.likely) if value is not None]
+    past = [answer.estimate for answer in now.decisions.answers]
+    latest = now.scores.estimate.likely if now.scores.estimate else None
+    return [value for value in (*past, latest) if value is not None]
 
 
 def plot(values: Sequence[float], width: int, height: int = 1) -> str:
@@ -67,5 +72,5 @@ def plot(values: Sequence[float], width: int, height: int = 1) -> str:
 
 
 def step_line(step: Sequence[Entry], subject: str) -> Content:
-    group = f"+{len(step) - 1} " * (len(step) > 1)
+    group = f"+{len(step) - 1} " if len(step) > 1 else ""
     return Content.assemble(mark(step[0].label), " ", group, subject or "(no subject)")

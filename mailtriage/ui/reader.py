@@ -13,8 +13,8 @@ from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from mailtriage.core.questions import Question
 from mailtriage.learn.clues import PUNCTUATION
-from mailtriage.session.plan import Offer
 from mailtriage.ui.keys import lines_moved
 
 LONGEST_RUN = 2000  # characters wrapped at once
@@ -29,23 +29,26 @@ def local_time(moment: int | None, pattern: str = "%a %d %b %Y, %H:%M") -> str:
     return time.strftime(pattern, time.localtime(moment)) if moment else "No date"
 
 
-def heading(offer: Offer, group_keys: str) -> list[Line]:
-    view, body = offer.view, offer.view.body
+def heading(question: Question, group_keys: str) -> list[Line]:
+    view, body = question.view, question.view.body
     sender = f"{view.name} <{view.address}>" if view.name and view.address else view.name
     to = view.recipients if len(view.recipients) <= 66 else view.recipients[:65] + "…"
     files = ", ".join(item.name or item.kind for item in body.attachments[:12])
-    more = f" and {len(body.attachments) - 12} more" * (len(body.attachments) > 12)
+    more = f" and {len(body.attachments) - 12} more" if len(body.attachments) > 12 else ""
     lines = [
         ("subject", view.subject or "(no subject)"),
         ("field", f"From    {sender or view.address or '(no sender)'}"),
         ("field", f"To      {to}" if to else ""),
-        ("field", f"Date    {local_time(view.received)}  ·  {offer.copy.folder or 'stored copy'}"),
+        (
+            "field",
+            f"Date    {local_time(view.received)}  ·  {question.filed.folder or 'stored copy'}",
+        ),
         ("field", f"Files   {files}{more}" if files else ""),
         *(("warning", f"! {warning}") for warning in (*view.warnings, *body.notices)),
-        ("good", "✓ You have written to this sender" * offer.written_to),
+        ("good", "✓ You have written to this sender" if question.written_to else ""),
     ]
-    if count := offer.lookalikes:
-        plural = "s" * (count > 1)
+    if count := question.lookalikes:
+        plural = "s" if count > 1 else ""
         lines.append(("note", f"≈ Campaign: {count} look-alike{plural}. {group_keys} labels all"))
     return [(style, text) for style, text in lines if text]
 
@@ -72,14 +75,14 @@ class Reader(ScrollView, can_focus=False):
         return width >= SMALLEST.width and height >= SMALLEST.height
 
     def show_message(
-        self, offer: Offer, *, source: bool = False, marks: Mapping[str, str] | None = None
+        self, question: Question, *, source: bool = False, marks: Mapping[str, str] | None = None
     ) -> None:
         """`marks` gives the style of each word to highlight."""
-        text = offer.view.source_text if source else offer.view.body.text
-        top = [] if source else [*heading(offer, self._group_keys), ("rule", "")]
+        text = question.view.source_text if source else question.view.body.text
+        top = [] if source else [*heading(question, self._group_keys), ("rule", "")]
         body = [("", line) for line in text.split("\n")] if text else [("muted", "(no text)")]
         self.show([*top, *body], marks)
-        self.showing = offer.id
+        self.showing = question.id
 
     def show(self, lines: Sequence[Line], marks: Mapping[str, str] | None = None) -> None:
         self._source, self._marks = lines, marks or {}
@@ -121,7 +124,7 @@ class Reader(ScrollView, can_focus=False):
             ]
         if kind or text.startswith(">"):
             return [(kind or "muted", text)]
-        return [("muted" * (at % 2), piece) for at, piece in enumerate(_TARGET.split(text))]
+        return [("muted" if at % 2 else "", piece) for at, piece in enumerate(_TARGET.split(text))]
 
     def _rewrap(self) -> None:
         self._width = max(self.scrollable_content_region.width - 1, 10)
@@ -153,7 +156,7 @@ class Reader(ScrollView, can_focus=False):
                 yield kind.removeprefix("clipped"), line
                 continue
             for start in range(0, len(line), LONGEST_RUN):
-                hang = 8 * (kind == "field")  # a long value stays clear of the labels
+                hang = 8 if kind == "field" else 0  # a long value stays clear of the labels
                 run = Text(line[start + hang : start + LONGEST_RUN])
                 for at, piece in enumerate(run.wrap(self.app.console, self._width - hang)):
                     yield kind, (" " * hang if at else line[:hang]) + piece.plain

@@ -5,7 +5,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import ClassVar
 
-import numpy as np
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
@@ -13,10 +12,12 @@ from textual.content import Content
 from textual.widgets import DataTable, Footer, Static
 
 from mailtriage.actions.destination import appearing_whole
+from mailtriage.core.browser import Browser
+from mailtriage.core.core import Core
+from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError, explain
 from mailtriage.evaluate import report_text as text
 from mailtriage.evaluate.report import Options, Report, build_report
-from mailtriage.session.workspace import Workspace
 from mailtriage.ui.base import BACK, MOVEMENT, Caption, TriageScreen
 from mailtriage.ui.keys import lines_moved
 from mailtriage.ui.list_screen import RelabelScreen
@@ -52,7 +53,7 @@ class ReportScreen(TriageScreen[None]):
         yield Footer(show_command_palette=False, compact=True)
 
     def on_screen_resume(self) -> None:
-        if self._revision != self.triage.session.labels.revision:
+        if self._revision != self.triage.snapshot.decisions.revision:
             self._build()
 
     def action_move(self, way: str) -> None:
@@ -77,9 +78,10 @@ class ReportScreen(TriageScreen[None]):
         if not self.report or not self.report.ccv:
             return
         number = self.query_one(DataTable).cursor_row
-        rows = [mistake.row for mistake in self.report.ccv.folds[number].mistakes]
-        if rows:
-            self.app.push_screen(RelabelScreen(f"Mistakes in fold {number + 1}", np.array(rows)))
+        ids = [mistake.id for mistake in self.report.ccv.folds[number].mistakes]
+        if ids:
+            rows = Browser(self.triage.core).rows_of(ids)
+            self.app.push_screen(RelabelScreen(f"Mistakes in fold {number + 1}", rows))
         else:
             self._say(f"Fold {number + 1} made no mistakes. ← and → choose another.")
 
@@ -91,7 +93,7 @@ class ReportScreen(TriageScreen[None]):
             return
         path = Path.cwd() / f"mailtriage-report-{datetime.now():%Y%m%d-%H%M%S}.txt"
         try:
-            with appearing_whole(path, self.triage.session.workspace.setup.sources) as partial:
+            with appearing_whole(path, self.triage.snapshot.setup.sources) as partial:
                 partial.write_text(text.full_text(self.report), encoding="utf-8")
         except (TriageError, OSError) as error:
             self.show_problem(explain(error))
@@ -99,17 +101,18 @@ class ReportScreen(TriageScreen[None]):
             self._say(f"Saved {path.name} in the current folder.")
 
     def _build(self) -> None:
-        self._revision, self.report = self.triage.session.labels.revision, None
+        self._revision, self.report = self.triage.snapshot.decisions.revision, None
         options = self.options
         self._say("Reading the labels…")
 
         def on_fold(done: int, total: int) -> None:
             self.tell(self._say, f"Working: fold {done} of {total}…")
 
-        def build(workspace: Workspace) -> None:
-            for report in build_report(workspace, options, on_fold, self.check_wanted):
-                figures = text.comparison_text(report) if report.ccv else ""
-                self.tell(self._show, report, figures)
+        def build(setup: Setup) -> None:
+            with Core(setup) as core:
+                for report in build_report(core, options, on_fold, self.check_wanted):
+                    figures = text.comparison_text(report) if report.ccv else ""
+                    self.tell(self._show, report, figures)
             self.tell(self._say, f"k = {report.used.k}, v = {report.used.v}" if report.ccv else "")
 
         self.in_background(build)

@@ -1,12 +1,11 @@
 """What the screens that label share: undo, redo, and taking back a key that was not meant."""
 
-from collections.abc import Callable, Sequence
 from functools import partial
 
 from textual.content import Content
 
+from mailtriage.core import events
 from mailtriage.errors import TriageError
-from mailtriage.store.label_store import Entry
 from mailtriage.ui.base import TriageScreen
 
 
@@ -18,35 +17,33 @@ class SteppingScreen(TriageScreen[None]):
         raise NotImplementedError
 
     def action_undo(self) -> None:
-        if self._step("undo", "undone", self.triage.session.undo):
-            self.triage.take_back = partial(self._reverse, self.triage.session.redo)
+        if self._step("undo", "undone", events.Undone()):
+            self.triage.take_back = partial(self._reverse, events.Redone())
 
     def action_redo(self) -> None:
-        if self._step("redo", "redone", self.triage.session.redo):
-            self.triage.take_back = partial(self._reverse, self.triage.session.undo)
+        if self._step("redo", "redone", events.Redone()):
+            self.triage.take_back = partial(self._reverse, events.Undone())
 
     def take_label_back(self) -> None:
-        self._reverse(partial(self.triage.session.undo, redoable=False))
+        self._reverse(events.Undone(was_stray=True))
 
-    def _reverse(self, change: Callable[[], object]) -> None:
+    def _reverse(self, event: events.Event) -> None:
         try:
-            change()
+            self.triage.apply(event)
         except TriageError as error:
             self.show_problem(f"A stray key could not be taken back. {error}")
             return
-        self.triage.engine.wake()
         self.say("A stray key was taken back.")
 
-    def _step(self, verb: str, done: str, change: Callable[[], Sequence[Entry]]) -> bool:
+    def _step(self, verb: str, done: str, event: events.Event) -> bool:
         try:
-            entries = change()
+            step = self.triage.apply(event).last_step
         except TriageError as error:
             self.say(f"Not {done}. {error}")
             return False
-        self.triage.engine.wake()
-        if not entries:
+        if not step:
             self.say(f"There is nothing to {verb}.")
             return False
-        many = f" on {len(entries):,} messages" if len(entries) > 1 else ""
-        self.say(f"{done.title()}: {entries[0].label or 'skip'}{many}.")
+        many = f" on {len(step):,} messages" if len(step) > 1 else ""
+        self.say(f"{done.title()}: {step[0].label or 'skip'}{many}.")
         return True

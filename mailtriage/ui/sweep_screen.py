@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Footer, Static
 
-from mailtriage.session.workspace import Workspace
+from mailtriage.core.setup import Setup
 from mailtriage.sweep.plan import Move, SweepPlan
 from mailtriage.sweep.sweeper import Sweeper
 from mailtriage.ui.base import BACK, MOVEMENT, Caption, TriageScreen
@@ -48,7 +48,7 @@ class SweepScreen(TriageScreen[None]):
 
     def action_unsweep(self) -> None:
         if self.plan and self.was_seen():
-            paths = self.triage.session.workspace.setup.sources.paths
+            paths = self.triage.snapshot.setup.sources.paths
             self._do(lambda sweeper: sweeper.undo(paths).lines())
 
     def show_problem(self, text: str) -> None:
@@ -73,8 +73,8 @@ class SweepScreen(TriageScreen[None]):
         self.plan = None
         self.reader.show([("muted", "Judging every message…")])
 
-        def work(workspace: Workspace) -> None:
-            sweeper = Sweeper(workspace.setup, lambda read, found: self.check_wanted())
+        def work(setup: Setup) -> None:
+            sweeper = Sweeper(setup, lambda read, found: self.check_wanted())
             outcome, *details = change(sweeper) or [""]
             self.tell(self.caption.put, Content(outcome))
             self.tell(self._show, sweeper.plan(), details)

@@ -8,17 +8,10 @@ from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.driver import Driver
-from textual.message import Message
+
+from mailtriage.ui.keys_read import KeysRead
 
 T = TypeVar("T")
-
-
-class KeysRead(Message):
-    """All the keys that one read of the terminal gave."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.keys: list[events.Key] = []
 
 
 class TerminalApp(App[T]):

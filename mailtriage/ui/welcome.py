@@ -15,7 +15,7 @@ from textual.widgets import DirectoryTree, Footer, Input, OptionList, Static
 from mailtriage.errors import TriageError, explain
 from mailtriage.mail.clean import one_line
 from mailtriage.mail.sources import discover
-from mailtriage.session.usual_places import usual_mailboxes
+from mailtriage.mail.usual_places import usual_mailboxes
 from mailtriage.ui.terminal_app import TerminalApp
 
 DEMO = Path()

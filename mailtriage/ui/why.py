@@ -5,10 +5,10 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Static
 
+from mailtriage.core.browser import Reasons
 from mailtriage.learn.clues import Clue
 from mailtriage.learn.features import BODY, HEAD
 from mailtriage.mail.clean import one_line
-from mailtriage.session.browser import Reasons
 from mailtriage.ui.progress import mark
 
 LISTED = 6
@@ -22,9 +22,8 @@ class WhyPanel(Horizontal):
     def show(self, reasons: Reasons) -> dict[str, str]:
         """Gives the words to highlight in the message."""
         judged = reasons.judged
-        likelier = "spam" if (judged.margin or 0) > 0 else "ham"
-        unsure = ", but unsure" * (judged.verdict == "unsure")
-        self.border_title = f"The filter says {likelier}{unsure}: score {judged.score:.2f}"
+        unsure = ", but unsure" if judged.verdict == "unsure" else ""
+        self.border_title = f"The filter says {judged.likelier}{unsure}: score {judged.score:.2f}"
         self.border_subtitle = "0 is ham, 1 is spam · @ marks a header"
         named = [clue for clue in reasons.clues if clue.text]
         sides = {

@@ -12,8 +12,9 @@ from mailtriage.learn.digest import Digest, digest
 from mailtriage.learn.estimate import Guess, estimate_errors
 from mailtriage.learn.features import BLOCKS, LENGTHS, encode
 from mailtriage.learn.grams import WIDTH
-from mailtriage.learn.learner import Example, carry_on
+from mailtriage.learn.learner import Example
 from mailtriage.learn.sampling import draw_check
+from mailtriage.learn.work import finish
 from mailtriage.mail.message import Message
 from tests.support import message, sample
 
@@ -42,7 +43,7 @@ def test_the_svm_finds_the_solution_that_scikit_learn_finds(one_by_one):
     learner, filter = svm.Svm(), None
     known = examples(learner, range(130))
     for count in range(1 if one_by_one else 130, 131):
-        filter = learner.fit(dict(list(known.items())[:count]), filter, carry_on)
+        filter = finish(learner.fit(dict(list(known.items())[:count]), filter))
     reference = LinearSVC(C=svm.C, intercept_scaling=svm.BIAS**0.5, tol=1e-8, max_iter=10**5)
     reference.fit(matrix([e.vector for e in known.values()]), [e.spam for e in known.values()])
     others = encode(digests()[130:250])
@@ -63,13 +64,13 @@ def test_the_filter_can_tell_mail_apart_by_its_layout_alone():
 
     calm, loud = "Rates fell again. Call me today.", "RATES FELL AGAIN.\n\nCALL ME TODAY."
     known = {"calm": Example(seen(calm), False), "loud": Example(seen(loud), True)}
-    filter = svm.Svm().fit(known, None, carry_on)
+    filter = finish(svm.Svm().fit(known, None))
     margins = filter.margins([seen("Lunch was good. See you."), seen("WIN BIG.\n\nACT NOW.")])
     assert margins[0] < 0 < margins[1]
 
 
 def test_the_clues_add_up_to_the_margin():
-    filter = svm.Svm().fit(examples(svm.Svm(), range(60)), None, carry_on)
+    filter = finish(svm.Svm().fit(examples(svm.Svm(), range(60)), None))
     for one in digests()[100:110]:
         total = sum(clue.push for clue in clues(filter, one)) + filter.bias
         assert total == pytest.approx(filter.margins(encode([one]))[0], abs=1e-4)
@@ -81,7 +82,7 @@ def test_a_big_campaign_does_not_swamp_the_filter():
     lead = next(d for d, (_, kind) in zip(digests(), sample(), strict=False) if kind == "spam")
     copies = encode([lead._replace(body=lead.body + b" %d" % number) for number in range(600)])
     crowded = known | {f"copy{at}": Example(vector, True) for at, vector in enumerate(copies)}
-    before, after = (learner.fit(e, None, carry_on).margins(others) for e in (known, crowded))
+    before, after = (finish(learner.fit(e, None)).margins(others) for e in (known, crowded))
     assert np.abs(before - after).mean() < 0.02
 
 
@@ -89,7 +90,7 @@ def test_a_big_campaign_does_not_swamp_the_filter():
 def test_every_filter_learns_the_sample(name):
     learner = learner_named(name)
     held = examples(learner, range(0, 500, 5))
-    filter = learner.fit(examples(learner, [at for at in range(500) if at % 5]), None, carry_on)
+    filter = finish(learner.fit(examples(learner, [at for at in range(500) if at % 5]), None))
     called = filter.margins([example.vector for example in held.values()]) > 0
     assert np.mean(called == [example.spam for example in held.values()]) > 0.85
 

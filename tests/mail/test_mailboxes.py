@@ -3,10 +3,10 @@ import shutil
 
 import pytest
 
+from mailtriage.index.database import Index
+from mailtriage.index.indexer import update
 from mailtriage.mail.sources import discover
 from mailtriage.store.home import Home
-from mailtriage.store.index import Index
-from mailtriage.store.indexer import update
 from tests.support import message, snapshot, write_maildir, write_mbox
 
 
@@ -129,7 +129,11 @@ def read(index, found):
     """How many messages had to be read, and the subjects now in the index."""
     counts = [0]
     update(index, found, lambda done, _: counts.append(done))
-    rows = [row for group in index.groups(index.folder_ids().values()) for row in group.rows]
+    rows = [
+        row
+        for group in index.groups(folder.number for folder in index.folders())
+        for row in group.rows
+    ]
     return counts[-1], sorted(s.subject for s in index.summaries(map(int, rows)).values())
 
 

@@ -12,8 +12,10 @@ import sys
 
 import pytest
 
+from mailtriage.core.catching_up import read_mail
+from mailtriage.core.core import Core
+from mailtriage.core.setup import Setup
 from mailtriage.mail.sources import discover
-from mailtriage.session.workspace import Setup, Workspace
 from mailtriage.store.home import Home
 from tests.support import COMMAND, message, write_maildir, write_mbox
 
@@ -194,15 +196,15 @@ def test_what_may_not_be_read_is_counted_until_it_may(root, mode):
 
 def test_an_mbox_that_fails_after_it_was_found_is_counted_and_tried_again(root, home):
     box = write_mbox(root / "box", [message("Boxed")])
-    with Workspace(Setup(Home(home), discover([root]), {})) as workspace:
+    with Core(Setup(Home(home), discover([root]))) as core:
         box.unlink()
         box.symlink_to("box")
-        workspace.update_index()
-        assert (len(workspace.pool().rows), workspace.pool().skipped) == (1, {"unreadable": 1})
+        pool = read_mail(core).pool
+        assert (len(pool.rows), pool.left_out) == (1, {"unreadable": 1})
         box.unlink()
         write_mbox(box, [message("Boxed")])
-        workspace.update_index()
-        assert (len(workspace.pool().rows), workspace.pool().skipped) == (2, {})
+        pool = read_mail(core).pool
+        assert (len(pool.rows), pool.left_out) == (2, {})
 
 
 def test_thunderbirds_deleted_mail_is_skipped_in_either_store(cli, tmp_path):

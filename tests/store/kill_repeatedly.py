@@ -8,22 +8,25 @@ import os
 import random
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mailtriage.actions import export, learn  # noqa: F401  (kills should not hit imports)
 from mailtriage.actions.status import status
 from mailtriage.cli import failures, jobs, learning, sweeping  # noqa: F401
+from mailtriage.core.catching_up import read_mail
+from mailtriage.core.core import Core
+from mailtriage.core.setup import Setup
 from mailtriage.mail.sources import discover
-from mailtriage.session.loop import Session
-from mailtriage.session.workspace import Setup, Workspace
 from mailtriage.store.home import Home
-from mailtriage.store.label_store import Label
-from tests.support import Cli, answers, sample, sample_maildir, sorted_sample
+from tests.core.driving import Session, truth
+from tests.support import Cli, sample, sample_maildir, sorted_sample
 
 MESSAGES = 300
 TAUGHT = 150
@@ -44,15 +47,11 @@ def child(renames, command, *arguments):
     print("ready", flush=True)
     if command != "label":
         sys.exit(failures.run([command, *arguments]))
-    session = Session(Setup(Home.default(), discover([Path(arguments[0])]), {}))
-    session.workspace.update_index()
+    session = Session(Home.default().root, Path(arguments[0]), durable=True)
     for _ in range(KEYS):
-        session.refine()
-        while not (offer := session.next()):
-            session.refine()
-        label = Label(answers()[session.workspace.fetch(offer.id, offer.row).message.message_id])
-        session.label(label)
-        print(offer.id, label, flush=True)
+        question = session.settle()
+        session.label(label := truth(question))
+        print(question.id, label, flush=True)
 
 
 class Trials:
@@ -99,14 +98,16 @@ class Trials:
             shutil.copytree(self.folder / home, self.home)
 
     def next_start(self):
-        with Workspace(Setup(Home(self.home), discover([self.maildir]), {})) as workspace:
-            for db in (workspace.store.db, workspace.index.db):
-                assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-            workspace.update_index()
-            counts = status(workspace)
+        for name in ("labels.sqlite3", "cache/index.sqlite3"):
+            if (self.home / name).exists():
+                with closing(sqlite3.connect(self.home / name)) as db:
+                    assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        with Core(Setup(Home(self.home), discover([self.maildir]))) as core:
+            labelled = read_mail(core).decisions.labelled
+            counts = status(core)
             assert (counts.messages, counts.copies) == (MESSAGES, MESSAGES)
-            assert all(map(workspace.store.copy_of, workspace.labels.current))
-            return {id: entry.label for id, entry in workspace.labels.current.items()}
+            assert all(map(core.storage.store.copy_of, labelled))
+            return {id: entry.label for id, entry in labelled.items()}
 
     def files(self):
         return {path: path.read_bytes() for path in self.maildir.rglob("*") if path.is_file()}

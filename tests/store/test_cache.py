@@ -7,12 +7,11 @@ from contextlib import closing
 
 import pytest
 
+from mailtriage.index.database import Index
+from mailtriage.index.indexer import update
 from mailtriage.mail.message import Message
 from mailtriage.mail.sources import discover
-from mailtriage.store.departures import former_folders
 from mailtriage.store.home import Home
-from mailtriage.store.index import Index
-from mailtriage.store.indexer import update
 from tests.support import message, write_maildir, write_mbox
 
 SECRET = message("zanzibar", "zanzibar " * 400)
@@ -85,7 +84,7 @@ def test_a_move_is_remembered_though_another_mailbox_is_read_first(cli, tmp_path
     cli("index", write_maildir(tmp_path / "other", [message("Other")]))
     cli("index", root)
     with closing(Index(Home(cli.home))) as index:
-        assert former_folders(index) == {Message(SECRET).id: {junk}}
+        assert index.former_folders() == {Message(SECRET).id: {junk}}
 
 
 def test_many_small_deletions_leave_no_scraps(home, tmp_path):

@@ -1,4 +1,6 @@
+import json
 import os
+import re
 import resource
 import shutil
 import signal
@@ -21,7 +23,7 @@ def test_kills_at_random_points_lose_nothing():
 
 
 def test_a_label_that_does_not_fit_on_the_disk_is_not_acknowledged(taught):
-    large = message(body=os.urandom(300_000).hex())
+    large = message(body=os.urandom(120_000).hex())
     result = taught("learn", "--spam", "-", input=large, expect=1, **disk_full_at(100_000))
     assert result.stdout == b""
     assert b"disk has room" in result.stderr
@@ -51,14 +53,21 @@ def make_read_only(root):
         path.chmod(0o500 if path.is_dir() else 0o400)
 
 
-def test_a_read_only_home_is_explained_and_loses_no_mail(taught):
+def test_a_read_only_home_can_be_read_and_says_why_it_takes_no_label(taught, maildir):
     make_read_only(taught.home)
     before = snapshot(taught.home)
     result = run_bound_by_modes("learn", "--spam", "-")
     assert (result.returncode, result.stdout) == (1, b"")
     assert b"is writable" in result.stderr
     result = run_bound_by_modes("classify", "-p", "-e")
-    assert (result.returncode, result.stdout) == (3, message())
+    assert result.returncode == 0
+    assert re.fullmatch(
+        rb"X-Mailtriage: \w+; score=(?!0.5000).*\n", result.stdout[: -len(message())]
+    )
+    status = json.loads(run_bound_by_modes("status", maildir, "--json").stdout)
+    assert (status["messages"], sum(status["labelled"].values())) == (300, 300)
+    exported = run_bound_by_modes("export", "--format", "jsonl", "--output", "-").stdout
+    assert len(exported.splitlines()) == 300
     assert snapshot(taught.home) == before
 
 

@@ -1,9 +1,10 @@
 from contextlib import closing
 
+from mailtriage.core.decisions import Decisions
 from mailtriage.mail.message import Message
+from mailtriage.store.entries import Entry, Label, Pick
 from mailtriage.store.home import Home
-from mailtriage.store.label_store import Entry, Label, LabelStore, Pick, StoredCopy, pack
-from mailtriage.store.labels import Labels
+from mailtriage.store.label_store import FiledMessage, LabelStore
 from tests.support import message
 
 RAW = message("Contested")
@@ -11,17 +12,17 @@ ID = Message(RAW).id
 
 
 def record(store, label, pick):
-    return store.record([Entry(ID, label, pick)], [StoredCopy(ID, None, "", pack(RAW))])
+    return store.record([Entry(ID, label, pick)], [FiledMessage(ID, Message(RAW))])
 
 
 def test_a_key_pressed_while_an_import_runs_wins_until_it_is_undone(cli, home):
     with closing(LabelStore(Home(home))) as store:
         key = record(store, Label.HAM, Pick.UNCERTAIN)
         record(store, Label.SPAM, Pick.IMPORTED)  # the import had looked before the key
-        assert Labels(store).label_of(ID) is Label.HAM
+        assert Decisions().after(store.entries_after(0)).label_of(ID) is Label.HAM
         assert cli("classify", input=RAW, expect=1).stdout.endswith(b"labelled\n")
         store.undo(key, [ID])
-        assert Labels(store).label_of(ID) is Label.SPAM
+        assert Decisions().after(store.entries_after(0)).label_of(ID) is Label.SPAM
         assert cli("classify", input=RAW, expect=0).stdout.endswith(b"labelled\n")
 
 

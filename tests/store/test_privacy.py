@@ -18,8 +18,8 @@ sys.addaudithook(watch)
 CRASH = """
 import mailtriage.mail.identity
 
-def identify(headers, subject, body):
-    raise ValueError(subject, body)
+def identify(headers, body):
+    raise ValueError(headers, body)
 
 mailtriage.mail.identity.identify = identify
 """

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from mailtriage.core.decisions import Decisions
 from mailtriage.learn.estimate import Guess
 from mailtriage.store.home import Home
 from mailtriage.store.label_store import LabelStore
-from mailtriage.store.labels import Labels
 from tests.actions.mail import held, like
 from tests.support import message, write_maildir
 
@@ -103,7 +103,7 @@ def test_a_format_1_store_opens_whole(cli, tmp_path):
     # Today's ids must still find yesterday's labels.
     assert cli("classify", input=mail[0], expect=1).stdout.endswith(b"labelled\n")
     with closing(LabelStore(Home(cli.home))) as store:
-        labels = Labels(store)
+        labels = Decisions().after(store.entries_after(0))
     assert len(labels.skipped) == 1
     assert labels.checks() == [Guess(-0.5, 12.0, spam=False)]
-    assert sum(entry.pick == "imported" for entry in labels.current.values()) == 2
+    assert sum(entry.pick == "imported" for entry in labels.labelled.values()) == 2

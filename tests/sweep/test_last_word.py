@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from mailtriage.core.setup import Setup
 from mailtriage.mail.sources import discover
-from mailtriage.session.workspace import Setup
 from mailtriage.store.home import Home
 from mailtriage.sweep.sweeper import Sweeper
 from tests.actions.mail import held, labelled, like

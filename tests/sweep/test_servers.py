@@ -78,7 +78,7 @@ def test_nothing_moves_to_a_folder_that_mbsync_will_not_upload(taught, server, t
     before = snapshot(local)
     for options in ([], ["--to", "Held"], ["--to", write_maildir(tmp_path / "outside", [])]):
         said = taught("sweep", local, "--yes", *options, expect=1).stderr
-        assert b"The server could lose the mail" in said
+        assert b"The server could lose or double the mail" in said
     assert snapshot(local) == before
 
 
@@ -111,7 +111,7 @@ def test_nothing_moves_to_a_folder_that_offlineimap_filters_out(taught, server, 
     offlineimap(account, local, "folderfilter = lambda name: name == 'INBOX'")()
     assert b"does not exist" in taught("sweep", local, "--yes", expect=1).stderr
     write_maildir(local / "Junk", [])
-    assert b"never synced" in taught("sweep", local, "--yes", expect=1).stderr
+    assert b"does not sync" in taught("sweep", local, "--yes", expect=1).stderr
     assert len(held(local / "INBOX")) == 1
 
 

@@ -1,13 +1,13 @@
-"""The real app under Textual's pilot, with its real indexer and engine."""
+"""The real app under Textual's pilot, with its real indexer and refiner."""
 
 import asyncio
 from contextlib import asynccontextmanager
 
+from mailtriage.core.core import Core
+from mailtriage.core.setup import Setup
+from mailtriage.index.background import BackgroundIndexer
 from mailtriage.mail.sources import discover
-from mailtriage.session.loop import Session
-from mailtriage.session.workspace import Setup
 from mailtriage.store.home import Home
-from mailtriage.store.watcher import Watcher
 from mailtriage.ui.app import TriageApp
 from mailtriage.ui.key_gate import LULL
 from mailtriage.ui.keys import keymap
@@ -19,7 +19,7 @@ class Person:
 
     @property
     def labels(self):
-        return {id: entry.label for id, entry in self.app.session.labels.current.items()}
+        return {id: entry.label for id, entry in self.app.snapshot.decisions.labelled.items()}
 
     @property
     def message(self):
@@ -51,13 +51,13 @@ class Person:
 @asynccontextmanager
 async def running(home, *paths, size=(80, 24), keys=None):
     setup = Setup(Home(home), discover(paths), {})
-    session, watcher = Session(setup, seed=0), Watcher(setup.home, paths)
-    app = TriageApp(session, watcher, keymap(keys or {}, setup.home.config))
+    core, indexer = Core(setup), BackgroundIndexer(setup.home, paths)
+    app = TriageApp(core, indexer, keymap(keys or {}, setup.home.config), seed=0)
     try:
         async with app.run_test(size=size, notifications=True) as pilot:
             person = Person(pilot)
             await person.sees("Up to date")
             yield person
     finally:
-        watcher.stop()
+        indexer.stop()
     assert app.failure is None

@@ -8,9 +8,9 @@ from contextlib import closing
 
 import pytest
 
+from mailtriage.core.decisions import Decisions
 from mailtriage.store.home import Home
 from mailtriage.store.label_store import LabelStore
-from mailtriage.store.labels import Labels
 from tests.support import message, snapshot, write_mbox
 
 MESSAGE = b"Date    "
@@ -23,7 +23,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses a pseudo-t
 def steps(home):
     """The label of each step that stands."""
     with closing(LabelStore(Home(home))) as store:
-        return [step[0].label for step in Labels(store).steps.values()]
+        return [step[0].label for step in Decisions().after(store.entries_after(0)).steps.values()]
 
 
 def hold(app, key, until):

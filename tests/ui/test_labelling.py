@@ -74,17 +74,18 @@ async def test_new_mail_joins_the_queue_and_is_counted_on_return(home, tmp_path)
 async def test_a_key_that_cannot_be_saved_is_not_acknowledged(home, maildir):
     async with running(home, maildir) as person:
         first = person.message
-        person.app.session.workspace.store.db.execute("PRAGMA query_only = ON")
+        person.app.core.storage.store.db.execute("PRAGMA query_only = ON")
         await person.press("s")
         await person.sees("Not saved")
         assert person.message is first
         assert not person.labels
 
 
-async def test_a_failure_in_the_engine_ends_the_app_with_its_cause(home, maildir):
+async def test_a_failure_in_the_refiner_ends_the_app_with_its_cause(home, maildir):
     with pytest.raises(AssertionError):
         async with running(home, maildir) as person:
-            sqlite3.connect(home / "cache/index.sqlite3").execute("DROP TABLE copies")
+            sqlite3.connect(home / "cache/index.sqlite3").execute("DROP TABLE digests")
+            await person.press("s")
             await person.until(lambda: False)
     assert "no such table" in str(person.app.failure)
 

@@ -1,0 +1,164 @@
+"""Labels from mail that is already sorted."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from mailtriage.actions.filings import OWN_VERDICT, Filing, Heading, filings_in
+from mailtriage.actions.given_mail import GivenMail
+from mailtriage.core import events
+from mailtriage.core.core import Core
+from mailtriage.core.who_wins import is_own_act
+from mailtriage.index.indexer import OnProgress
+from mailtriage.mail.copies import read_copy
+from mailtriage.mail.message import Message
+from mailtriage.mail.roles import Role
+from mailtriage.store.entries import Label
+from mailtriage.store.journal import JournalEntry
+from mailtriage.store.label_store import FiledMessage
+
+BATCH = 1000  # labels saved together; an app that is open waits this long at most
+BATCH_BYTES = 32 * 1024 * 1024
+
+BOTH_WAYS = "sorted both ways"
+SWEPT = "moved there by a sweep"
+BY_KEY = "kept as labelled by key"
+MOVED = "moved while being read"
+KNOWN = "already known"
+BY_FOLDER = "left out by folder or flag"
+# How the summary words each end, in its order. Any other end is a folder's role or a flag.
+_SUMMARY = {
+    Label.SPAM: "new spam",
+    Label.HAM: "new ham",
+    KNOWN: KNOWN,
+    BY_KEY: BY_KEY,
+    BY_FOLDER: BY_FOLDER,
+    BOTH_WAYS: f"left out, as {BOTH_WAYS}",
+    OWN_VERDICT: f"left out, as {OWN_VERDICT}",
+    SWEPT: f"left out, as {SWEPT}",
+    MOVED: MOVED,
+}
+_ROLES = tuple(Role)
+
+
+@dataclass(frozen=True)
+class Learned:
+    outcome: Counter[str]  # how many messages came to each end
+    by_folder: Mapping[Heading, Counter[str]]  # copies, by their label or why they were left out
+
+
+def import_sorted(
+    core: Core,
+    given: Sequence[GivenMail],
+    on_progress: OnProgress,
+    swept: Mapping[str, JournalEntry],
+) -> Learned:
+    """`swept` holds the move of each message that a sweep was the last to move."""
+    by_folder: dict[Heading, Counter[str]] = defaultdict(Counter)
+    totals: Counter[str] = Counter()
+    filings: dict[str, list[Filing]] = defaultdict(list)
+    for filing in filings_in(core, given):
+        if filing.id:
+            filings[filing.id].append(filing)
+        else:
+            by_folder[filing.heading][filing.says] += 1
+            totals[BY_FOLDER] += 1
+    ends = {id: _end(core, copies, swept.get(id)) for id, copies in filings.items()}
+    labelled = {id: end for id, end in ends.items() if isinstance(end, Label)}
+    new = {
+        id: end for id, end in labelled.items() if core.snapshot.decisions.label_of(id) is not end
+    }
+    ends |= _save(core, new, filings, on_progress)
+    for id, end in ends.items():
+        if id in labelled and id not in new:
+            totals[KNOWN] += 1
+        else:
+            totals[end if end in _SUMMARY else BY_FOLDER] += 1
+        for filing in filings[id]:
+            if not isinstance(filing.says, Label):
+                by_folder[filing.heading][filing.says] += 1
+            else:
+                by_folder[filing.heading][f"also in {end}" if end in _ROLES else end] += 1
+    return Learned(+Counter({words: totals[end] for end, words in _SUMMARY.items()}), by_folder)
+
+
+def _end(core: Core, copies: Sequence[Filing], swept: JournalEntry | None) -> str:
+    """The label that a message's copies give it together, or why they give none."""
+    # A view speaks only for a message that no real folder speaks for.
+    real = [c for c in copies if not c.in_view and (isinstance(c.says, Label) or c.says in _ROLES)]
+    voting = [copy for copy in real or copies if isinstance(copy.says, Label)]
+    roles = [copy.says for copy in real if copy.says in _ROLES]
+    if not voting:
+        return roles[0] if roles else copies[0].says
+    if swept and any(_is_where_swept(copy, swept) for copy in voting):
+        return SWEPT
+    if len({copy.says for copy in voting}) > 1:
+        return BOTH_WAYS
+    label = Label(voting[0].says)
+    # Thunderbird leaves deleted mail in its old folder unmarked, so Trash knows better.
+    if label is Label.HAM and roles and not any(copy.insisted for copy in voting):
+        return roles[0]
+    entry = core.snapshot.decisions.entry_of(copies[0].id)
+    if entry and entry.label is not label and is_own_act(entry):
+        return BY_KEY
+    return label
+
+
+def _is_where_swept(copy: Filing, move: JournalEntry) -> bool:
+    same_side = (copy.says is Label.SPAM) == move.junked
+    return not copy.piped and (same_side or copy.heading.path == move.target)
+
+
+def _save(
+    core: Core,
+    new: Mapping[str, Label],
+    filings: Mapping[str, Sequence[Filing]],
+    on_progress: OnProgress,
+) -> dict[str, str]:
+    """Gives the messages that were not saved after all, and why."""
+    unsaved: dict[str, str] = {}
+
+    def readable() -> Iterator[FiledMessage]:
+        for id, label in new.items():
+            voting = [copy for copy in filings[id] if copy.says is label]
+            found = next(filter(None, (copy.read(core) for copy in voting)), None)
+            if not found:
+                unsaved[id] = MOVED
+            elif label is Label.SPAM and _filed_by_us(core, found.message, voting):
+                unsaved[id] = OWN_VERDICT
+            else:
+                yield found
+
+    done = 0
+    for batch in _batches(readable()):
+        core.apply(events.Imported(batch, new))
+        core.storage.store.large.wait()  # or large messages would pile up in memory
+        on_progress(done := done + len(batch), len(new))
+    return unsaved
+
+
+def _filed_by_us(core: Core, message: Message, copies: Sequence[Filing]) -> bool:
+    """Whether a copy was delivered with our verdict of spam, which is then what filed it."""
+    if any(copy.piped for copy in copies):
+        return False
+    messages = [message]
+    indexed = core.storage.copies_of(max(copy.row for copy in copies), core.snapshot.pool)
+    if len(indexed) > 1 and any(copy.row for copy in copies):  # copies can differ in this header
+        for place in indexed:
+            with suppress(OSError):
+                messages.append(read_copy(place.data, place.location).message)
+    return any(m.headers.raw(b"x-mailtriage").startswith(b"spam;") for m in messages)
+
+
+def _batches(messages: Iterator[FiledMessage]) -> Iterator[list[FiledMessage]]:
+    batch: list[FiledMessage] = []
+    size = 0
+    for found in messages:
+        batch.append(found)
+        size += len(found.message.raw)
+        if len(batch) >= BATCH or size > BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,1 @@
+"""The one owner of what mail is where and what was decided, and the parts that work for it."""

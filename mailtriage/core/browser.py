@@ -1,0 +1,138 @@
+"""Looking through the mail: lists, search, and the reasons for a verdict."""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from mailtriage.core.core import Core
+from mailtriage.core.judging import Judged, judge
+from mailtriage.core.questions import Question, question_about
+from mailtriage.core.snapshot import Mark, Snapshot
+from mailtriage.index.database import Index, Summary
+from mailtriage.learn.clues import Clue, clues
+from mailtriage.learn.features import Rows, encode, likeness
+from mailtriage.learn.verdict import Verdict, leans_spam
+from mailtriage.store.entries import Label
+
+SEARCH_SLICE = 4000  # messages searched before results are shown
+LABELS_COMPARED = 2000  # the latest
+GROUP_LIMIT = 1000  # look-alikes labelled in one step
+_TERM = re.compile(r'(?:(from|subject):)?(?:"([^"]+)"?|(\S+))')
+
+
+class ListName(StrEnum):
+    ALL = "All"
+    HISTORY = "History"
+    SPAM = "Likely spam"
+    UNSURE = "Unsure"
+    SKIPPED = "Skipped"
+    RESCUE = "Good in Junk"
+    SLIPS = "Slips"
+
+
+class Reasons(NamedTuple):
+    judged: Judged
+    clues: list[Clue]
+    similar: list[tuple[float, Label, Summary]]  # the most alike first
+
+
+class Browser:
+    """It only reads, from the core's latest snapshot and in the core's thread."""
+
+    def __init__(self, core: Core) -> None:
+        self._core, self._storage, self._index = core, core.storage, core.storage.index
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self._core.snapshot
+
+    def listed(self, name: ListName) -> Rows:
+        now = self.snapshot
+        pool, decisions = now.pool, now.decisions
+        if name is ListName.ALL:
+            return pool.rows[np.argsort(-pool.received[pool.rows], kind="stable")]
+        if name is ListName.HISTORY:
+            return self.rows_of([*reversed(decisions.labelled)])
+        if name is ListName.SKIPPED:
+            return self.rows_of(sorted(decisions.skipped))
+        if name is ListName.SLIPS:
+            return self.rows_of(now.slips)
+        if not now.filter:
+            return pool.rows[:0]
+        if name is ListName.RESCUE:
+            rows, marks = pool.junk, now.marks[pool.junk]
+            margins = now.margins_of(rows)
+            looks_good = ~leans_spam(margins) & ~np.isnan(margins) & (marks != Mark.SPAM)
+            wanted, order = looks_good | (marks == Mark.HAM), margins
+        else:
+            rows = now.unlabelled()
+            margins = now.margins_of(rows)
+            unsure = now.filter.cutoffs.give(Verdict.UNSURE, margins)
+            wanted, order = leans_spam(margins) if name is ListName.SPAM else unsure, abs(margins)
+        found: Rows = rows[wanted][np.argsort(order[wanted], kind="stable")]
+        return found
+
+    def rows_of(self, ids: Sequence[str]) -> Rows:
+        return np.array([*self._storage.rows_of_labelled(ids).values()], np.int64)
+
+    def ids_of(self, rows: Sequence[int]) -> list[str]:
+        return [*self._index.ids_of(rows).values()]
+
+    def question(self, row: int) -> Question | None:
+        """About a message that the person chose. None if it is no longer there."""
+        for id in self.ids_of([row]):
+            return question_about(id, self._storage, self.snapshot.pool)
+        return None
+
+    def lookalikes(self, id: str) -> Rows:
+        """Those that have no label yet."""
+        now = self.snapshot
+        for row in self.rows_of([id]).tolist():
+            alike = self._storage.lookalikes(row, now.pool, 3 * GROUP_LIMIT)
+            return now.marked(Mark.OPEN, among=alike)[:GROUP_LIMIT]
+        return now.pool.rows[:0]
+
+    def subject_of(self, id: str) -> str:
+        summaries = self._index.summaries(self._index.rows_of([id]).values())
+        return "".join(summary.subject for summary in summaries.values())
+
+    def judged(self, rows: Sequence[int]) -> dict[int, Judged]:
+        """With the latest filter's margins, however far its pass over the pool has come."""
+        now = self.snapshot
+        margins: Sequence[float | None] = [None] * len(rows)
+        if now.filter:
+            margins = now.filter.margins(encode(self._index.digests(rows))).tolist()
+        return {judged.row: judged for judged in judge(now, self._index, rows, margins)}
+
+    def reasons(self, id: str) -> Reasons | None:
+        """None until there is a filter."""
+        now = self.snapshot
+        judged = next(iter(self.judged(self.rows_of([id]).tolist()).values()), None)
+        if not now.filter or not judged:
+            return None
+        labelled = filter(now.decisions.label_of, reversed([*now.decisions.histories]))
+        latest = [other for other in islice(labelled, LABELS_COMPARED) if other != id]
+        rows = self.rows_of(latest).tolist()
+        digest, *others = self._index.digests([judged.row, *rows])
+        cosines = likeness(encode([digest])[0], encode(others))
+        nearest = {rows[at]: float(cosines[at]) for at in np.argsort(-cosines)[:6]}
+        summaries = self._index.summaries(nearest)
+        similar = [
+            (cosine, label, summaries[row])
+            for row, cosine in nearest.items()
+            if row in summaries and (label := now.decisions.label_of(summaries[row].id))
+        ]
+        return Reasons(judged, clues(now.filter, digest), similar)
+
+
+def search(index: Index, rows: Rows, query: str) -> Iterator[Rows]:
+    """The matches in each slice of the rows. Every word or "quoted phrase" must be there."""
+    fields = {"from": "sender", "subject": "subject", "": ""}
+    terms = [(fields[name], phrase or word) for name, phrase, word in _TERM.findall(query.lower())]
+    for start in range(0, len(rows), SEARCH_SLICE):
+        some = rows[start : start + SEARCH_SLICE]
+        yield some[np.isin(some, index.matching(some, terms))] if terms else some

@@ -1,0 +1,140 @@
+"""Choosing: from scored messages to the questions that are most worth a key."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+
+from mailtriage.core.pool import Pool
+from mailtriage.core.questions import Question, question_about
+from mailtriage.core.snapshot import Mark, Scores, Snapshot
+from mailtriage.core.storage import Storage
+from mailtriage.core.vectors import Vectors
+from mailtriage.learn.features import Floats, Rows, Vector
+from mailtriage.learn.learner import Examples
+from mailtriage.learn.sampling import NEIGHBOURHOOD, SKETCH, least_sure, most_settling, sketch
+from mailtriage.mail.view import addresses_in
+from mailtriage.store.entries import Label, Pick
+
+QUESTIONS_KEPT = 16  # prepared ones, each with its whole message
+SKETCHES_KEPT = 4000
+LOOKALIKES_COUNTED = 300
+SENDERS_SEARCHED = 2000
+HINTED_KEYS = 10  # a hint that has not found its class by then is misleading
+FRESH_KEYS = 10  # a label this recent is still in the person's mind
+URGENT_SLIP_MARGIN = -0.6  # how firmly a label must be doubted while other keys still teach a lot
+
+Key = TypeVar("Key", int, str)
+
+
+class Chooser:
+    def __init__(self, storage: Storage, vectors: Vectors, *, count_lookalikes: bool) -> None:
+        self._storage, self._vectors = storage, vectors
+        self._count_lookalikes = count_lookalikes
+        self._pool = Pool()
+        self._written_to: frozenset[str] = frozenset()
+        self._prepared: dict[int, Question] = {}
+        self._sketches: dict[int | str, Floats] = {}  # by row, or by id for a labelled message
+
+    def questions(
+        self,
+        now: Snapshot,
+        rows: Iterable[int],
+        margins: Iterable[float | None],
+        pick: Pick,
+        count: int,
+    ) -> list[Question]:
+        """About the first of these messages that can be read."""
+        ready = (
+            replace(question, pick=pick, margin=margin)
+            for row, margin in zip(rows, margins, strict=False)
+            if (question := self._prepare(now, row))
+        )
+        return list(islice(ready, count))
+
+    def most_worth_a_key(
+        self, now: Snapshot, rows: Rows, margins: Floats, labelled: Examples, count: int
+    ) -> list[Question]:
+        order = least_sure(margins, NEIGHBOURHOOD)
+        # With one class only, the oddest message finds the other in half the keys of a typical one.
+        if len({example.spam for example in labelled.values()}) != 1:
+            known = self._sketches_of([*labelled], lambda ids: [labelled[id].vector for id in ids])
+            doubtful = self._sketches_of(rows[order].tolist(), self._vectors.of)
+            best = most_settling(margins[order], doubtful, known)
+            order = np.append(order[best], order[len(best) :])  # in case the best have gone
+        return self.questions(
+            now, rows[order].tolist(), margins[order].tolist(), Pick.UNCERTAIN, count
+        )
+
+    def hints(self, now: Snapshot, open_rows: Rows) -> list[Question]:
+        """For each class that has no label yet, a message whose place or sender suggests it."""
+        if len(now.decisions.steps) >= HINTED_KEYS:
+            return []
+        self._follow(now.pool)
+        hints = []
+        for label in now.decisions.missing_labels:
+            filed = now.pool.junk if label is Label.SPAM else now.pool.answered
+            rows = open_rows[np.isin(open_rows, filed)][:5].tolist()
+            if not rows and label is Label.HAM:
+                rows = self._from_people_written_to(open_rows[:SENDERS_SEARCHED])
+            hints += self.questions(now, rows, [None] * len(rows), Pick.UNCERTAIN, 1)
+        return hints
+
+    def second_look(self, now: Snapshot, scores: Scores) -> Question | None:
+        """The label that the others contradict most."""
+        passed = {step[0].message for step in now.decisions.latest_steps(FRESH_KEYS)}
+        if now.question:
+            passed.add(now.question.id)
+        keys_teach = scores.estimate is None or scores.estimate.worth_more_keys
+        ids = [
+            id
+            for id, margin in now.model.doubted
+            if id not in passed and (margin < URGENT_SLIP_MARGIN or not keys_teach)
+        ]
+        rows = self._storage.index.rows_of(ids).values()
+        return next(iter(self.questions(now, rows, [None] * len(ids), Pick.RECHECK, 1)), None)
+
+    def _from_people_written_to(self, rows: Rows) -> list[int]:
+        summaries = self._storage.index.summaries(rows) if self._written_to else {}
+        return [
+            row
+            for row, summary in summaries.items()
+            if self._written_to.intersection(addresses_in(summary.sender.encode())[-1:])
+        ]
+
+    def _follow(self, pool: Pool) -> None:
+        if pool is not self._pool:
+            if not np.array_equal(pool.sent, self._pool.sent):
+                recipients = b" ".join(self._storage.index.recipients(pool.sent))
+                self._written_to = frozenset(addresses_in(recipients))
+            self._pool, self._prepared = pool, {}
+
+    def _prepare(self, now: Snapshot, row: int) -> Question | None:
+        self._follow(now.pool)
+        question = self._prepared.pop(row, None) or self._read(now, row)
+        if question:
+            self._prepared[row] = question
+            if len(self._prepared) > QUESTIONS_KEPT:
+                del self._prepared[next(iter(self._prepared))]
+        return question
+
+    def _read(self, now: Snapshot, row: int) -> Question | None:
+        id = self._storage.index.ids_of([row]).get(row)
+        question = question_about(id, self._storage, now.pool) if id else None
+        if not question:
+            return None
+        if self._count_lookalikes:
+            alike = self._storage.lookalikes(row, now.pool, LOOKALIKES_COUNTED)
+            question = replace(question, lookalikes=len(now.marked(Mark.OPEN, among=alike)))
+        return replace(question, written_to=question.view.address.lower() in self._written_to)
+
+    def _sketches_of(
+        self, messages: Sequence[Key], vectors_of: Callable[[list[Key]], list[Vector]]
+    ) -> Floats:
+        if len(self._sketches) > SKETCHES_KEPT:
+            self._sketches.clear()
+        missing = [message for message in messages if message not in self._sketches]
+        self._sketches.update(zip(missing, map(sketch, vectors_of(missing)), strict=True))
+        return np.array([self._sketches[m] for m in messages], np.float32).reshape(-1, SKETCH)

@@ -1,0 +1,110 @@
+"""What has been decided: the label log, folded into a value that never changes."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+
+from mailtriage.core.who_wins import entry_in_force
+from mailtriage.learn.estimate import Guess
+from mailtriage.store.entries import (
+    NO_REVISION,
+    Entry,
+    History,
+    Label,
+    Pick,
+    extended,
+    revision_after,
+)
+
+Step = tuple[Entry, ...]  # all that one key decided; the first is the message that was shown
+
+_ASKED = (Pick.UNCERTAIN, Pick.CHECK, Pick.RECHECK)
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    histories: Mapping[str, History] = field(default_factory=dict)  # the latest to change is last
+    steps: Mapping[int, Step] = field(default_factory=dict)  # by number, oldest first; no imports
+    answers: tuple[Entry, ...] = ()  # to the messages that the app picked, oldest first
+    counts: Mapping[Label, int] = field(default_factory=Counter)
+    revision: str = NO_REVISION
+    seq: int = 0  # of the last entry of the log
+
+    def after(self, entries: Sequence[Entry]) -> "Decisions":
+        """With these further entries of the log."""
+        if not entries:
+            return self
+        histories, steps, answers = dict(self.histories), dict(self.steps), list(self.answers)
+        counts = Counter(self.counts)
+        for entry in entries:
+            if entry.pick is Pick.FORGET:
+                continue
+            before = histories.pop(entry.message, ())
+            if history := extended(before, entry):
+                histories[entry.message] = history
+            for change, winner in ((-1, entry_in_force(before)), (1, entry_in_force(history))):
+                if winner and winner.label:
+                    counts[winner.label] += change
+            if entry.pick is Pick.UNDO:
+                if steps.pop(entry.step, None):
+                    answers = [answer for answer in answers if answer.step != entry.step]
+            elif entry.pick is not Pick.IMPORTED:
+                steps[entry.step] = (*steps.get(entry.step, ()), entry)
+                if entry.pick in _ASKED:
+                    answers.append(entry)
+        revision = revision_after(entries)
+        return Decisions(histories, steps, tuple(answers), counts, revision, entries[-1].seq)
+
+    def entry_of(self, message: str) -> Entry | None:
+        return entry_in_force(self.histories.get(message, ()))
+
+    def label_of(self, message: str) -> Label | None:
+        entry = self.entry_of(message)
+        return entry.label if entry else None
+
+    def is_decided(self, message: str) -> bool:
+        """Labelled or skipped."""
+        return message in self.histories
+
+    def was_rechecked(self, message: str) -> bool:
+        return any(entry.pick is Pick.RECHECK for entry in self.histories.get(message, ()))
+
+    def changed_since(self, earlier: "Decisions") -> list[str]:
+        old, new = earlier.histories, self.histories
+        changed = [id for id, history in new.items() if old.get(id) is not history]
+        return changed + [id for id in old if id not in new]
+
+    @cached_property
+    def labelled(self) -> dict[str, Entry]:
+        """The entry in force for each labelled message, the latest last."""
+        entries = map(entry_in_force, self.histories.values())
+        return {entry.message: entry for entry in entries if entry}
+
+    @property
+    def skipped(self) -> list[str]:
+        return [id for id in self.histories if id not in self.labelled]
+
+    @property
+    def total(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def missing_labels(self) -> list[Label]:
+        """There is no filter until this is empty."""
+        return [label for label in Label if not self.counts[label]]
+
+    def latest_steps(self, count: int) -> Iterator[Step]:
+        return islice(reversed([*self.steps.values()]), count)
+
+    def guesses(self) -> list[Guess]:
+        """What the filter thought of each message that it picked, beside the label it has now."""
+        return [
+            Guess(entry.margin, entry.weight, label is Label.SPAM)
+            for entry in self.answers
+            if entry.label and entry.margin and (label := self.label_of(entry.message))
+        ]
+
+    def checks(self) -> list[Guess]:
+        return [guess for guess in self.guesses() if guess.weight]

@@ -1,0 +1,93 @@
+"""All that can happen to the core."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from mailtriage.core.pool import Pool
+from mailtriage.core.questions import Question, Queue
+from mailtriage.core.snapshot import Model, Scores
+from mailtriage.index.background import Reading
+from mailtriage.mail.sources import Sources
+from mailtriage.store.entries import Label
+from mailtriage.store.label_store import FiledMessage
+
+# What the person does
+
+
+@dataclass(frozen=True)
+class Labelled:
+    question: Question
+    label: Label | None  # None skips it
+    lookalikes: Sequence[str] = ()  # which get the same label in the same step
+
+
+@dataclass(frozen=True)
+class Undone:
+    was_stray: bool = False  # the key was not meant, so it is as if it had never been pressed
+
+
+@dataclass(frozen=True)
+class Redone:
+    pass
+
+
+@dataclass(frozen=True)
+class Imported:
+    messages: Sequence[FiledMessage]
+    labels: Mapping[str, Label]
+
+
+# What other programs do
+
+
+@dataclass(frozen=True)
+class LabelsMayHaveChanged:
+    pass
+
+
+@dataclass(frozen=True)
+class MailRead:
+    """Mail has come, gone or moved, and the index shows it."""
+
+    reading: Reading
+    sources: Sources | None = None  # if the folders have changed
+
+
+# The results of work that is too long for the core's own thread
+
+
+@dataclass(frozen=True)
+class PoolLoaded:
+    pool: Pool
+    mail_version: int
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Model
+
+
+@dataclass(frozen=True)
+class Scored:
+    share: float
+    scores: Scores | None = None  # None if only the share is new
+    queue: Queue | None = None
+
+
+@dataclass(frozen=True)
+class Settled:
+    inputs: object  # of the snapshot for which nothing is left to do
+
+
+Event = (
+    Labelled
+    | Undone
+    | Redone
+    | Imported
+    | LabelsMayHaveChanged
+    | MailRead
+    | PoolLoaded
+    | Fitted
+    | Scored
+    | Settled
+)

@@ -1,0 +1,57 @@
+"""A message with its label, its score and the verdict that they give."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mailtriage.core.catching_up import fit_filter, margins_of
+from mailtriage.core.core import Core
+from mailtriage.core.snapshot import Snapshot
+from mailtriage.core.vectors import SLICE
+from mailtriage.core.who_wins import verdict_on
+from mailtriage.index.database import Index, Summary
+from mailtriage.learn.features import Rows
+from mailtriage.learn.verdict import Cutoffs, Verdict, likelier, score
+from mailtriage.store.entries import Entry
+
+
+class Judged(NamedTuple):
+    row: int
+    summary: Summary
+    entry: Entry | None  # the label, if there is one
+    margin: float | None  # None without a filter
+    verdict: Verdict  # the label, or else the filter's cautious verdict
+
+    @property
+    def score(self) -> float | None:
+        return None if self.margin is None else round(score(self.margin), 6)
+
+    @property
+    def likelier(self) -> Verdict | None:
+        """The class that the filter leans to, however slightly."""
+        return None if self.margin is None else likelier(self.margin)
+
+
+def judge(
+    now: Snapshot, index: Index, rows: Sequence[int], margins: Sequence[float | None]
+) -> Iterator[Judged]:
+    """A message that has just left the index is left out."""
+    summaries = index.summaries(rows)
+    cutoffs = now.filter.cutoffs if now.filter else Cutoffs()
+    for row, margin in zip(rows, margins, strict=True):
+        if summary := summaries.get(row):
+            entry = now.decisions.entry_of(summary.id)
+            yield Judged(row, summary, entry, margin, verdict_on(entry, cutoffs, margin))
+
+
+def in_arrival_order(core: Core, rows: Rows) -> Iterator[Judged]:
+    """With the filter for all the labels. Undated messages come last."""
+    now, index = fit_filter(core), core.storage.index
+    known, short_ids, times, _ = index.columns(0, int(rows.max(initial=0)))
+    ordered = known[np.lexsort((short_ids, times, times < 0))]
+    rows = ordered[np.isin(ordered, rows)]
+    margins = margins_of(core, rows).tolist() if now.filter else [None] * len(rows)
+    for start in range(0, len(rows), SLICE):
+        end = start + SLICE
+        yield from judge(now, index, rows[start:end].tolist(), margins[start:end])

@@ -1,0 +1,49 @@
+"""One message on standard input. A mail program waits for this, so it reads no whole log or pool.
+
+The label store, who wins and the filter are those of the core.
+"""
+
+from contextlib import closing
+from typing import NamedTuple
+
+from mailtriage.core.refitting import filter_for_delivery, follow_new_label
+from mailtriage.core.who_wins import entry_in_force, is_own_act, verdict_on
+from mailtriage.learn.digest import digest
+from mailtriage.learn.features import encode
+from mailtriage.learn.verdict import Cutoffs, Verdict, score
+from mailtriage.mail.message import Message
+from mailtriage.store.entries import Entry, Label, Pick
+from mailtriage.store.home import Home
+from mailtriage.store.label_store import FiledMessage, LabelStore
+
+
+class Classification(NamedTuple):
+    verdict: Verdict
+    score: float | None
+    labelled: bool = False
+
+    @property
+    def header_value(self) -> str:
+        value = f"{self.verdict}; score={0.5 if self.score is None else self.score:.6f}"
+        return f"{value}; labelled" if self.labelled else value
+
+
+def classify(home: Home, message: Message) -> Classification:
+    if not home.has_labels and not home.root.is_file():
+        return Classification(Verdict.UNSURE, None)
+    with closing(LabelStore(home)) as store:
+        entry = entry_in_force(store.history_of(message.id))
+        filter = filter_for_delivery(store)
+    if not filter or not filter.is_ready:
+        return Classification(verdict_on(entry, Cutoffs(), None), None, bool(entry))
+    margin = float(filter.margins(encode([digest(message)]))[0])
+    return Classification(verdict_on(entry, filter.cutoffs, margin), score(margin), bool(entry))
+
+
+def label_piped(home: Home, message: Message, label: Label) -> bool:
+    """It counts as a key, and is saved even if it repeats one. Gives whether the label is new."""
+    with closing(LabelStore(home)) as store:
+        before = entry_in_force(store.history_of(message.id))
+        store.record([Entry(message.id, label, Pick.CHOSEN)], [FiledMessage(message.id, message)])
+        follow_new_label(store)
+    return not (before and is_own_act(before) and before.label is label)

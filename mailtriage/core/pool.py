@@ -1,0 +1,144 @@
+"""The pool: the distinct messages in the open mailboxes that are worth a verdict."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from mailtriage.index.database import Group, Index, IndexedCopy
+from mailtriage.index.derived import short_id
+from mailtriage.learn.features import Rows
+from mailtriage.mail.copies import State
+from mailtriage.mail.filing import folder_names, reason_to_leave_out
+from mailtriage.mail.roles import (
+    Role,
+    is_view,
+    role_of,
+)
+from mailtriage.mail.sources import Folder
+
+# One real copy that is worth a verdict keeps a message in the pool.
+_KEPT_FIRST = (Role.MAIL, Role.JUNK, Role.DRAFTS, Role.CHATS, Role.SENT, Role.TRASH)
+
+
+def no_rows() -> Rows:
+    return np.empty(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    folders: Mapping[int, Folder] = field(default_factory=dict)  # by their number in the index
+    overrides: Mapping[str, Role] = field(default_factory=dict)
+    rows: Rows = field(default_factory=no_rows)
+    junk: Rows = field(default_factory=no_rows)
+    answered: Rows = field(default_factory=no_rows)
+    flagged: Rows = field(default_factory=no_rows)
+    sent: Rows = field(default_factory=no_rows)  # outside the pool
+    copies: int = 0
+    left_out: Mapping[str, int] = field(default_factory=dict)  # copies, by reason
+    # These three are looked up by row.
+    short_ids: Rows = field(default_factory=no_rows)
+    received: Rows = field(default_factory=no_rows)
+    signatures: Rows = field(default_factory=no_rows)
+
+    @property
+    def size(self) -> int:
+        """The length of an array that has a place for each row."""
+        return len(self.short_ids)
+
+    @cached_property
+    def _by_short_id(self) -> tuple[Rows, Rows]:
+        rows = self.rows[np.argsort(self.short_ids[self.rows])]
+        # The extra place is where an id after all the others lands.
+        return np.append(self.short_ids[rows], np.iinfo(np.int64).max), np.append(rows, 0)
+
+    def rows_of(self, ids: Iterable[str]) -> Rows:
+        """0 for a message that is not in the pool."""
+        wanted = np.fromiter(map(short_id, ids), np.int64)
+        known, rows = self._by_short_id
+        places = np.searchsorted(known, wanted)
+        return np.where(known[places] == wanted, rows[places], 0)
+
+    def folders_of(self, copy: IndexedCopy) -> list[str]:
+        return folder_names(self.folders[copy.folder], copy.gmail_labels)
+
+    def role_of(self, copy: IndexedCopy) -> Role:
+        return role_of(self.folders_of(copy), self.overrides)
+
+
+def load_pool(
+    index: Index,
+    open_folders: Iterable[Folder],
+    overrides: Mapping[str, Role],
+    earlier: Pool,
+    limit: int | None = None,
+) -> Pool:
+    """With a limit, the pool of the first copies only: enough to start on a huge mailbox."""
+    numbers = {folder.path: folder.number for folder in index.folders()}
+    folders = {numbers[folder.path]: folder for folder in open_folders if folder.path in numbers}
+    found: dict[str, list[Rows]] = {
+        part: [no_rows()] for part in ("rows", "junk", "answered", "flagged", "sent")
+    }
+    left_out: Counter[str] = Counter()
+    copies = 0
+    for group, role in _groups_with_roles(index, folders, overrides, limit):
+        reason = reason_to_leave_out(group.state, role)
+        copies += len(group.rows)
+        if reason:
+            left_out[reason] += len(group.rows)
+        belongs = {
+            "rows": not reason,
+            "junk": not reason and role is Role.JUNK,
+            "answered": group.state & State.ANSWERED,
+            "flagged": group.state & State.FLAGGED,
+            "sent": role is Role.SENT,
+        }
+        for part in filter(belongs.get, belongs):
+            found[part].append(group.rows)
+    rows, junk, answered, flagged, sent = map(_distinct, found.values())
+    size = max(earlier.size, int(rows.max(initial=0)) + 1)
+    # What the index says of a row never changes, so only the new rows are read.
+    new_rows, *values = index.columns(earlier.size - 1, size - 1)
+    columns = []
+    for old, new in zip(
+        (earlier.short_ids, earlier.received, earlier.signatures), values, strict=True
+    ):
+        columns.append(np.pad(old, (0, size - earlier.size)))
+        columns[-1][new_rows] = new
+    return Pool(folders, overrides, rows, junk, answered, flagged, sent, copies, left_out, *columns)
+
+
+def _groups_with_roles(
+    index: Index, folders: Mapping[int, Folder], overrides: Mapping[str, Role], limit: int | None
+) -> Iterator[tuple[Group, Role]]:
+    """A copy in a view takes the role of the same message in a real folder."""
+
+    def own_role(group: Group) -> Role:
+        return role_of(folder_names(folders[group.folder], group.gmail_labels), overrides)
+
+    groups = index.groups(folders, limit)
+    views = {id for id, folder in folders.items() if is_view(folder.name)}
+    filed: dict[Role, list[Rows]] = {role: [] for role in _KEPT_FIRST}
+    if any(group.folder in views for group in groups):
+        for group in index.groups(folders.keys() - views) if limit else groups:
+            if group.folder not in views and not group.state & State.DELETED:
+                role = Role.DRAFTS if group.state & State.DRAFT else own_role(group)
+                filed[role].append(group.rows)
+    rows_with = {role: _distinct(rows) for role, rows in filed.items() if rows}
+    for group in groups:
+        rest = group.rows
+        if group.folder in views:
+            for role, rows in rows_with.items():
+                shared = np.isin(rest, rows)
+                if shared.any():
+                    yield group._replace(rows=rest[shared]), role
+                    rest = rest[~shared]
+        if len(rest):
+            yield group._replace(rows=rest), own_role(group)
+
+
+def _distinct(groups: list[Rows]) -> Rows:
+    present = np.flatnonzero(np.bincount(np.concatenate(groups)))
+    return present[present > 0]

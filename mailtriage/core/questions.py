@@ -1,0 +1,93 @@
+"""The messages that are ready to be asked about, and which of them comes next."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from mailtriage.core.decisions import Decisions
+from mailtriage.core.pool import Pool
+from mailtriage.core.storage import Storage
+from mailtriage.mail.view import View, view
+from mailtriage.store.entries import Label, Pick
+from mailtriage.store.label_store import FiledMessage
+
+CHECK_EVERY = 10  # keys
+FIRST_CHECK = 30  # a younger filter is known to be wrong, and checking it would waste keys
+RECHECK_EVERY = 20
+FIRST_RECHECK = 60  # before this, there is too little other evidence to doubt a label
+RECHECK_GAP = 5  # keys between two second looks, at least
+
+
+@dataclass(frozen=True)
+class Question:
+    """A message that is ready to be shown, and to be saved with its label."""
+
+    filed: FiledMessage
+    view: View
+    pick: Pick = Pick.CHOSEN
+    margin: float | None = None
+    weight: float | None = None  # of a random check
+    lookalikes: int = 0
+    written_to: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.filed.id
+
+
+@dataclass(frozen=True)
+class Queue:
+    questions: tuple[Question, ...] = ()  # best first
+    # The best next question for each answer to the one on the screen, by its id and that answer.
+    follow_ups: Mapping[tuple[str, Label], Question] = field(default_factory=dict)
+    check: Question | None = None
+    recheck: Question | None = None
+
+    def next_question(self, decisions: Decisions) -> Question | None:
+        return next(self._best_first(decisions), None)
+
+    def with_follow_up(self, id: str, label: Label, question: Question | None) -> "Queue":
+        follow_ups = {key: old for key, old in self.follow_ups.items() if key[0] == id}
+        if question:
+            follow_ups[id, label] = question
+        return replace(self, follow_ups=follow_ups)
+
+    def unanswered(self, decisions: Decisions) -> int:
+        return sum(not decisions.is_decided(question.id) for question in self.questions)
+
+    def _best_first(self, decisions: Decisions) -> Iterator[Question]:
+        doubted = self.recheck
+        still_in_doubt = (
+            doubted and decisions.label_of(doubted.id) and not decisions.was_rechecked(doubted.id)
+        )
+        if doubted and still_in_doubt and recheck_is_due(decisions):
+            yield doubted
+        candidates = [self.check if check_is_due(decisions) else None]
+        for last, *lookalikes in decisions.latest_steps(1):
+            if last.label and not lookalikes:
+                candidates.append(self.follow_ups.get((last.message, last.label)))
+        for question in (*candidates, *self.questions):
+            if question and not decisions.is_decided(question.id):
+                yield question
+
+
+def question_about(id: str, storage: Storage, pool: Pool) -> Question | None:
+    """None if the message cannot be read just now."""
+    filed = storage.read(id, pool)
+    return Question(filed, view(filed.message)) if filed else None
+
+
+def check_is_due(decisions: Decisions, keys_ahead: int = 0) -> bool:
+    if len(decisions.steps) + keys_ahead + 1 < FIRST_CHECK:
+        return False
+    since_last = decisions.answers[-(CHECK_EVERY - 1 - keys_ahead) :]
+    return all(answer.pick is not Pick.CHECK for answer in since_last)
+
+
+def recheck_is_due(decisions: Decisions, keys_ahead: int = 0) -> bool:
+    answers = decisions.answers
+    done = sum(answer.pick is Pick.RECHECK for answer in answers)
+    if len(decisions.steps) + keys_ahead + 1 < FIRST_RECHECK:
+        return False
+    if len(answers) + keys_ahead + 1 < RECHECK_EVERY * (done + 1):
+        return False
+    return all(answer.pick is not Pick.RECHECK for answer in answers[-RECHECK_GAP:])

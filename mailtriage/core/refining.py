@@ -1,0 +1,194 @@
+"""The work between two keys, in steps of about 10 ms.
+
+This is Segal's figure 3 as an anytime algorithm. After a key it learns the label, rescores the
+least sure messages and chooses a queue. With more time it prepares the best next question for
+either answer to the one on the screen. Then it scores the rest of the pool, choosing again as it
+goes.
+
+Each step reads a snapshot and may give an event, which the core must have before the next step.
+"""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from mailtriage.core import events
+from mailtriage.core.choosing import Chooser
+from mailtriage.core.pool import load_pool
+from mailtriage.core.questions import Question, Queue, check_is_due, recheck_is_due
+from mailtriage.core.scoring import Scorer
+from mailtriage.core.snapshot import Model, Scores, Snapshot
+from mailtriage.core.storage import Storage
+from mailtriage.core.training import Trainer
+from mailtriage.core.vectors import Vectors
+from mailtriage.learn.features import Rows
+from mailtriage.learn.learner import Example, Filter
+from mailtriage.learn.linear import LinearFilter
+from mailtriage.learn.sampling import SHORTLIST, draw_check
+from mailtriage.learn.work import Work
+from mailtriage.store.entries import Label, Pick
+from mailtriage.store.saved_filter import save_filter
+
+QUEUE = 6  # questions kept ready, for keys that come faster than the filter learns
+FIRST_POOL = 20_000  # copies loaded before the first message is shown
+FIRST_STRETCH = 8  # slices scored before choosing again; it doubles each time
+LOADING_SHARE = 0.1  # of the time, at most, goes on loading the pool while mail streams in
+
+
+class Refiner:
+    def __init__(
+        self,
+        storage: Storage,
+        vectors: Vectors,
+        seed: int | None = None,
+        *,
+        count_lookalikes: bool = True,
+    ) -> None:
+        self._storage, self._vectors = storage, vectors
+        self._random = np.random.default_rng(seed)
+        self._trainer = Trainer(storage, vectors)
+        self._scorer = Scorer(vectors, self._random, unscored_first=False)
+        self._chooser = Chooser(storage, vectors, count_lookalikes=count_lookalikes)
+        self._training: Work[Model] | None = None
+        self._refining: Iterator[events.Scored] | None = None
+        self._refined: Snapshot | None = None  # what `_refining` began from
+        self._loaded_from: object = None  # the folders, and the index's version
+        self._next_load = 0.0
+
+    @property
+    def is_training(self) -> bool:
+        return self._training is not None
+
+    def has_work(self, now: Snapshot) -> bool:
+        """If not, and the snapshot is not settled either, it is too soon to load the pool again."""
+        return now.settled_at != now.inputs or self._pool_is_due(now)
+
+    def step(self, now: Snapshot) -> events.Event | None:
+        if self._pool_is_due(now):
+            return self._load_pool(now)
+        if not self._training and not self._trainer.has_learned(now.decisions):
+            self._training = self._trainer.fit(now.decisions, now.model.filter)
+        is_new = not self._refining or not self._refined or self._refined.inputs != now.inputs
+        # During a long fit, the filter before it keeps the queue full.
+        is_running_out = now.queue.unanswered(now.decisions) <= QUEUE // 2
+        if self._training and not (is_new and is_running_out):
+            return self._train(self._training)
+        if is_new or not self._refining:
+            self._refined, self._refining = now, self._refine(now)
+        if scored := next(self._refining, None):
+            return scored
+        self._refining = None
+        return events.Settled(now.inputs)
+
+    def _pool_is_due(self, now: Snapshot) -> bool:
+        if now.pool_version == now.mail_version:
+            return False
+        if not self._loaded_from:
+            return True
+        has_chosen = self._refined is not None and self._refined.pool is now.pool
+        return has_chosen and time.monotonic() >= self._next_load
+
+    def _load_pool(self, now: Snapshot) -> events.PoolLoaded:
+        index, started = self._storage.index, time.monotonic()
+        source = (now.setup.sources.folders, index.version())
+        if source == self._loaded_from:
+            return events.PoolLoaded(now.pool, now.mail_version)
+        limit = None if self._loaded_from else FIRST_POOL
+        pool = load_pool(index, now.setup.sources.folders, now.setup.roles, now.pool, limit)
+        if pool.copies == limit:
+            self._loaded_from = "the first copies"
+            return events.PoolLoaded(pool, now.pool_version)
+        self._loaded_from = source
+        if now.queue.questions:
+            self._next_load = started + (time.monotonic() - started) / LOADING_SHARE
+        self._storage.finish_copies(pool)
+        return events.PoolLoaded(pool, now.mail_version)
+
+    def _train(self, training: Work[Model]) -> events.Fitted | None:
+        try:
+            next(training)
+        except StopIteration as end:
+            model: Model = end.value
+            self._training = None
+            self._scorer.start_pass()
+            if isinstance(model.filter, LinearFilter):
+                save_filter(self._storage.home, model.filter, model.revision)
+            return events.Fitted(model)
+        return None
+
+    def _refine(self, now: Snapshot) -> Iterator[events.Scored]:
+        """Begun again whenever the pool, the labels, the filter or the question changes."""
+        scorer, filter = self._scorer, now.model.filter
+        scorer.set_pool(now.pool)
+        (shown,) = now.pool.rows_of([now.question.id]).tolist() if now.question else [0]
+        open_rows = scorer.open_rows(now.marks, but=shown)
+        hints = self._chooser.hints(now, open_rows)
+        queue, stretch = now.queue, FIRST_STRETCH
+        trials: dict[Label, Filter] = {}
+        while True:
+            shortlist = scorer.least_sure(open_rows, SHORTLIST)
+            scores, chosen = self._choose(now, shortlist, open_rows, hints)
+            queue = replace(chosen, follow_ups=queue.follow_ups)
+            yield events.Scored(scorer.share_done, scores, queue)
+            if now.question and shown and self._trainer.is_quick and not hints:
+                for label in Label:
+                    question = self._follow_up(
+                        now, now.question.id, shown, label, shortlist, trials
+                    )
+                    queue = queue.with_follow_up(now.question.id, label, question)
+                    yield events.Scored(scorer.share_done, queue=queue)
+            if scorer.share_done == 1 or not filter or now.decisions.missing_labels:
+                return
+            for _ in range(stretch):
+                scorer.continue_pass(filter)
+                yield events.Scored(scorer.share_done)
+                if scorer.share_done == 1:
+                    break
+            stretch *= 2
+
+    def _choose(
+        self, now: Snapshot, shortlist: Rows, open_rows: Rows, hints: list[Question]
+    ) -> tuple[Scores, Queue]:
+        scorer, chooser = self._scorer, self._chooser
+        margins = scorer.rescore(now.model.filter, shortlist)
+        questions = chooser.most_worth_a_key(now, shortlist, margins, now.model.latest, QUEUE)
+        scores = now.scores_from(scorer.margins.copy())
+        check = recheck = None
+        if scores.likely_spam is None:  # there is no filter yet, so its margins mean nothing
+            questions = [replace(question, margin=None) for question in questions]
+            questions = hints + questions
+        elif check_is_due(now.decisions, keys_ahead=1):
+            check = self._random_check(now, open_rows)
+        if recheck_is_due(now.decisions, keys_ahead=1):
+            recheck = chooser.second_look(now, scores)
+        return scores, Queue(tuple(questions), check=check, recheck=recheck)
+
+    def _random_check(self, now: Snapshot, open_rows: Rows) -> Question | None:
+        scorer = self._scorer
+        rows = open_rows[~np.isnan(scorer.margins[open_rows])]
+        if not len(rows):
+            return None
+        place, weight = draw_check(scorer.margins[rows], self._random)
+        drawn = rows[place : place + 1]
+        margins = scorer.rescore(now.model.filter, drawn).tolist()
+        found = self._chooser.questions(now, drawn.tolist(), margins, Pick.CHECK, 1)
+        return replace(found[0], weight=weight) if found else None
+
+    def _follow_up(
+        self,
+        now: Snapshot,
+        id: str,
+        row: int,
+        label: Label,
+        among: Rows,
+        trials: dict[Label, Filter],
+    ) -> Question | None:
+        """Learn an answer in advance, so that the next question reflects the key without a wait."""
+        example = Example(self._vectors.of([row])[0], label is Label.SPAM)
+        if label not in trials:
+            trials[label] = self._trainer.try_out(id, example, now.model.filter)
+        margins = trials[label].margins(self._vectors.of(among.tolist()))
+        labelled = {**now.model.latest, id: example}
+        return next(iter(self._chooser.most_worth_a_key(now, among, margins, labelled, 1)), None)

@@ -1,0 +1,23 @@
+"""What is needed to open a core, in any thread."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from mailtriage.mail.roles import Role
+from mailtriage.mail.sources import NO_SOURCES, Sources, discover
+from mailtriage.store.home import Home
+
+
+@dataclass(frozen=True)
+class Setup:
+    home: Home
+    sources: Sources = NO_SOURCES
+    roles: Mapping[str, Role] = field(default_factory=dict)  # the person's overrides
+    durable: bool = True  # whether a label must reach the disk before it counts
+    workers: bool = True  # whether reading mail may start processes
+
+    def rediscovered(self) -> "Setup":
+        """With the folders that are under its paths now."""
+        if not self.sources.paths:
+            return self
+        return replace(self, sources=discover(self.sources.paths, require_mail=False))

@@ -1,0 +1,83 @@
+"""One thread's connections to the label store and the index, and the reading that needs both."""
+
+from collections.abc import Collection
+from typing import Self
+
+import numpy as np
+
+from mailtriage.core.pool import Pool
+from mailtriage.index.database import Index, IndexedCopy
+from mailtriage.index.derived import derive
+from mailtriage.learn import lookalikes
+from mailtriage.learn.features import Rows, encode
+from mailtriage.mail.copies import READ_LIMIT, read_copy
+from mailtriage.mail.filing import reason_to_leave_out
+from mailtriage.store.home import Home
+from mailtriage.store.label_store import FiledMessage, LabelStore
+
+BATCH = 200  # stored copies that are parsed and put in the index together
+
+
+class Storage:
+    def __init__(self, home: Home, *, durable: bool = True) -> None:
+        self.home = home
+        self.store = LabelStore(home, durable=durable)
+        self.index = Index(home)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.index.close()
+        self.store.close()
+
+    def copies_of(self, row: int, pool: Pool) -> list[IndexedCopy]:
+        """A message's copies in the open folders, those that are worth a verdict first."""
+        copies = [copy for copy in self.index.copies_of(row) if copy.folder in pool.folders]
+        if len(copies) > 1:
+            copies.sort(key=lambda copy: bool(reason_to_leave_out(copy.state, pool.role_of(copy))))
+        return copies
+
+    def read(self, id: str, pool: Pool, limit: int = READ_LIMIT) -> FiledMessage | None:
+        """From an open folder, or else from the label store."""
+        return self.read_from_folder(id, pool, limit) or self.store.copy_of(id)
+
+    def read_from_folder(self, id: str, pool: Pool, limit: int = READ_LIMIT) -> FiledMessage | None:
+        """The id is checked, so what has taken a message's place is never taken for it."""
+        for row in self.index.rows_of([id]).values():
+            for copy in self.copies_of(row, pool):
+                try:
+                    message = read_copy(copy.data, copy.location, limit).message
+                except OSError:
+                    continue
+                if message.id == id:
+                    origin = str(pool.folders[copy.folder].path)
+                    return FiledMessage(id, message, ", ".join(pool.folders_of(copy)), origin)
+        return None
+
+    def rows_of_labelled(self, ids: Collection[str]) -> dict[str, int]:
+        """In order. Those that are in no folder are put in the index from their stored copies."""
+        rows = self.index.rows_of(ids)
+        missing = [id for id in ids if id not in rows]
+        for start in range(0, len(missing), BATCH):
+            stored = filter(None, map(self.store.copy_of, missing[start : start + BATCH]))
+            self.index.add_messages([derive(copy.id, copy.message) for copy in stored])
+        return self.index.rows_of(ids) if missing else rows
+
+    def finish_copies(self, pool: Pool) -> None:
+        """Store the large labelled messages that a kill or a full disk left with only a start."""
+        for id in self.store.unfinished_copies():
+            if found := self.read_from_folder(id, pool):
+                self.store.large.keep(id, found.message.raw)
+                self.store.large.wait()
+
+    def lookalikes(self, row: int, pool: Pool, limit: int) -> Rows:
+        """The message's look-alikes in the pool, among at most `limit` candidates."""
+        own = lookalikes.signature(self.index.digests([row])[0])
+        shared = lookalikes.candidates(pool.signatures, own)
+        rows = pool.rows[shared[pool.rows] & (pool.rows != row)][:limit]
+        vector, *others = encode(self.index.digests([row, *rows.tolist()]))
+        return np.compress(lookalikes.are_alike(vector, others), rows)

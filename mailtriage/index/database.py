@@ -1,0 +1,378 @@
+"""The index's database. No other module writes its SQL.
+
+A message's `row` is its number in this cache, and in the arrays that cover a whole mailbox. All
+that lasts names messages by id.
+"""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mailtriage.index.derived import UNDATED, Derived, derive
+from mailtriage.index.schema import SCHEMA
+from mailtriage.learn.digest import VERSION, Digest
+from mailtriage.learn.features import Floats, Rows
+from mailtriage.mail.copies import Copy, Location, State
+from mailtriage.mail.files import Kind
+from mailtriage.store.database import PATIENCE, connect, is_damage, transaction
+from mailtriage.store.home import Home
+
+PAGE_BYTES = 1024  # digests then spill over full pages, where larger ones stay a fifth empty
+MOST_FREE = 0.2  # share of the file that may lie unused before it is written anew
+LOG_PATIENCE = 2.0  # seconds to wait for other processes to finish with the write-ahead log
+
+_HAS_COPIES = "EXISTS (SELECT 1 FROM copies WHERE folder = folders.id)"
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class IndexedCopy(NamedTuple):
+    """What the index knows of one copy of a message."""
+
+    folder: int
+    data: str  # the path to read: the folder's, or that of its unpacked form
+    location: Location
+    state: int
+    gmail_labels: str
+
+
+class IndexedFolder(NamedTuple):
+    number: int
+    path: Path
+    data: str
+    kind: Kind
+    stamp: str
+    pruned: str
+    complete: bool
+
+
+class Group(NamedTuple):
+    """The copies in one folder that are alike in all that decides their role."""
+
+    folder: int
+    gmail_labels: str
+    state: int
+    rows: Rows
+
+
+class Summary(NamedTuple):
+    id: str
+    received: int | None
+    sender: str
+    subject: str
+
+
+class Index:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        home.create()
+        try:
+            self._db, found = connect(home.index, SCHEMA, VERSION, PAGE_BYTES)
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+            found = 0
+        if found != VERSION:
+            if found:
+                self._db.close()
+            home.drop_cache()
+            home.create()
+            self._db, _ = connect(home.index, SCHEMA, VERSION, PAGE_BYTES)
+        self._db.execute("PRAGMA synchronous = NORMAL")
+        self._db.execute("PRAGMA cache_size = -32000")  # KB; a chunk must fit
+        self._db.execute("PRAGMA secure_delete = ON")
+        self._db.execute("PRAGMA wal_autocheckpoint = 64000")  # pages, so 64 MB
+        self._db.execute("PRAGMA journal_size_limit = 0")
+
+    def close(self) -> None:
+        self._db.close()
+
+    def version(self) -> int:
+        """Changes whenever another connection writes."""
+        return self._pragma("data_version")
+
+    def folders(self, *, holding_mail: bool = False) -> list[IndexedFolder]:
+        return self._folders(_HAS_COPIES if holding_mail else "true")
+
+    def register(self, path: Path, data: str, kind: Kind) -> IndexedFolder:
+        """The folder's record, which is made or corrected if need be."""
+        known = self._folders("path = ?", os.fsencode(path))
+        if not known or (known[0].data, known[0].kind) != (data, kind):
+            self._db.execute(
+                "INSERT INTO folders (path, data, kind) VALUES (?, ?, ?) "
+                "ON CONFLICT (path) DO UPDATE SET data = excluded.data, kind = excluded.kind",
+                (os.fsencode(path), os.fsencode(data), kind.value),
+            )
+            known = self._folders("path = ?", os.fsencode(path))
+        return known[0]
+
+    def mark_read(self, folder: int, stamp: str, *, complete: bool) -> None:
+        query = "UPDATE folders SET stamp = ?, complete = ? WHERE id = ?"
+        self._db.execute(query, (stamp, complete, folder))
+
+    def mark_pruned(self, folder: int, stamp: str) -> None:
+        self._db.execute("UPDATE folders SET pruned = ? WHERE id = ?", (stamp, folder))
+
+    def files_in(self, folder: int) -> dict[str, tuple[int, int]]:
+        """The fingerprint and the state of each."""
+        query = "SELECT file, fingerprint, state FROM copies WHERE folder = ?"
+        return {os.fsdecode(row[0]): row[1:] for row in self._db.execute(query, (folder,))}
+
+    def spans_in(self, folder: int) -> list[tuple[int, int, int]]:
+        """The start, length and fingerprint of each message in an mbox, in order."""
+        query = "SELECT start, length, fingerprint FROM copies WHERE folder = ? ORDER BY start"
+        return self._db.execute(query, (folder,)).fetchall()
+
+    def has_copy_in_state(self, folder: int, state: State) -> bool:
+        query = "SELECT 1 FROM copies WHERE folder = ? AND gmail_labels = '' AND state = ? LIMIT 1"
+        return bool(self._db.execute(query, (folder, state.value)).fetchall())
+
+    def add_copies(self, folder: int, copies: Iterable[Copy]) -> None:
+        """A message that the index already has is not parsed again."""
+        new: dict[bytes, Derived] = {}
+        records = []
+        for copy in copies:
+            id = bytes.fromhex(copy.message.id) if copy.is_message else b""
+            if id and id not in new and not self._knows(id):
+                new[id] = derive(copy.message.id, copy.message)
+            file, start, length = copy.location
+            where = (folder, os.fsencode(file), start, length)
+            records.append((*where, copy.fingerprint, id, int(copy.state), copy.gmail_labels))
+        with transaction(self._db):
+            self._insert(new.values())
+            self._db.executemany(
+                "INSERT OR REPLACE INTO copies VALUES "
+                "(?, ?, ?, ?, ?, coalesce((SELECT row FROM messages WHERE id = ?), 0), ?, ?)",
+                records,
+            )
+
+    def add_messages(self, messages: Iterable[Derived]) -> None:
+        """For labelled messages that are in no folder."""
+        with transaction(self._db):
+            self._insert(messages)
+
+    def drop_files(self, folder: int, files: Iterable[str]) -> None:
+        self._drop_copies(folder, "file = ?", [*map(os.fsencode, files)])
+
+    def drop_spans(self, folder: int, starts: Sequence[int]) -> None:
+        self._drop_copies(folder, "start = ?", starts)
+
+    def drop_from(self, folder: int, start: int = 0) -> None:
+        """Drop the copies from that offset on, or all of them."""
+        self._drop_copies(folder, "start >= ?", [start])
+
+    def former_folders(self) -> dict[str, set[Path]]:
+        """The folders that each message has left. A file that was only renamed counts too."""
+        found: dict[str, set[Path]] = {}
+        query = "SELECT message, path FROM departures JOIN folders ON folders.id = folder"
+        for id, path in self._db.execute(query):
+            found.setdefault(id.hex(), set()).add(Path(os.fsdecode(path)))
+        return found
+
+    def clear_departures(self, departures: Sequence[tuple[str, Path]]) -> None:
+        if departures:
+            with transaction(self._db):
+                self._db.executemany(
+                    "DELETE FROM departures "
+                    "WHERE message = ? AND folder = (SELECT id FROM folders WHERE path = ?)",
+                    [(bytes.fromhex(id), os.fsencode(path)) for id, path in departures],
+                )
+
+    def erase_homeless(self) -> None:
+        """Erase the messages that have lost their last copy, also from the files' free space."""
+        if not self._db.execute("SELECT 1 FROM losses LIMIT 1").fetchall():
+            return
+        homeless = (
+            "row IN (SELECT row FROM losses "
+            "WHERE NOT EXISTS (SELECT 1 FROM copies WHERE copies.row = losses.row))"
+        )
+        with transaction(self._db):
+            self._db.execute(f"DELETE FROM messages WHERE {homeless}")
+            # Emptied, and not deleted: a deletion moves other digests between pages, and the
+            # bytes that they leave behind would outlast them.
+            erased = self._db.execute(
+                "UPDATE digests SET sender = '', subject = '', recipients = x'', body = x'', "
+                f"words = x'', head = x'', shape = x'' WHERE {homeless}"
+            ).rowcount
+            self._db.execute("DELETE FROM losses")
+        if erased:
+            free, pages = (self._pragma(name) for name in ("freelist_count", "page_count"))
+            if free > pages * MOST_FREE:
+                with suppress(sqlite3.OperationalError):  # such as a disk with no room for it
+                    self._compact()
+            self._empty_log()
+
+    def forget(self, ids: Iterable[str]) -> None:
+        """Erase these messages. One that is still in a mailbox comes back when that is read."""
+        ids = list(ids)
+        rows = list(self.rows_of(ids).values())
+        with transaction(self._db):
+            self._db.execute(
+                "UPDATE folders SET complete = 0 WHERE id IN "
+                f"(SELECT folder FROM copies WHERE row {_AMONG})",
+                (_json(rows),),
+            )
+            self._db.execute(f"DELETE FROM copies WHERE row {_AMONG}", (_json(rows),))
+            self._db.executemany(
+                "DELETE FROM departures WHERE message = ?", [(bytes.fromhex(id),) for id in ids]
+            )
+            self._db.execute(f"DELETE FROM messages WHERE row {_AMONG}", (_json(rows),))
+        self._compact()
+        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def groups(self, folders: Iterable[int], limit: int | None = None) -> list[Group]:
+        source = f"copies INDEXED BY copies_by_place WHERE folder {_AMONG}"
+        if limit:
+            source = f"(SELECT folder, gmail_labels, state, row FROM {source} LIMIT {limit})"
+        found = self._db.execute(
+            f"SELECT folder, gmail_labels, state, group_concat(row) FROM {source} GROUP BY 1, 2, 3",
+            (_json(folders),),
+        )
+        return [
+            Group(folder, labels, state, _numbers(rows)) for folder, labels, state, rows in found
+        ]
+
+    def columns(self, after: int, through: int) -> list[Rows]:
+        """The rows in that range, then their short ids, arrival times and signatures."""
+        found = self._db.execute(
+            "SELECT group_concat(row), group_concat(short_id), group_concat(received), "
+            "group_concat(signature) FROM messages WHERE row > ? AND row <= ?",
+            (after, through),
+        )
+        return [*map(_numbers, found.fetchone())]
+
+    def rows_of(self, ids: Iterable[str]) -> dict[str, int]:
+        """In the order given."""
+        ids, found = list(ids), dict[str, int]()
+        for start in range(0, len(ids), 500):
+            batch = [*map(bytes.fromhex, ids[start : start + 500])]
+            query = f"SELECT id, row FROM messages WHERE id IN ({','.join('?' * len(batch))})"
+            found |= {id.hex(): row for id, row in self._db.execute(query, batch)}
+        return {id: found[id] for id in ids if id in found}
+
+    def ids_of(self, rows: Iterable[int]) -> dict[int, str]:
+        return {row: id.hex() for row, id in self._select("id FROM messages", rows)}
+
+    def digests(self, rows: Sequence[int]) -> list[Digest]:
+        """In order. A message that another process has just removed has an empty one."""
+        stored = self._select("head, body, shape FROM digests", rows)
+        found = {row: Digest(*rest) for row, *rest in stored}
+        return [found.get(row) or Digest(b"", b"") for row in rows]
+
+    def summaries(self, rows: Iterable[int]) -> dict[int, Summary]:
+        found = self._select(
+            "id, received, sender, subject FROM messages JOIN digests USING (row)", rows
+        )
+        return {
+            row: Summary(id.hex(), None if received == UNDATED else received, sender, subject)
+            for row, id, received, sender, subject in found
+        }
+
+    def recipients(self, rows: Iterable[int]) -> list[bytes]:
+        return [recipients for _, recipients in self._select("recipients FROM digests", rows)]
+
+    def matching(self, rows: Iterable[int], terms: Sequence[tuple[str, str]]) -> Rows:
+        """Those of the rows that hold every term. A term is a field, or "", and lower-case text."""
+        tests, values = [], list[object]()
+        for field, text in terms:
+            # SQLite lowers only ASCII, so the usual capitals of other scripts are asked for too.
+            forms = list(
+                dict.fromkeys([text, _ascii_lower(text.title()), _ascii_lower(text.upper())])
+            )
+            columns = [f"lower({field or 'sender'})"] * len(forms)
+            values += forms
+            if not field:
+                columns += ["body", "words"]
+                values += [text.encode()] * 2
+            tests.append("(" + " OR ".join(f"instr({column}, ?)" for column in columns) + ")")
+        found = self._db.execute(
+            f"SELECT group_concat(row) FROM digests WHERE row {_AMONG} AND {' AND '.join(tests)}",
+            (_json(rows), *values),
+        )
+        return _numbers(found.fetchone()[0])
+
+    def saved_margins(self, revision: str) -> Floats:
+        """By row, for the filter of that revision of the labels; NaN where none is known."""
+        query = "SELECT by_row FROM margins WHERE revision = ?"
+        found = self._db.execute(query, (revision,)).fetchone()
+        return np.frombuffer(found[0] if found else b"", np.float32)
+
+    def save_margins(self, revision: str, margins: Floats) -> None:
+        self._db.execute("REPLACE INTO margins VALUES (1, ?, ?)", (revision, margins.tobytes()))
+
+    def copies_of(self, row: int) -> list[IndexedCopy]:
+        found = self._db.execute(
+            "SELECT folder, data, file, start, length, state, gmail_labels "
+            "FROM copies JOIN folders ON folders.id = folder WHERE row = ?",
+            (row,),
+        )
+        return [
+            IndexedCopy(
+                folder, os.fsdecode(data), Location(os.fsdecode(file), start, length), *rest
+            )
+            for folder, data, file, start, length, *rest in found
+        ]
+
+    def _folders(self, condition: str, *values: object) -> list[IndexedFolder]:
+        query = (
+            f"SELECT id, path, data, kind, stamp, pruned, complete FROM folders WHERE {condition}"
+        )
+        return [
+            IndexedFolder(id, Path(os.fsdecode(path)), os.fsdecode(data), Kind(kind), *rest)
+            for id, path, data, kind, *rest in self._db.execute(query, values)
+        ]
+
+    def _knows(self, id: bytes) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM messages WHERE id = ?", (id,)).fetchall())
+
+    def _insert(self, messages: Iterable[Derived]) -> None:
+        for message in messages:
+            query = "INSERT OR IGNORE INTO messages VALUES (NULL, ?, ?, ?, ?)"
+            cursor = self._db.execute(query, message[:4])
+            if cursor.rowcount:
+                query = "INSERT INTO digests VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+                self._db.execute(query, (cursor.lastrowid, *message[4:]))
+
+    def _drop_copies(self, folder: int, condition: str, values: Sequence[object]) -> None:
+        if values:
+            with transaction(self._db):
+                dropped = self._db.executemany(
+                    f"DELETE FROM copies WHERE folder = ? AND {condition}",
+                    [(folder, value) for value in values],
+                )
+                if dropped.rowcount:
+                    self._db.execute("UPDATE folders SET complete = 0 WHERE id = ?", (folder,))
+
+    def _compact(self) -> None:
+        self._db.execute("DELETE FROM digests WHERE row NOT IN (SELECT row FROM messages)")
+        self._db.execute("VACUUM")  # moved rows leave old bytes that no deletion reaches
+
+    def _empty_log(self) -> None:
+        """If another process is in the way, the log goes when the last of them ends."""
+        self._db.execute(f"PRAGMA busy_timeout = {LOG_PATIENCE * 1000:.0f}")
+        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        self._db.execute(f"PRAGMA busy_timeout = {PATIENCE * 1000:.0f}")
+
+    def _pragma(self, name: str) -> int:
+        return int(self._db.execute(f"PRAGMA {name}").fetchone()[0])
+
+    def _select(self, columns: str, rows: Iterable[int]) -> list[Any]:
+        return self._db.execute(
+            f"SELECT row, {columns} WHERE row {_AMONG}", (_json(rows),)
+        ).fetchall()
+
+
+def _ascii_lower(text: str) -> str:
+    return text.encode().lower().decode()
+
+
+def _json(numbers: Iterable[int]) -> str:
+    return str(numbers.tolist() if isinstance(numbers, np.ndarray) else list(numbers))
+
+
+def _numbers(text: str | None) -> Rows:
+    return np.fromstring(text or "", dtype=np.int64, sep=",")

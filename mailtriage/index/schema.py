@@ -1,0 +1,42 @@
+"""The index's tables."""
+
+SCHEMA = """
+CREATE TABLE folders (
+    id INTEGER PRIMARY KEY,
+    path BLOB UNIQUE NOT NULL,
+    data BLOB NOT NULL,  -- what to read: the path, or an unpacked copy
+    kind TEXT NOT NULL,
+    stamp TEXT NOT NULL DEFAULT '',  -- size and time at which its copies were last right
+    pruned TEXT NOT NULL DEFAULT '',  -- the same, when it was last checked for what is gone
+    complete INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE messages (
+    row INTEGER PRIMARY KEY AUTOINCREMENT,  -- never used again for another message
+    id BLOB UNIQUE NOT NULL,
+    short_id INTEGER NOT NULL,
+    received INTEGER NOT NULL,
+    signature INTEGER NOT NULL
+);
+CREATE TABLE digests (
+    row INTEGER PRIMARY KEY,
+    sender TEXT, subject TEXT, recipients BLOB, body BLOB, words BLOB, head BLOB, shape BLOB
+);
+CREATE TABLE copies (
+    folder INTEGER, file BLOB, start INTEGER, length INTEGER, fingerprint INTEGER,
+    row INTEGER NOT NULL,  -- 0 for what is no message
+    state INTEGER, gmail_labels TEXT,
+    PRIMARY KEY (folder, file, start)
+) WITHOUT ROWID;
+CREATE TABLE departures (  -- where each message used to lie, so that a person's moves show
+    message BLOB, folder INTEGER, PRIMARY KEY (message, folder)
+) WITHOUT ROWID;
+CREATE TRIGGER note_departure AFTER DELETE ON copies BEGIN
+    INSERT OR IGNORE INTO departures SELECT id, old.folder FROM messages WHERE row = old.row; END;
+CREATE TABLE losses (  -- messages that have lost a copy, and may have none left
+    row INTEGER PRIMARY KEY
+);
+CREATE TRIGGER note_loss AFTER DELETE ON copies BEGIN
+    INSERT OR IGNORE INTO losses VALUES (old.row); END;
+CREATE TABLE margins (id INTEGER PRIMARY KEY, revision TEXT, by_row BLOB);
+CREATE INDEX copies_by_place ON copies (folder, gmail_labels, state, row);
+CREATE INDEX copies_by_row ON copies (row)"""

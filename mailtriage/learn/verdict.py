@@ -1,0 +1,71 @@
+"""From a margin to a score and a verdict. No other module compares a margin with anything."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mailtriage.learn.features import Floats
+
+SCORE_SCALE = 0.25  # of margin, for a factor of e in the odds
+SPAM_CUTOFF = 0.6  # of margin; a lost good message is priced far above a missed spam
+HAM_CUTOFF = -0.2
+MATURITY = 5000  # labels
+YOUTH = 4.0  # ham labels at which the spam cut-off is still half a margin higher
+
+
+class Verdict(StrEnum):
+    SPAM = "spam"
+    HAM = "ham"
+    UNSURE = "unsure"
+
+
+@dataclass(frozen=True)
+class Cutoffs:
+    """The cautious verdict, for whatever moves or files mail. By default, always unsure."""
+
+    ham: float = -np.inf
+    spam: float = np.inf
+
+    @classmethod
+    def for_labels(cls, spam: int, ham: int) -> "Cutoffs":
+        """Spam must score higher with few ham labels, as there are kinds of ham yet to be met.
+
+        Also with thousands of labels: nearly all spam then passes 1, so caution is cheap.
+        """
+        if not spam or not ham:
+            return cls()
+        maturity = (1 - SPAM_CUTOFF) * (spam + ham) / (spam + ham + MATURITY)
+        return cls(HAM_CUTOFF, SPAM_CUTOFF + maturity + YOUTH / (ham + YOUTH))
+
+    def give(self, verdict: Verdict, margins: Floats) -> NDArray[np.bool_]:
+        """Which of the margins get that verdict. One that is not known yet, NaN, gets none."""
+        spam, ham = margins >= self.spam, margins <= self.ham
+        if verdict is Verdict.UNSURE:
+            return ~spam & ~ham & ~np.isnan(margins)
+        return spam if verdict is Verdict.SPAM else ham
+
+    def verdict(self, margin: float | None) -> Verdict:
+        if margin is None or self.ham < margin < self.spam:
+            return Verdict.UNSURE
+        return likelier(margin)
+
+
+@overload
+def leans_spam(margins: float) -> bool: ...
+@overload
+def leans_spam(margins: Floats) -> NDArray[np.bool_]: ...
+def leans_spam(margins: float | Floats) -> bool | NDArray[np.bool_]:
+    """Whether spam is the likelier class, however slightly."""
+    return margins > 0
+
+
+def likelier(margin: float) -> Verdict:
+    return Verdict.SPAM if leans_spam(margin) else Verdict.HAM
+
+
+def score(margin: float) -> float:
+    """From 0, surely ham, to 1, surely spam."""
+    return float(0.5 + 0.5 * np.tanh(margin / SCORE_SCALE / 2))

@@ -1,0 +1,70 @@
+"""Driving the core as the app does, with no thread and no terminal."""
+
+from mailtriage.core import events
+from mailtriage.core.browser import Browser
+from mailtriage.core.catching_up import read_mail
+from mailtriage.core.core import Core
+from mailtriage.core.refining import Refiner
+from mailtriage.core.setup import Setup
+from mailtriage.core.vectors import Vectors
+from mailtriage.learn.svm import Svm
+from mailtriage.mail.sources import discover
+from mailtriage.store.entries import Label
+from mailtriage.store.home import Home
+from tests.support import answers
+
+
+class Session:
+    def __init__(self, home, *paths, durable=False):
+        self.core = Core(Setup(Home(home), discover(paths, require_mail=False), durable=durable))
+        self.storage, self.browser = self.core.storage, Browser(self.core)
+        self.refiner = Refiner(self.storage, Vectors(self.storage.index, Svm()), seed=0)
+        self.read_mail()
+
+    @property
+    def now(self):
+        return self.core.snapshot
+
+    @property
+    def decisions(self):
+        return self.now.decisions
+
+    def read_mail(self):
+        read_mail(self.core, sources=self.now.setup.rediscovered().sources)
+
+    def step(self):
+        if event := self.refiner.step(self.now):
+            self.core.apply(event)
+
+    def settle(self):
+        """The question on the screen, once there is nothing left to refine."""
+        self.core.apply(events.LabelsMayHaveChanged())
+        while self.refiner.has_work(self.now):
+            self.step()
+        return self.now.question
+
+    def label(self, label, question=None, lookalikes=()):
+        """The question on the screen, unless another is given."""
+        ids = self.browser.ids_of(lookalikes)
+        self.core.apply(events.Labelled(question or self.now.question, label, ids))
+
+    def undo(self):
+        return self.core.apply(events.Undone()).last_step
+
+    def redo(self):
+        return self.core.apply(events.Redone()).last_step
+
+    def question(self, row):
+        return self.browser.question(row)
+
+    def teach(self, keys):
+        questions = []
+        for _ in range(keys):
+            questions.append(self.settle())
+            self.label(truth(questions[-1]))
+        self.settle()
+        return questions
+
+
+def truth(question):
+    return Label(answers()[question.filed.message.message_id])

@@ -1,0 +1,89 @@
+import pytest
+
+from mailtriage.mail.message import Message
+from mailtriage.store.entries import Label, Pick
+from tests.core.driving import Session, truth
+from tests.support import answers, message, sample, write_maildir, write_mbox
+
+
+def test_sixty_keys_sort_most_of_the_mailbox(home, maildir, cli):
+    Session(home, maildir).teach(60)
+    records = cli.records(maildir)
+    assert sum(record["source"] == "user" for record in records) >= 58
+    assert sum(record["label"] != answers()[record["message_id"]] for record in records) <= 12
+
+
+def test_undo_goes_back_through_earlier_sessions(home, maildir):
+    first = Session(home, maildir)
+    shown = [question.id for question in first.teach(5)]
+    first.core.close()
+    session = Session(home, maildir)
+    assert session.settle().id not in shown
+    for id in reversed(shown):
+        assert session.undo()
+        assert session.settle().id == id
+    assert not session.undo()
+    assert not session.decisions.labelled
+
+
+def test_the_message_on_screen_stays_while_the_queue_is_refined(home, maildir):
+    session = Session(home, maildir)
+    session.teach(3)
+    question = session.now.question
+    other = Session(home, maildir)
+    other.label(Label.SPAM, session.now.queue.questions[0])
+    assert session.settle() is question
+    assert session.now.model.filter.spam + session.now.model.filter.ham == 4
+    assert session.now.is_settled
+
+
+def test_one_key_in_ten_is_a_check_scored_before_it_is_learned(home, maildir):
+    session = Session(home, maildir)
+    checks = [question for question in session.teach(60) if question.pick is Pick.CHECK]
+    assert len(checks) == 4
+    assert [check.margin for check in session.decisions.checks()] == [c.margin for c in checks]
+
+
+@pytest.mark.parametrize("rare", ["spam", "ham"])
+def test_the_cold_start_finds_a_class_that_is_two_percent_of_the_mail(tmp_path, rare):
+    common = [raw for raw, kind in sample() if kind != rare][:294]
+    keys = []
+    for choice in range(5):
+        few = [raw for raw, kind in sample() if kind == rare][choice:120:20]
+        session = Session(tmp_path / f"home{choice}", write_mbox(tmp_path / "m", common + few))
+        keys.append(next(key for key in range(1, 300) if truth(*session.teach(1)) == rare))
+    assert sum(keys) / len(keys) < 43 / 2  # random picks take 43 keys
+
+
+def test_junk_and_answered_mail_come_first_but_are_not_labels(home, maildir):
+    write_maildir(maildir / ".Junk", [message("Filed as junk")])
+    write_maildir(maildir, [message("Answered")], flags="RS")
+    session = Session(home, maildir)
+    assert session.settle().view.subject == "Filed as junk"
+    assert not session.decisions.labelled
+    session.label(Label.SPAM)
+    assert session.settle().view.subject == "Answered"
+
+
+def test_a_slip_is_listed_and_offered_again(home, maildir):
+    session = Session(home, maildir)
+    taught = set(session.now.pool.rows_of(q.id for q in session.teach(50)).tolist())
+    sure = session.question(min(set(range(1, 301)) - taught, key=session.now.scores.margins.item))
+    session.label(Label.SPAM, sure)
+    session.settle()
+    assert sure.id in session.now.slips
+    assert (sure.id, Pick.RECHECK) in [
+        (question.id, question.pick) for question in session.teach(30)
+    ]
+    assert session.decisions.label_of(sure.id) is Label.HAM
+
+
+def test_a_rewritten_mbox_never_gives_the_wrong_message(home, tmp_path):
+    raws = [message(f"Number {n}", f"Body {n}") for n in range(10, 30)]
+    session = Session(home, write_mbox(tmp_path / "mail", raws))
+    ids = session.storage.index.ids_of(range(1, 21))
+    write_mbox(tmp_path / "mail", raws[::-1])
+    assert [session.question(row) for row in ids] == [None] * 20
+    session.read_mail()
+    assert {row: session.question(row).id for row in ids} == ids
+    assert set(ids.values()) == {Message(raw).id for raw in raws}
