@@ -65,7 +65,6 @@ class TriageScreen(GatedScreen[T]):
 
     def on_mount(self) -> None:
         self._watched = next(iter(self.query(Reader)), None)
-        self.call_after_refresh(self.refresh)  # the first paint may have come before this
 
     def after_paint(self) -> object:
         """Gives what can now be read, if anything, and says so if there is no room for it."""
