@@ -36,14 +36,14 @@ class Terminal:
         self._set_size(size)
         os.write(self.fd, typed_ahead)
         # These would stand in for the size of the terminal.
-        variables = {k: v for k, v in environment(home).items() if k not in ("COLUMNS", "LINES")}
+        inherited = {k: v for k, v in environment(home).items() if k not in ("COLUMNS", "LINES")}
         started = time.perf_counter()
         self.process = subprocess.Popen(
             [MAILTRIAGE, mailbox] if mailbox else [MAILTRIAGE],
             stdin=child,
             stdout=child,
             stderr=child,
-            env=variables | dict(variables or {}),
+            env=inherited | dict(variables or {}),
         )
         os.close(child)
         self.first_message = self.wait_for(until) - started

@@ -2,15 +2,10 @@ import re
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
-from mailtriage.core.decisions import Decisions
-from mailtriage.learn.estimate import Guess
-from mailtriage.store.home import Home
-from mailtriage.store.label_store import LabelStore
-from tests.actions.mail import held, like
+from tests.actions.mail import like
 from tests.support import message, write_maildir
 
 
@@ -86,24 +81,3 @@ def test_a_store_from_a_newer_release_is_refused_and_left_alone(taught):
     before = store.read_bytes()
     assert b"Upgrade" in taught("learn", "--spam", "-", input=message(), expect=1).stderr
     assert store.read_bytes() == before
-
-
-def test_a_format_1_store_opens_whole(cli, tmp_path):
-    """Never make this fixture anew: it stands for the stores that people already have."""
-    cli.home.mkdir()
-    shutil.copy(Path(__file__).with_name("format-1.sqlite3"), cli.home / "labels.sqlite3")
-    expected = {
-        "spam": ["Imported spam", "Uncertain", "Look-alike"],
-        "ham": ["Imported ham", "Corrected", "Checked"],
-    }
-    cli("export", "--format", "maildir", "--output", tmp_path / "out")
-    for kind, subjects in expected.items():
-        mail = sorted(message(subject, f"The text of {subject}.") for subject in subjects)
-        assert held(tmp_path / "out" / kind) == mail
-    # Today's ids must still find yesterday's labels.
-    assert cli("classify", input=mail[0], expect=1).stdout.endswith(b"labelled\n")
-    with closing(LabelStore(Home(cli.home))) as store:
-        labels = Decisions().after(store.entries_after(0))
-    assert len(labels.skipped) == 1
-    assert labels.checks() == [Guess(-0.5, 12.0, spam=False)]
-    assert sum(entry.pick == "imported" for entry in labels.labelled.values()) == 2

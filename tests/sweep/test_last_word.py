@@ -171,3 +171,29 @@ def test_a_sweep_of_the_first_release_is_remembered_and_can_be_undone(cli, root)
     assert b"new" not in cli("learn", "--filed", root).stdout
     assert cli("sweep", "--undo").stdout == b"Moved 2 messages back.\n"
     assert snapshot(root) == before
+
+
+def test_undo_does_not_double_a_message_that_a_sync_is_bringing_back(taught, root):
+    write_maildir(root / "INBOX", [SPAM])
+    taught("sweep", root, "--yes")
+    write_maildir(root / "INBOX", [SPAM])
+    taught("sweep", "--undo")
+    assert held(root / "INBOX") == [SPAM]
+
+
+def test_a_sweep_can_be_undone_after_its_mailbox_has_moved(taught, root, tmp_path):
+    write_maildir(root / "INBOX", [SPAM])
+    taught("sweep", root, "--yes")
+    moved = root.rename(tmp_path / "moved")
+    assert b"give its new path" in taught("sweep", "--undo", expect=1).stdout
+    taught("sweep", "--undo", moved)
+    assert held(moved / "INBOX") == [SPAM]
+
+
+def test_the_persons_move_holds_in_a_copy_of_the_mailbox(taught, root, tmp_path):
+    write_maildir(root / "INBOX", [SPAM])
+    taught("sweep", root, "--yes")
+    client_moves(root / "Junk", root / "INBOX")
+    taught("sweep", root)
+    taught("sweep", shutil.copytree(root, tmp_path / "copy"), "--yes")
+    assert held(tmp_path / "copy/INBOX") == [SPAM]

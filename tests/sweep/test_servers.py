@@ -142,3 +142,42 @@ def test_dovecots_conventions_hold(taught, server, options, name):
     assert (flags("INBOX"), sizes()) == before
     log = (server.root / "log").read_text().splitlines()
     assert not [line for line in log if f"({account.user})" in line and "Info" not in line]
+
+
+def test_two_servers_in_one_mbsync_store_keep_their_own_mail(taught, server, tmp_path):
+    home, work, local = server.account("Junk"), server.account("Junk"), tmp_path / LOCAL
+    work.deliver("INBOX", [SPAM])
+    work.deliver("Junk", [HAM])
+    second = (
+        f"\nIMAPStore work\nHost 127.0.0.1\nPort {work.port}\nUser {work.user}\nPass test\n"
+        "SSLType None\nAuthMechs LOGIN\n\nChannel work\nFar :work:\nNear :near:work/\n"
+        "Patterns *\nCreate Both\nExpunge Both\nSyncState *"
+    )
+    sync = mbsync(home, local, Path.home() / ".mbsyncrc", patterns="* !work*", channel=second)
+    sync()
+    taught("sweep", local, "--yes", "--rescue")
+    sync()
+    assert (work.mail("INBOX"), work.mail("Junk")) == ([HAM], [SPAM])
+    assert home.mail("INBOX") == home.mail("Junk") == []
+
+
+def test_nothing_leaves_a_folder_whose_deletions_do_not_reach_the_server(taught, server, tmp_path):
+    account, local = server.account("Junk"), tmp_path / LOCAL
+    account.deliver("INBOX", [SPAM])
+    pull = "\nChannel in\nFar :far:INBOX\nNear :near:INBOX\nSync Pull\nCreate Near\nSyncState *"
+    mbsync(account, local, Path.home() / ".mbsyncrc", patterns="Junk", channel=pull)()
+    write_maildir(local / "Only here", [labelled("spam")[1]])
+    said = taught("sweep", local, "--yes", expect=1).stderr
+    assert b"pushes new mail and deletions" in said
+    assert b"never synced" in said
+    assert held(local / "Junk") == []
+
+
+def test_a_folder_that_offlineimap_no_longer_syncs_is_refused(taught, server, tmp_path):
+    account, local = server.account("Junk"), tmp_path / LOCAL
+    account.deliver("INBOX", [SPAM])
+    offlineimap(account, local)()
+    offlineimap(account, local, "folderfilter = lambda name: name not in ['Junk']")
+    assert b"does not sync" in taught("sweep", local, "--yes", expect=1).stderr
+    offlineimap(account, local, "folderfilter = lambda name: name in ['INBOX', 'Junk']")
+    assert b"Moved 1" in taught("sweep", local, "--yes").stdout
