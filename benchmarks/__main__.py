@@ -17,6 +17,7 @@ PARTS = (
     "papers",
     "waiting",
     "commands",
+    "one_more",
     "scale",
 )
 
