@@ -11,7 +11,7 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.widgets import Input
 
-from mailtriage.ui.key_gate import Ignored, KeyGate, Kind, Press
+from mailtriage.ui.key_gate import STEPS, Ignored, KeyGate, KeyKind, Press
 from mailtriage.ui.keys import kinds_of_keys
 from mailtriage.ui.sight import Sight
 from mailtriage.ui.terminal_app import TerminalApp
@@ -113,26 +113,26 @@ class GatedApp(TerminalApp[None]):
             loop = asyncio.get_running_loop()
             self._alarm = loop.call_later(due - now(), lambda: self.post_message(KeysDue()))
 
-    def _kind_of(self, key: events.Key) -> Kind:
+    def _kind_of(self, key: events.Key) -> KeyKind:
         # Textual calls `/` slash, where the key table has the character.
-        kind = self._kinds.get(key.key) or self._kinds.get(key.character or "", Kind.OTHER)
+        kind = self._kinds.get(key.key) or self._kinds.get(key.character or "", KeyKind.OTHER)
         if isinstance(self.focused, Input):
             if key.is_printable or (key.key == "enter" and isinstance(self.focused, SearchBox)):
-                return Kind.TYPED
+                return KeyKind.TYPED
             if key.key in _COMMANDS_IN_A_BOX:
-                return Kind.OTHER
-            return Kind.MOVE if key.key == "tab" else Kind.CONTROL
+                return KeyKind.OTHER
+            return KeyKind.MOVE if key.key == "tab" else KeyKind.CONTROL
         # Where nothing is labelled, the same letter may confirm something that cannot be undone.
         can_label = isinstance(self.screen, GatedScreen) and self.screen.can_label
-        return Kind.OTHER if kind is Kind.LABEL and not can_label else kind
+        return KeyKind.OTHER if kind in STEPS and not can_label else kind
 
     async def _pass_on(self, presses: Sequence[Press]) -> None:
         for press in presses:
-            if press.kind is Kind.TYPED and not isinstance(self.focused, Input):
+            if press.kind is KeyKind.TYPED and not isinstance(self.focused, Input):
                 continue
-            if press.kind is Kind.LABEL:
+            if press.kind in STEPS:
                 self.take_back = None
-            elif press.kind is Kind.OPEN:
+            elif press.kind is KeyKind.OPEN:
                 self.take_back = partial(self._close_screens_above, len(self.screen_stack))
             key = events.Key(press.key, press.character)
             key.time = press.time

@@ -1,7 +1,8 @@
 """Which keys a person meant, going by when they arrived. It needs no terminal and no clock.
 
 A burst of labelling and moving keys is a stalled link: its first labelling key counts. A burst
-with other keys in it is pasted text, and does nothing outside a text box.
+with other keys in it is pasted text, and does nothing outside a text box. So is one that both
+labels and undoes, as `hush` would.
 
 Text may begin with a lone key. So a labelling key, which must be quick, acts at once and is taken
 back if text follows. A key that is harder to take back waits to see.
@@ -20,8 +21,9 @@ LULL = 0.14  # ends a text; under 0.15, after which a lone key must count
 SLOWEST_PIECE = 1.0  # several keys at once, this soon after text, are more of it
 
 
-class Kind(Enum):
-    LABEL = auto()  # also skip, undo and redo
+class KeyKind(Enum):
+    LABEL = auto()  # also skip
+    UNDO = auto()  # also redo
     MOVE = auto()  # changes only what is in view
     CONTROL = auto()  # no text holds it: arrows, escape, ctrl+c
     TYPED = auto()  # goes into a text box
@@ -29,14 +31,15 @@ class Kind(Enum):
     OTHER = auto()  # quits, confirms, or means nothing here
 
 
-_WAITS = {Kind.OPEN: BURST_GAP, Kind.OTHER: LULL}
-_SIGNS_OF_TEXT = (Kind.TYPED, Kind.OPEN, Kind.OTHER)
+STEPS = frozenset({KeyKind.LABEL, KeyKind.UNDO})  # the kinds that change the labels
+_WAITS = {KeyKind.OPEN: BURST_GAP, KeyKind.OTHER: LULL}
+_SIGNS_OF_TEXT = (KeyKind.TYPED, KeyKind.OPEN, KeyKind.OTHER)
 
 
 class Press(NamedTuple):
     key: str
     character: str | None
-    kind: Kind
+    kind: KeyKind
     time: float  # when it was read from the terminal
 
 
@@ -60,7 +63,8 @@ class KeyGate:
         self._waiting: list[tuple[float, Press]] = []  # each with the time when it is due
         self._last_key = self._last_text = self._revocable_until = -math.inf
         self._signs: set[str] = set()  # of text, in this burst
-        self._has_labelled = self._is_held = False
+        self._kinds: set[KeyKind] = set()  # in this burst
+        self._has_labelled = False
 
     @property
     def due(self) -> float | None:
@@ -71,15 +75,16 @@ class KeyGate:
         """Rule on keys that were read at once. Call `release` for their time first."""
         now = presses[0].time
         if now - self._last_key > BURST_GAP:
-            self._signs, self._has_labelled = set(), False
+            self._signs, self._kinds, self._has_labelled = set(), set(), False
         else:
             self._put_off(now)
         self._last_key = now
         if self._is_text(presses):
             return self._refuse_text(presses)
         ruling = Ruling()
+        batch = len(presses) if len({press.key for press in presses}) == 1 else 1
         for press in presses:
-            self._admit_key(press, ruling)
+            self._admit_key(press, self.held_key.note(press.key, press.time, batch), ruling)
         ruling.passed = self.release(now)
         return ruling
 
@@ -89,41 +94,41 @@ class KeyGate:
         while self._waiting and self._waiting[0][0] <= now:
             _, press = self._waiting.pop(0)
             passed.append(press)
-            if press.kind in (Kind.LABEL, Kind.OPEN):
+            if press.kind in STEPS or press.kind is KeyKind.OPEN:
                 self._revocable_until = press.time + LULL
         return passed
 
     def _is_text(self, presses: Sequence[Press]) -> bool:
         signs = {press.key for press in presses if press.kind in _SIGNS_OF_TEXT}
         self._signs |= signs
+        self._kinds |= {press.kind for press in presses}
         since_text = presses[0].time - self._last_text
-        if since_text < LULL or len(self._signs) > 1:
+        if since_text < LULL or len(self._signs) > 1 or self._kinds >= STEPS:
             return True
         return len(presses) > 1 and (bool(signs) or since_text < SLOWEST_PIECE)
 
     def _refuse_text(self, presses: Sequence[Press]) -> Ruling:
         now = self._last_text = presses[0].time
-        ruling = Ruling([press for press in presses if press.kind in (Kind.CONTROL, Kind.TYPED)])
+        ruling = Ruling(
+            [press for press in presses if press.kind in (KeyKind.CONTROL, KeyKind.TYPED)]
+        )
         if self._waiting or len(ruling.passed) < len(presses):
             ruling.ignored = Ignored.TEXT
             ruling.take_back = self._revoke(now)
         return ruling
 
-    def _admit_key(self, press: Press, ruling: Ruling) -> None:
-        stroke = self.held_key.note(press.key, press.time)
-        if press.kind in (Kind.MOVE, Kind.CONTROL, Kind.TYPED):
+    def _admit_key(self, press: Press, stroke: Stroke, ruling: Ruling) -> None:
+        if press.kind in (KeyKind.MOVE, KeyKind.CONTROL, KeyKind.TYPED):
             self._waiting.append((press.time, press))
         elif stroke is Stroke.PRESS_WAS_REPEAT:
-            self._is_held = True
-            ruling.ignored, ruling.take_back = Ignored.HELD, self._revoke(press.time)
+            ruling.ignored, ruling.take_back = Ignored.HELD, self._revoke(self.held_key.pressed_at)
         elif stroke is Stroke.REPEATED:
             self._put_off(press.time)
-            ruling.ignored = Ignored.HELD if self._is_held else Ignored.TOGETHER
-        elif press.kind is Kind.LABEL and self._has_labelled:
+            ruling.ignored = Ignored.HELD if self.held_key.is_held else Ignored.TOGETHER
+        elif press.kind in STEPS and self._has_labelled:
             ruling.ignored = Ignored.TOGETHER
         else:
-            self._is_held = False
-            self._has_labelled |= press.kind is Kind.LABEL
+            self._has_labelled |= press.kind in STEPS
             self._waiting.append((press.time + _WAITS.get(press.kind, 0), press))
 
     def _put_off(self, now: float) -> None:

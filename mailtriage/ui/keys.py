@@ -6,39 +6,39 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mailtriage.errors import TriageError
-from mailtriage.ui.key_gate import Kind
+from mailtriage.ui.key_gate import KeyKind
 
 
 class Key(NamedTuple):
     keys: str
     name: str
     help: str
-    kind: Kind
+    kind: KeyKind
 
 
 KEYS = {
-    "spam": Key("s", "Spam", "Label this message spam", Kind.LABEL),
-    "ham": Key("h", "Ham", "Label this message ham: good mail", Kind.LABEL),
-    "skip": Key("n", "Skip", "Leave it without a label", Kind.LABEL),
-    "undo": Key("u", "Undo", "Take back the last step, as often as you like", Kind.LABEL),
-    "redo": Key("ctrl+r", "Redo", "Bring back the step that was undone last", Kind.LABEL),
-    "spam_group": Key("S", "Spam group", "Label it and its look-alikes spam", Kind.OPEN),
-    "ham_group": Key("H", "Ham group", "Label it and its look-alikes ham", Kind.OPEN),
-    "down": Key("j,down", "Down", "Move down a line", Kind.MOVE),
-    "up": Key("k,up", "Up", "Move up a line", Kind.MOVE),
-    "page_down": Key("space,pagedown", "Page down", "Move down a page", Kind.MOVE),
-    "page_up": Key("b,pageup", "Page up", "Move up a page", Kind.MOVE),
-    "top": Key("g,home", "Top", "Go to the top", Kind.MOVE),
-    "bottom": Key("G,end", "Bottom", "Go to the bottom", Kind.MOVE),
-    "source": Key("v", "Source", "Show or hide the headers and source", Kind.MOVE),
-    "why": Key("w", "Why", "Show the filter's verdict and its reasons", Kind.MOVE),
-    "list": Key("l", "List", "List all mail, your labels and likely mistakes", Kind.OPEN),
-    "search": Key("/", "Search", "Search by sender, subject and words", Kind.OPEN),
-    "report": Key("r", "Report", "See how the filter will do on future mail", Kind.OPEN),
-    "export": Key("e", "Export", "Write out the labelled mail", Kind.OPEN),
-    "sweep": Key("m", "Sweep", "Move spam to the Junk folder, after asking", Kind.OPEN),
-    "help": Key("?", "Help", "Show the keys", Kind.OPEN),
-    "quit": Key("q", "Quit", "Quit, or go back; every label is already saved", Kind.OTHER),
+    "spam": Key("s", "Spam", "Label this message spam", KeyKind.LABEL),
+    "ham": Key("h", "Ham", "Label this message ham: good mail", KeyKind.LABEL),
+    "skip": Key("n", "Skip", "Leave it without a label", KeyKind.LABEL),
+    "undo": Key("u", "Undo", "Take back the last step, as often as you like", KeyKind.UNDO),
+    "redo": Key("ctrl+r", "Redo", "Bring back the step that was undone last", KeyKind.UNDO),
+    "spam_group": Key("S", "Spam group", "Label it and its look-alikes spam", KeyKind.OPEN),
+    "ham_group": Key("H", "Ham group", "Label it and its look-alikes ham", KeyKind.OPEN),
+    "down": Key("j,down", "Down", "Move down a line", KeyKind.MOVE),
+    "up": Key("k,up", "Up", "Move up a line", KeyKind.MOVE),
+    "page_down": Key("space,pagedown", "Page down", "Move down a page", KeyKind.MOVE),
+    "page_up": Key("b,pageup", "Page up", "Move up a page", KeyKind.MOVE),
+    "top": Key("g,home", "Top", "Go to the top", KeyKind.MOVE),
+    "bottom": Key("G,end", "Bottom", "Go to the bottom", KeyKind.MOVE),
+    "source": Key("v", "Source", "Show or hide the headers and source", KeyKind.MOVE),
+    "why": Key("w", "Why", "Show the filter's verdict and its reasons", KeyKind.MOVE),
+    "list": Key("l", "List", "List all mail, your labels and likely mistakes", KeyKind.OPEN),
+    "search": Key("/", "Search", "Search by sender, subject and words", KeyKind.OPEN),
+    "report": Key("r", "Report", "See how the filter will do on future mail", KeyKind.OPEN),
+    "export": Key("e", "Export", "Write out the labelled mail", KeyKind.OPEN),
+    "sweep": Key("m", "Sweep", "Move spam to the Junk folder, after asking", KeyKind.OPEN),
+    "help": Key("?", "Help", "Show the keys", KeyKind.OPEN),
+    "quit": Key("q", "Quit", "Quit, or go back; every label is already saved", KeyKind.OTHER),
 }
 
 # For redo, when a person's own choices have taken its default.
@@ -73,15 +73,15 @@ def keymap(chosen: Mapping[str, str], file: Path) -> dict[str, str]:
     return result
 
 
-def kinds_of_keys(keys: Mapping[str, str]) -> dict[str, Kind]:
+def kinds_of_keys(keys: Mapping[str, str]) -> dict[str, KeyKind]:
     """What the gate needs to know of each key, given each action's keys."""
     controls = ("escape", "ctrl+c", "ctrl+z", "shift+tab", "shift+up", "shift+down", "backspace")
-    kinds = dict.fromkeys((*_MOVEMENT, *controls), Kind.CONTROL)
-    kinds |= dict.fromkeys(("space", "tab", "J", "K"), Kind.MOVE) | {"ctrl+p": Kind.OPEN}
+    kinds = dict.fromkeys((*_MOVEMENT, *controls), KeyKind.CONTROL)
+    kinds |= dict.fromkeys(("space", "tab", "J", "K"), KeyKind.MOVE) | {"ctrl+p": KeyKind.OPEN}
     for action, names in keys.items():
         kind = KEYS[action].kind
         for name in names.split(","):
-            if not (kind is Kind.MOVE and kinds.get(name) is Kind.CONTROL):
+            if not (kind is KeyKind.MOVE and kinds.get(name) is KeyKind.CONTROL):
                 kinds[name] = kind
     return kinds
 

@@ -34,7 +34,7 @@ def hold(app, key, until):
     app.idle(1)
 
 
-@pytest.mark.parametrize("keys", [b"shshs", b"ssh", b"jsjh", b"su"])
+@pytest.mark.parametrize("keys", [b"shshs", b"ssh", b"jsjh"])
 def test_keys_that_arrive_together_label_the_message_on_screen(open_app, maildir, home, keys):
     with open_app(maildir) as app:
         app.press(keys, IGNORED)
@@ -94,10 +94,10 @@ def test_a_held_key_labels_undoes_or_redoes_one_step(open_app, maildir, home):
         assert steps(home) == ["ham", "ham", "ham"]
 
 
-def test_a_key_behind_undo_or_a_move_in_the_list_labels_nothing(open_app, maildir, home):
+def test_a_key_behind_a_move_in_the_list_labels_nothing(open_app, maildir, home):
     with open_app(maildir) as app:
         app.press(b"h", HAM)
-        app.press(b"us", IGNORED)
+        app.press(b"u", MESSAGE)
         app.press(b"ls", b"pasted text")
         app.idle(1)
         app.press(b"l", rb"Verdict")
@@ -123,6 +123,7 @@ def test_pasted_text_does_nothing(open_app, maildir, home):
     sentence = "he said, my dear: quit sweeping!\rUndo it, yes. Café? ".encode() + b"\xff"
     pastes = [[letter.encode() + sentence] for letter in "shnuqmeS"]
     pastes += [[b"s" + sentence * 40, b"sh", sentence * 30], [b"\x1b[200~s\x1b[201~"]]
+    pastes += [[b"hush"], [b"sun"], [b"hub "]]
     pastes += [[letter, sentence] for letter in (b"s", b"u", b"q", b"m")]
     with open_app(maildir) as app:
         app.press(b"h", HAM)

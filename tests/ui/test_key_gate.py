@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mailtriage.ui.key_gate import KeyGate, Kind, Press
+from mailtriage.ui.key_gate import STEPS, KeyGate, KeyKind, Press
 from mailtriage.ui.keys import keymap, kinds_of_keys
 
 KINDS = kinds_of_keys(keymap({}, Path()))
@@ -17,9 +17,11 @@ def outcome(*reads):
         now += wait / 1000
         acted += gate.release(now)
         names = [key.replace(" ", "space") for key in keys]
-        ruling = gate.admit([Press(name, None, KINDS.get(name, Kind.OTHER), now) for name in names])
+        ruling = gate.admit(
+            [Press(name, None, KINDS.get(name, KeyKind.OTHER), now) for name in names]
+        )
         if ruling.take_back:
-            acted.remove([press for press in acted if press.kind in (Kind.LABEL, Kind.OPEN)][-1])
+            acted.remove([press for press in acted if press.kind in (*STEPS, KeyKind.OPEN)][-1])
         acted += ruling.passed
     return "".join(press.key for press in acted + gate.release(now + 1))
 
@@ -28,10 +30,44 @@ def held(key, delay, gap):
     return [(1000, key), (delay, key), *[(gap, key)] * 30]
 
 
-@pytest.mark.parametrize(("delay", "gap"), [(250, 33), (500, 30), (660, 40), (500, 90), (30, 30)])
+@pytest.mark.parametrize(
+    ("delay", "gap"), [(250, 33), (500, 30), (660, 40), (500, 90), (500, 110), (30, 30)]
+)
 @pytest.mark.parametrize("key", "suqy")
 def test_a_held_key_acts_once(key, delay, gap):
     assert outcome(*held(key, delay, gap)) == key
+
+
+@pytest.mark.parametrize("key", "su")
+@pytest.mark.parametrize(
+    "reads",
+    [
+        [(500, 6), *[(200, 6)] * 5],
+        [(500, 1), *[(200, 6)] * 5],
+        [(500, 1), *[(33, 1)] * 10, (300, 9)],
+        [(500, 1), *[(33, 1)] * 10, (300, 1), (1, 8)],
+        [(500, 1), *[(33, 1)] * 10, (2000, 60)],
+        [(500, 1), *[(33, 1)] * 10, (200, 1), (33, 1)],
+    ],
+)
+def test_a_key_held_over_an_uneven_link_acts_once(key, reads):
+    assert outcome((0, key), *[(wait, key * count) for wait, count in reads]) == key
+
+
+def test_presses_before_and_after_a_hold_count():
+    assert outcome((0, "s"), (300, "s"), (500, "ssssss"), (200, "ssssss")) == "ss"
+    assert outcome(*held("s", 500, 30), (150, "s"), (150, "s"), (60, "s")) == "sss"
+    assert outcome(*held("s", 500, 30), (1500, "ss")) == "ss"
+
+
+@pytest.mark.parametrize("word", ["hush", "sun", "hub ", "us"])
+def test_a_burst_that_both_labels_and_undoes_is_text(word):
+    assert outcome((0, word)) == outcome(*[(10, letter) for letter in word]) == ""
+
+
+@pytest.mark.parametrize("keys", ["shshs", "ssh"])
+def test_a_burst_of_labels_soon_after_a_label_gives_one_more(keys):
+    assert outcome((0, "s"), (300, keys)) == "ss"
 
 
 def test_a_held_key_keeps_moving():
