@@ -63,7 +63,10 @@ class _Dialect:
         if line.style == "patch":
             return self.style == "patch"
         # Two programs may have written the file, so a separator that is sound may differ in style.
-        sound = line.dated and bool(line.telling) and (line.spaced or line.style == "dash")
+        # Thunderbird's drafts lack a Message-ID, but so do the messages that people quote.
+        complete = self.telling - {b"received:"} <= line.telling
+        fits = line.style == "dash" or (line.spaced and complete)
+        sound = line.dated and bool(line.telling) and fits
         foreign = line.style != self.style and not sound
         cramped = self.spaced and not line.spaced
         missing = self.telling - line.telling
@@ -117,7 +120,9 @@ def pack(raw: bytes, received: int | None) -> bytes:
     """A message as an mboxrd span."""
     moment = time.asctime(time.gmtime(received or 0)).encode()
     quoted = _TO_QUOTE.sub(rb"\1>", raw[envelope_length(raw) :])
-    return b"From %s%s\n%s%s\n" % (_OUR_SENDER, moment, quoted, b"\n" * (quoted[-1:] != b"\n"))
+    if not quoted.endswith(b"\n"):
+        quoted += b"\n"
+    return b"From %s%s\n%s\n" % (_OUR_SENDER, moment, quoted)
 
 
 def delivery_time(span: bytes) -> int | None:
@@ -187,7 +192,7 @@ def _inspect(probe: bytes, before: bytes, offset: int) -> _Candidate | None:
         spaced=before.endswith(_BLANK_LINES),
         has_headers=known or (dated and opens_with_field),
         has_prose=not _GARBAGE.match(probe, match.end()) and not rest.startswith(_OUR_SENDER),
-        telling=frozenset(filter(head.__contains__, _TELLING * vouched)),
+        telling=frozenset(name for name in _TELLING if vouched and name in head),
         declared_end=offset + body_start + int(length[1]) if length else 0,
     )
 

@@ -91,6 +91,12 @@ def test_thunderbirds_draft_is_its_own_with_no_message_id():
     assert split(SEPARATOR + arrived + b"\n" + SEPARATORS[1] + draft + b"\n") == [arrived, draft]
 
 
+def test_a_quoted_message_under_another_style_is_text_if_it_lacks_the_file_s_headers():
+    inner = "From: bob@x.org\nDate: Tue, 2 Jan 2024 10:00:00 +0000\nSubject: x\n\nHi."
+    raws = [message("A"), message("B", f"See:\n\n{SEPARATOR.decode()}{inner}"), message("C")]
+    assert split(b"".join(SEPARATORS[1] + raw + b"\n" for raw in raws)) == raws
+
+
 def test_a_quoted_separator_of_another_style_over_a_scrap_of_headers_is_text():
     quoting = message(body="My log says:\n\n" + SEPARATOR.decode() + "Subject: x\n\nWhy?")
     assert split(SEPARATORS[1] + quoting + b"\n") == [quoting]
