@@ -12,15 +12,15 @@ from mailtriage.mail.copies import Copy, State, read_file
 from mailtriage.mail.files import Kind
 from mailtriage.mail.filing import folder_names, reason_to_leave_out
 from mailtriage.mail.folder_names import maildir_around
+from mailtriage.mail.links import real_path
 from mailtriage.mail.message import Message
 from mailtriage.mail.roles import (
     FolderName,
-    GmailLabel,
     Role,
     is_inbox,
     is_view,
-    levels_of,
     role_of,
+    role_over_labels,
     stated_role,
 )
 from mailtriage.mail.sources import Folder
@@ -30,7 +30,7 @@ from mailtriage.store.label_store import FiledMessage
 OWN_VERDICT = "sorted by mailtriage"
 NOT_FILED = ("predicted-spam", "predicted-ham", "unsorted")  # in an export; nobody sorted these
 
-_STANDARD_INPUT = Folder(Path("-"), "standard input", Kind.MBOX)
+_STANDARD_INPUT = Folder(Path("-"), FolderName.parse("standard input"), Kind.MBOX)
 
 
 class Heading(NamedTuple):
@@ -51,13 +51,18 @@ class _Found(NamedTuple):
 
 class Filing(NamedTuple):
     id: str
-    says: str  # a Label, or why it is left out
+    label: Label | None  # None: it is left out
+    reason: str  # why it is left out: a role, a flag or OWN_VERDICT
     heading: Heading
     in_view: bool
-    insisted: bool  # the person named its file, or its folder in spite of that folder's role
+    asked_for: bool  # the person named its file, or its folder in spite of that folder's role
     row: int
     file: Path | None
     piped: Message | None
+
+    @property
+    def is_left_out_by_role(self) -> bool:
+        return self.reason in list(Role)
 
     def read(self, core: Core) -> FiledMessage | None:
         if self.piped:
@@ -67,7 +72,7 @@ class Filing(NamedTuple):
         copy = _read(self.file)
         if not copy or copy.message.id != self.id:
             return None
-        return FiledMessage(self.id, copy.message, str(self.heading.name), str(self.heading.path))
+        return FiledMessage(self.id, copy.message, self.heading.name, str(self.heading.path))
 
 
 def filings_in(core: Core, given: Sequence[GivenMail]) -> Iterator[Filing]:
@@ -75,10 +80,10 @@ def filings_in(core: Core, given: Sequence[GivenMail]) -> Iterator[Filing]:
     groups: dict[Path, list[Group]] = defaultdict(list)
     indexed = core.snapshot.pool.folders
     for group in core.storage.index.groups(indexed):
-        groups[indexed[group.folder].path].append(group)
+        groups[real_path(indexed[group.folder].path)].append(group)
     for mail in given:
         for folder in mail.folders:
-            found = list(_in_index(core, groups[folder.path]))
+            found = list(_in_index(core, groups[real_path(folder.path)]))
             yield from _filings(folder, found, mail.label, overrides)
         for folder in mail.files:
             found = [_in_file(folder.path / name) for name in folder.files]
@@ -113,45 +118,63 @@ def _read(path: Path) -> Copy | None:
 def _filings(
     folder: Folder, found: Sequence[_Found], label: Label | None, overrides: Mapping[str, Role]
 ) -> Iterator[Filing]:
+    """`label` is that of the option that the folder was given to."""
+    # Copies with the same Gmail labels fare alike. Outside a Takeout, that is all of them.
     names = {labels: folder_names(folder, labels) for labels in {f.gmail_labels for f in found}}
-    roles = {labels: role_of(names[labels], overrides) for labels in names}
     headings = {labels: _heading(folder, names[labels], overrides) for labels in names}
-    levels = levels_of(folder.name)
-    # --spam and --ham overrule the name of the path that they are given, but none beneath it.
-    overruled = 0
-    if label:
-        overruled = folder.name.opened if isinstance(folder.name, FolderName) else len(levels)
-    usual = roles
-    if label and stated_role(folder.name, overrides):
-        roles = dict.fromkeys(roles, stated_role(folder.name, overrides, overruled) or Role.MAIL)
-    elif overruled >= len(levels) and len(set(roles.values())) == 1:
-        # A Takeout of one label is that very folder.
-        roles = dict.fromkeys(roles, Role.MAIL)
-    exported = any(level in NOT_FILED for level in levels[overruled:])
+    by_name = {labels: role_of(names[labels], overrides) for labels in names}
+    roles = _roles_when_named(folder.name, by_name, overrides) if label else by_name
+    levels = folder.name.levels[folder.name.opened :] if label else folder.name.levels
+    is_exported_verdict = any(level in NOT_FILED for level in levels)
     in_view = is_view(folder.name)
     for copy in found:
-        says = OWN_VERDICT if exported else _says(copy.state, roles[copy.gmail_labels], label)
-        heading = headings[copy.gmail_labels]
-        insisted = roles[copy.gmail_labels] is not usual[copy.gmail_labels]
-        insisted |= bool(label and copy.file)
-        yield Filing(copy.id, says, heading, in_view, insisted, copy.row, copy.file, copy.piped)
+        role = roles[copy.gmail_labels]
+        reason = OWN_VERDICT if is_exported_verdict else _reason(copy.state, role, label)
+        yield Filing(
+            copy.id,
+            label=None if reason else _label(role, label),
+            reason=reason,
+            heading=headings[copy.gmail_labels],
+            in_view=in_view,
+            asked_for=role is not by_name[copy.gmail_labels] or bool(label and copy.file),
+            row=copy.row,
+            file=copy.file,
+            piped=copy.piped,
+        )
 
 
-def _says(state: int, role: Role, label: Label | None) -> str:
+def _roles_when_named(
+    name: FolderName, roles: Mapping[str, Role], overrides: Mapping[str, Role]
+) -> Mapping[str, Role]:
+    """--spam and --ham set aside the role of the path that they are given, but none beneath it."""
+    if own := stated_role(name, overrides):
+        beneath = stated_role(name, overrides, beneath_opened=True) or Role.MAIL
+        return {labels: beneath if role is own else role for labels, role in roles.items()}
+    was_named = name.opened >= len(name.levels)
+    if was_named and len(set(roles.values())) == 1:
+        # To name a Takeout that holds only Spam, say, is to name the Spam folder.
+        return dict.fromkeys(roles, Role.MAIL)
+    return roles
+
+
+def _reason(state: int, role: Role, given: Label | None) -> str:
+    """Why a copy is left out, or "" if it is not."""
     if reason := reason_to_leave_out(state, role):
         return reason
-    if role is Role.JUNK:
-        return role.value if label is Label.HAM else Label.SPAM
-    return label or Label.HAM
+    return role.value if role is Role.JUNK and given is Label.HAM else ""
 
 
-def _heading(folder: Folder, names: Sequence[str], overrides: Mapping[str, Role]) -> Heading:
+def _label(role: Role, given: Label | None) -> Label:
+    return Label.SPAM if role is Role.JUNK else given or Label.HAM
+
+
+def _heading(folder: Folder, names: Sequence[FolderName], overrides: Mapping[str, Role]) -> Heading:
     """Of Gmail's labels, only the one that decides is shown."""
     path = maildir_around(folder.path) or folder.path
     role = role_of(names, overrides)
     for name in names:
-        if isinstance(name, GmailLabel) and not stated_role(folder.name, overrides):
+        if name.label_in and not role_over_labels(name.label_in, overrides):
             stated = stated_role(name, overrides)
-            if stated is role or (role is Role.MAIL and is_inbox(name)):
+            if stated is role or (role is Role.MAIL and is_inbox(name.shown)):
                 return Heading(f"{folder.name}: {name}", path)
-    return Heading(folder.name, path)
+    return Heading(folder.name.shown, path)

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mailtriage.actions.filings import OWN_VERDICT, Filing, Heading, filings_in
 from mailtriage.actions.given_mail import GivenMail
@@ -46,6 +46,7 @@ _ROLES = tuple(Role)
 class Learned:
     outcome: Counter[str]  # how many messages came to each end
     by_folder: Mapping[Heading, Counter[str]]  # copies, by their label or why they were left out
+    passed_over: Counter[str] = field(default_factory=Counter)  # entries that were not read
 
 
 def import_sorted(
@@ -62,7 +63,7 @@ def import_sorted(
         if filing.id:
             filings[filing.id].append(filing)
         else:
-            by_folder[filing.heading][filing.says] += 1
+            by_folder[filing.heading][filing.reason] += 1
             totals[BY_FOLDER] += 1
     ends = {id: _end(core, copies, swept.get(id)) for id, copies in filings.items()}
     labelled = {id: end for id, end in ends.items() if isinstance(end, Label)}
@@ -76,8 +77,8 @@ def import_sorted(
         else:
             totals[end if end in _SUMMARY else BY_FOLDER] += 1
         for filing in filings[id]:
-            if not isinstance(filing.says, Label):
-                by_folder[filing.heading][filing.says] += 1
+            if not filing.label:
+                by_folder[filing.heading][filing.reason] += 1
             else:
                 by_folder[filing.heading][f"also in {end}" if end in _ROLES else end] += 1
     return Learned(+Counter({words: totals[end] for end, words in _SUMMARY.items()}), by_folder)
@@ -86,18 +87,18 @@ def import_sorted(
 def _end(core: Core, copies: Sequence[Filing], swept: JournalEntry | None) -> str:
     """The label that a message's copies give it together, or why they give none."""
     # A view speaks only for a message that no real folder speaks for.
-    real = [c for c in copies if not c.in_view and (isinstance(c.says, Label) or c.says in _ROLES)]
-    voting = [copy for copy in real or copies if isinstance(copy.says, Label)]
-    roles = [copy.says for copy in real if copy.says in _ROLES]
+    real = [c for c in copies if not c.in_view and (c.label or c.is_left_out_by_role)]
+    voting = [copy for copy in real or copies if copy.label]
+    roles = [copy.reason for copy in real if copy.is_left_out_by_role]
     if not voting:
-        return roles[0] if roles else copies[0].says
+        return roles[0] if roles else copies[0].reason
     if swept and any(_is_where_swept(copy, swept) for copy in voting):
         return SWEPT
-    if len({copy.says for copy in voting}) > 1:
+    label, *others = {copy.label for copy in voting if copy.label}
+    if others:
         return BOTH_WAYS
-    label = Label(voting[0].says)
     # Thunderbird leaves deleted mail in its old folder unmarked, so Trash knows better.
-    if label is Label.HAM and roles and not any(copy.insisted for copy in voting):
+    if label is Label.HAM and roles and not any(copy.asked_for for copy in voting):
         return roles[0]
     entry = core.snapshot.decisions.entry_of(copies[0].id)
     if entry and entry.label is not label and is_own_act(entry):
@@ -106,7 +107,7 @@ def _end(core: Core, copies: Sequence[Filing], swept: JournalEntry | None) -> st
 
 
 def _is_where_swept(copy: Filing, move: JournalEntry) -> bool:
-    same_side = (copy.says is Label.SPAM) == move.junked
+    same_side = (copy.label is Label.SPAM) == move.junked
     return not copy.piped and (same_side or copy.heading.path == move.target)
 
 
@@ -121,7 +122,7 @@ def _save(
 
     def readable() -> Iterator[FiledMessage]:
         for id, label in new.items():
-            voting = [copy for copy in filings[id] if copy.says is label]
+            voting = [copy for copy in filings[id] if copy.label is label]
             found = next(filter(None, (copy.read(core) for copy in voting)), None)
             if not found:
                 unsaved[id] = MOVED

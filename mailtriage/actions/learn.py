@@ -49,6 +49,7 @@ def learn(
     if several:
         given[request.piped_to] = replace(given[request.piped_to], piped=several)
     setup = _setup(home, roles, given.values())
+    passed_over = sum((mail.passed_over for mail in given.values()), setup.sources.passed_over)
     to_forget = given.pop("forget")
     outcome: Counter[str] = Counter()
     if message and (label := labels[request.piped_to]):
@@ -66,7 +67,7 @@ def learn(
             forgotten = _forget(core, unwanted) if unwanted else Counter()
             fit_filter(core)
             back_up(core.storage.store)
-            return replace(learned, outcome=learned.outcome + outcome + forgotten)
+            return Learned(learned.outcome + outcome + forgotten, learned.by_folder, passed_over)
 
     return rebuilding_cache(home, attempt)
 
@@ -75,7 +76,10 @@ def _setup(home: Home, roles: Mapping[str, Role], given: Collection[GivenMail]) 
     paths = [path for mail in given for path in mail.mailboxes]
     has_other_mail = any(mail.files for mail in given)
     sources = discover(paths, require_mail=not has_other_mail) if paths else NO_SOURCES
-    return Setup(home, sources, roles)
+    # A damaged mbox is an error only if it was given alone. Among several, it is counted.
+    among_several = {f.path for mail in given if mail.has_several_paths for f in mail.folders}
+    folders = [replace(f, named=False) if f.path in among_several else f for f in sources.folders]
+    return Setup(home, replace(sources, folders=tuple(folders)), roles)
 
 
 def _forget(core: Core, ids: Collection[str]) -> Counter[str]:

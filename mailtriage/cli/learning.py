@@ -10,6 +10,7 @@ from mailtriage.actions.learn import Request, learn
 from mailtriage.cli.opening import STANDARD_STREAM, Paths, Progress, overrides_for
 from mailtriage.cli.output import remark, say
 from mailtriage.errors import TriageError
+from mailtriage.mail.piped import as_mail
 from mailtriage.store.home import Home
 
 
@@ -19,13 +20,13 @@ def run(roles: Sequence[str], **given: Paths) -> None:
     piped_to = [option for option in given for path in given[option] if path == STANDARD_STREAM]
     if len(piped_to) > 1 or "filed" in piped_to:
         raise TriageError("Standard input can be given once, to --spam, --ham or --forget.")
-    piped = sys.stdin.buffer.read() if piped_to else b""
-    if piped_to and not piped.strip():
-        raise TriageError("There is no message on standard input.")
+    piped = as_mail(sys.stdin.buffer.read()) if piped_to else b""
     paths = {option: [p for p in given[option] if p != STANDARD_STREAM] for option in given}
     home, request = Home.default(), Request(paths, piped, "".join(piped_to))
     with Progress("Reading") as reading, Progress("Saving") as saving:
         learned = learn(home, overrides_for(home, roles), request, reading, saving)
     for line in table(learned.by_folder):
         remark(line)
+    for what, count in sorted(learned.passed_over.items()):
+        remark(f"Passed over: {count:,} × {what}")
     say(", ".join(f"{n:,} {what}" for what, n in learned.outcome.items()) or "No mail found.")

@@ -62,10 +62,10 @@ class Pool:
         return np.where(known[places] == wanted, rows[places], 0)
 
     def folders_of(self, copy: IndexedCopy) -> list[str]:
-        return folder_names(self.folders[copy.folder], copy.gmail_labels)
+        return [name.shown for name in folder_names(self.folders[copy.folder], copy.gmail_labels)]
 
     def role_of(self, copy: IndexedCopy) -> Role:
-        return role_of(self.folders_of(copy), self.overrides)
+        return role_of(folder_names(self.folders[copy.folder], copy.gmail_labels), self.overrides)
 
 
 def load_pool(

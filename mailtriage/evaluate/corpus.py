@@ -18,6 +18,7 @@ from mailtriage.index.database import Index
 from mailtriage.index.indexer import OnProgress
 from mailtriage.learn.features import Rows
 from mailtriage.mail.files import Kind
+from mailtriage.mail.roles import FolderName
 from mailtriage.mail.sources import Folder, Sources, discover
 from mailtriage.store.home import Home
 
@@ -78,6 +79,13 @@ def _trec(path: Path) -> tuple[tuple[Folder, ...], ...]:
     # The index tells folders apart by path, so the two classes are listed from different ones.
     bases = index.parent, index.parent.parent
     return tuple(
-        (Folder(base, "corpus", Kind.MESSAGES, tuple(os.path.relpath(f, base) for f in listed)),)
+        (
+            Folder(
+                base,
+                FolderName.parse("corpus"),
+                Kind.MESSAGES,
+                tuple(os.path.relpath(f, base) for f in listed),
+            ),
+        )
         for base, listed in zip(bases, files.values(), strict=True)
     )

@@ -9,6 +9,7 @@ from mailtriage.index.database import Index
 from mailtriage.index.survey import stamp_of
 from mailtriage.mail.copies import FINGERPRINT_BYTES, span_fingerprint
 from mailtriage.mail.files import Kind, open_quietly
+from mailtriage.mail.roles import FolderName
 from mailtriage.mail.sources import Folder
 
 
@@ -20,7 +21,7 @@ def prune(index: Index, just_read: Collection[Path]) -> None:
     for known in index.folders(holding_mail=True):
         if known.path in just_read:
             continue
-        folder = Folder(known.path, "", known.kind)
+        folder = Folder(known.path, FolderName.parse(""), known.kind)
         stamp = stamp_of(folder)
         if stamp and stamp in (known.stamp, known.pruned):
             continue

@@ -43,6 +43,14 @@ def is_account(path: Path) -> bool:
     return any(guess(name[1:]) in (Role.SENT, Role.DRAFTS) for name in subfolders)
 
 
+@lru_cache(maxsize=256)
+def holds_an_account(path: Path) -> bool:
+    """Whether it has both an inbox and a special folder, and is not itself one of an account's."""
+    if _is_folder(path.parent) or _has_inbox(path.parent) or not _has_inbox(path):
+        return False  # a Trash may hold a whole tree that was deleted
+    return any(guess(name.removesuffix(".mbox")) for name in names_in(path))
+
+
 def holds_anything(path: Path) -> bool:
     """A home directory, or one as near the root as /tmp."""
     return _is_home(path) or len(path.parts) <= 2
@@ -57,8 +65,10 @@ def _is_folder(path: Path) -> bool:
 
 
 def _is_store(path: Path) -> bool:
-    if path.name.lower() in _STORE_NAMES:
-        return True
+    return path.name.lower() in _STORE_NAMES or _has_inbox(path)
+
+
+def _has_inbox(path: Path) -> bool:
     inboxes = (name for name in names_in(path) if is_inbox(name.removesuffix(".mbox")))
     return any(_holds_mail(path / name) for name in inboxes)
 

@@ -72,7 +72,8 @@ def open_quietly(path: str | Path) -> BinaryIO:
     return open(path, "rb", opener=opener)
 
 
-def sniff(path: str | Path) -> Kind:
+def _start_of(path: str | Path) -> tuple[bytes, str]:
+    """The start of a file's content, and the method that it is compressed by, if any."""
     with open_quietly(path) as file:
         start = file.read(SNIFF_BYTES)
         if method := compression_of(start):
@@ -82,6 +83,15 @@ def sniff(path: str | Path) -> Kind:
                 raise NotMailError(
                     f"a damaged {method} file", "Copy or download it again"
                 ) from None
+    return start, method
+
+
+def is_takeout(path: Path) -> bool:
+    return mbox.is_from_takeout(_start_of(path)[0])
+
+
+def sniff(path: str | Path) -> Kind:
+    start, method = _start_of(path)
     if start[257:262] == b"ustar":
         raise NotMailError("a tar archive", _UNPACK)
     if mbox.starts_mbox(start):

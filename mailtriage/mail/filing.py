@@ -1,10 +1,12 @@
 """Which folders a copy counts as lying in, and whether it is worth a verdict there."""
 
+from dataclasses import replace
+
 from mailtriage.mail.copies import State, gmail_folders
 from mailtriage.mail.files import Kind
 from mailtriage.mail.folder_names import folder_of_file, maildir_around
-from mailtriage.mail.roles import FolderName, GmailLabel, Role, is_inbox, levels_of, stated_role
-from mailtriage.mail.sources import Folder
+from mailtriage.mail.roles import FolderName, Role, is_inbox, role_over_labels, stated_role
+from mailtriage.mail.sources import NO_FOLDER, Folder
 
 _REASONS = {
     State.UNREADABLE: "unreadable",
@@ -19,28 +21,27 @@ _REASONS = {
 }
 
 
-def folder_names(folder: Folder, gmail_labels: str) -> list[str]:
+def folder_names(folder: Folder, gmail_labels: str) -> list[FolderName]:
     """The folders that a copy counts as lying in: the real one, or those of Gmail's labels."""
     real = real_name(folder)
     # A sender can forge the labels, and the person may have moved the message since.
-    if not gmail_labels or stated_role(real, {}) or is_inbox(levels_of(real)[-1]):
+    # But an mbox called Inbox is what Takeout makes of that label.
+    is_mbox = folder.kind in (Kind.MBOX, Kind.COMPRESSED_MBOX)
+    is_live_inbox = is_inbox(real.levels[-1]) and not is_mbox
+    if not gmail_labels or is_live_inbox or role_over_labels(real, {}):
         return [real]
-    labels = [GmailLabel(label) for label in gmail_folders(gmail_labels)]
-    for label in labels:
-        label.folder = real
-    return [real, *labels] if folder.kind is Kind.MAILDIR else [*labels]
+    labels = [replace(FolderName.parse(x), label_in=real) for x in gmail_folders(gmail_labels)]
+    return [real, *labels] if folder.kind is Kind.MAILDIR else labels
 
 
-def real_name(folder: Folder) -> str:
+def real_name(folder: Folder) -> FolderName:
     """A message file that was opened alone has the role of the folder around it."""
-    if folder.files != ("",) or isinstance(folder.name, FolderName):
+    if folder.files != ("",) or folder.name.levels != NO_FOLDER:
         return folder.name
-    around = folder_of_file(folder.path)
+    around = replace(folder_of_file(folder.path), aliases=folder.name.aliases)
     if stated_role(around, {}) or maildir_around(folder.path):
         return around
-    name = FolderName(folder.name)
-    name.levels, name.opened = around.levels, around.opened
-    return name
+    return replace(around, shown=folder.name.shown)
 
 
 def reason_to_leave_out(state: int, role: Role) -> str:

@@ -1,27 +1,39 @@
 """From a path on the disk to the name that the folder has in its mail program."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from mailtriage.mail import maildir
 from mailtriage.mail.ancestors import (
     MAILDIR_NAMES,
     highest_folder,
+    holds_an_account,
     holds_anything,
     is_account,
     names_in,
 )
 from mailtriage.mail.clean import one_line
-from mailtriage.mail.roles import FolderName, guess
+from mailtriage.mail.roles import FLATTENED_BREAK, FolderName, Role, denies_junk, guess
 
-_SUFFIX = re.compile(r"(?:\.(?:mbox\d*|imapmbox|mbx|mbs|sbd|mozmsgs|gz|txt))+$", re.IGNORECASE)
+_SUFFIX = re.compile(  # a number after one is a log rotation's
+    r"(?:\.(?:mbox\d*|imapmbox|mbx|mbs|sbd|mozmsgs|gz|txt)(?:\.\d+)?)+$", re.IGNORECASE
+)
 _KMAIL_PARENT = re.compile(r"\.(.+)\.directory")
 _EVOLUTION_ESCAPE = re.compile("_(2E|5F)")
 _EVOLUTION_DIRECTORIES = ("folders", "subfolders")
 _APPLE_FOLDER = (".mbox", ".imapmbox")
 _DOTTED = (".", "inbox.", "[")  # how a name starts whose dots are surely levels
 _ADDRESS = re.compile(r"@|\.(?:com|org|net|edu|gov|io)$", re.IGNORECASE)
+
+
+class _Levels(NamedTuple):
+    names: tuple[str, ...]  # from the top of the mail store
+    opened: int  # how many of them lead to the path that the person gave
+    hidden: int  # how many of them are left out of the name that is shown
+
+    def as_name(self) -> FolderName:
+        return FolderName("/".join(self.names[self.hidden :]), self.names, self.opened)
 
 
 def folder_name(path: Path, root: Path) -> FolderName:
@@ -32,20 +44,25 @@ def folder_name(path: Path, root: Path) -> FolderName:
             path = path.parent
         elif not holds_anything(path.parent):
             path = root = path.parent
-    return _name(*_levels(path, root, is_maildir=False))
+    return _levels(path, root, is_maildir=False).as_name()
 
 
 def maildir_name(path: Path, root: Path, children: set[str]) -> FolderName:
-    levels, opened, first_shown = _levels(path, root, is_maildir=True)
+    name = _levels(path, root, is_maildir=True).as_name()
     has_subfolders = any(name[0] == "." and (path / name / "cur").is_dir() for name in children)
     is_top = path.name.lower() in MAILDIR_NAMES or has_subfolders
-    if not is_top or any(map(guess, levels)):
-        return _name(levels, opened, first_shown)
+    if not is_top or any(map(guess, name.levels)):
+        return name
     # The top of a Maildir++ tree is its inbox.
-    name = FolderName("Inbox" if path == root else _name(levels, opened, first_shown))
-    name.levels = (*levels, "Inbox")
-    name.opened = len(name.levels) if path == root else opened
-    return name
+    levels = (*name.levels, "Inbox")
+    if path == root:
+        return FolderName("Inbox", levels, opened=len(levels))
+    return FolderName(name.shown, levels, name.opened)
+
+
+def names_a_role(file_name: str) -> bool:
+    """Whether an mbox of this name would be a special folder."""
+    return any(map(guess, _split(file_name, is_mbox=True)))
 
 
 def folder_of_file(path: Path) -> FolderName:
@@ -61,14 +78,7 @@ def maildir_around(path: Path) -> Path | None:
     return None
 
 
-def _name(levels: Sequence[str], opened: int, first_shown: int) -> FolderName:
-    name = FolderName("/".join(levels[first_shown:]))
-    name.levels, name.opened = tuple(levels), opened
-    return name
-
-
-def _levels(path: Path, root: Path, *, is_maildir: bool) -> tuple[list[str], int, int]:
-    """All the levels, how many lead to the root, and the first that is shown."""
+def _levels(path: Path, root: Path, *, is_maildir: bool) -> _Levels:
     if root not in path.parents:
         root = path
     highest = highest_folder(root)
@@ -76,27 +86,55 @@ def _levels(path: Path, root: Path, *, is_maildir: bool) -> tuple[list[str], int
     if path.name == "Messages":  # Apple Mail's store: Name.mbox/<id>/Data/1/Messages
         places = [place for place in places if place.suffix in _APPLE_FOLDER] or places
     levels: list[str] = []
-    opened = own = 0
+    opened = above_own = 0
     for place in places:
         if place.name in _EVOLUTION_DIRECTORIES and place != path:
             continue
-        if place == highest and guess(place.name) and is_account(place):
-            continue
-        own = len(levels)
-        levels += _split(place.name, is_maildir=is_maildir and place == path)
+        if guess(place.name) and (
+            holds_an_account(place) or (place == highest and is_account(place))
+        ):
+            continue  # an account's name gives no role
+        above_own = len(levels)
+        if place == path:
+            levels += _split(place.name, is_maildir=is_maildir, is_mbox=not path.is_dir())
+        else:
+            levels += _split(place.name)
         if root.is_relative_to(place):
             opened = len(levels)
     # What lies above the opened folder is shown only from where it gives a role.
     special = [depth for depth, level in enumerate(levels) if guess(level)]
-    return levels or ["Inbox"], opened, min(opened, own, *special)
+    return _Levels(tuple(levels) or ("Inbox",), opened, hidden=min(opened, above_own, *special))
 
 
-def _split(name: str, *, is_maildir: bool) -> list[str]:
+def _split(name: str, *, is_maildir: bool = False, is_mbox: bool = False) -> list[str]:
     """The levels in the name of one file or directory."""
-    parent = _KMAIL_PARENT.fullmatch(name)
-    name = parent[1] if parent else _SUFFIX.sub("", name) or name
+    if parent := _KMAIL_PARENT.fullmatch(name):
+        name = parent[1]
+    elif not guess(name):  # only its suffix shows that `Out.mbx` is Eudora's outbox
+        name = _SUFFIX.sub("", name) or name
     levels = [name]
-    if name.lower().startswith(_DOTTED) or (is_maildir and not _ADDRESS.search(name)):
+    if _dots_are_levels(name, is_maildir=is_maildir, is_mbox=is_mbox):
         levels = [level for level in name.split(".") if level] or levels
     unescaped = (_EVOLUTION_ESCAPE.sub(lambda code: chr(int(code[1], 16)), x) for x in levels)
-    return [one_line(maildir.decode_name(level)) for level in unescaped]
+    flat = (one_line(maildir.decode_name(level)) for level in unescaped)
+    return [part for level in flat for part in FLATTENED_BREAK.split(level)]
+
+
+def _dots_are_levels(name: str, *, is_maildir: bool, is_mbox: bool) -> bool:
+    if name.lower().startswith(_DOTTED):
+        return True
+    if not (is_maildir or is_mbox):
+        return False
+    parts = name.split(".")
+    if _ADDRESS.search(name):
+        return any(map(_is_folder_above_address, parts[:-2]))
+    # An mbox's dots are mostly just dots, so they count only where they bring out a role.
+    return is_maildir or (any(map(guess, parts)) and not guess(name) and not denies_junk(name))
+
+
+def _is_folder_above_address(part: str) -> bool:
+    """`Trash.amazon.com` is a folder in Trash, but `chat.example.org` is a host."""
+    role = guess(part)
+    if role in (Role.JUNK, Role.CHATS):
+        return not part.islower()
+    return role is not None

@@ -16,6 +16,7 @@ _USUALLY_NO_MAIL = re.compile(
 )
 _TOOLS = {".git", ".hg", ".svn", ".bzr", ".jj", ".notmuch", ".Spotlight-V100", ".fseventsd"}
 _OLD_VERSIONS = re.compile(r"\.(?:stversions|snapshots?|zfs|Trashes|Trash-\d{3,})")
+_CACHE = re.compile(r"(?:.*[._-])?(?:h|header|message|body)?caches?\d*|bodies", re.IGNORECASE)
 _IN_A_HOME = ("labels.sqlite3", "backups", "sweeps", "memory.json", "config.toml")
 
 
@@ -53,6 +54,13 @@ def is_own_directory(path: Path) -> bool:
 def holds_old_versions(path: Path) -> bool:
     """Snapshots and wastebaskets, which would bring back mail that was deleted or moved."""
     return bool(_OLD_VERSIONS.fullmatch(path.name)) and not maildir.is_maildir(path)
+
+
+def is_cache(path: Path) -> bool:
+    """Whether a hidden directory is where a program keeps copies, from folders of every role."""
+    if not _CACHE.fullmatch(path.name):
+        return False
+    return not maildir.is_maildir(path) and not is_own_directory(path)
 
 
 def _holds(directory: Path, name: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, lru_cache
 
@@ -13,12 +14,20 @@ from mailtriage.mail.clean import clean
 LONG_NAME = 7  # letters; shorter names become other words without accents, as Koš becomes Kos
 MOST_LEVELS = 30  # that are read; a forged Gmail label can have thousands
 
-_LEVEL_BREAK = re.compile(r"[/|]|(?<=^inbox)\.|(?<=mail\])\.?", re.IGNORECASE)
+# mbsync can flatten `INBOX/Junk` to `INBOX_Junk`. Before a digit, it is a copy's number or a date.
+FLATTENED_BREAK = re.compile(r"(?:(?<=^inbox)|(?<=/inbox)|(?<=mail\]))[_-](?=\D)", re.IGNORECASE)
+_LEVEL_BREAK = re.compile(
+    rf"[/|]|{FLATTENED_BREAK.pattern}|(?<=^inbox)\.|(?<=mail\])\.?", re.IGNORECASE
+)
 _WORD_BREAK = re.compile(r"[\s_./|-]+")
 _COPY_NUMBER = re.compile(r"-\d$")  # Thunderbird's, when a file name is taken
 _REMARK = re.compile(r" ?\(([^()]*)\)$")
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_AGE = re.compile(rf"^(?:old |\d{{4}} (?:\d\d )?)|(?: {_MONTH})? ?\d[\d ]*$| (?:old|bak|archive)$")
+_PART_OF_YEAR = (
+    "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|q[1-4]|h[12])"
+)
+_DATE = rf"(?: {_PART_OF_YEAR})? ?\d[\d ]*{_PART_OF_YEAR}?"
+_AGE = re.compile(rf"^(?:old |\d{{4}} (?:\d\d )?)|{_DATE}$| (?:old|bak|archive)$")
 _GMAIL = ("[gmail]", "[google mail]")
 
 
@@ -33,17 +42,25 @@ class Role(StrEnum):
     MAIL = "mail"
 
 
-class FolderName(str):
-    """A folder's name as it is shown, which also knows the levels that are not shown."""
+@dataclass(frozen=True)
+class FolderName:
+    """A folder's name as it is shown, and all else that decides its role."""
 
-    levels: tuple[str, ...]  # from the top of the mail store
-    opened: int  # how many of them lead to the path that the person gave
+    shown: str  # with `/` between levels
+    levels: tuple[str, ...]  # from the top of the mail store, which may not be shown
+    opened: int  # how many of the levels lead to the path that the person gave
+    aliases: tuple["FolderName", ...] = ()  # its names at the other end of symbolic links
+    label_in: "FolderName | None" = None  # for a Gmail label: the folder that the message lies in
+    is_takeout: bool = False  # its labels count, whatever role the file's own name has
 
+    @classmethod
+    def parse(cls, text: str) -> "FolderName":
+        """A name that comes from no path."""
+        levels = tuple(level for level in _LEVEL_BREAK.split(text, MOST_LEVELS) if level) or ("",)
+        return cls(text, levels, opened=len(levels))
 
-class GmailLabel(str):
-    """A name from a message's header, which knows the real folder that the message lies in."""
-
-    folder: str
+    def __str__(self) -> str:
+        return self.shown
 
 
 def fold(name: str) -> str:
@@ -59,34 +76,54 @@ def parse_override(option: str) -> tuple[str, Role]:
     return fold(name), Role(role)
 
 
-def levels_of(name: str) -> Sequence[str]:
-    if isinstance(name, FolderName):
-        return name.levels
-    return [level for level in _LEVEL_BREAK.split(name, MOST_LEVELS) if level] or [""]
-
-
-def role_of(folders: Iterable[str], overrides: Mapping[str, Role]) -> Role:
+def role_of(folders: Iterable[FolderName | str], overrides: Mapping[str, Role]) -> Role:
     """The role of a message that is in all these folders. Keys of `overrides` are folded."""
     roles = set()
-    for name in folders:
-        if isinstance(name, GmailLabel) and (real := stated_role(name.folder, overrides)):
+    for name in map(_parsed, folders):
+        if name.label_in and (real := role_over_labels(name.label_in, overrides)):
             return real
         roles.add(stated_role(name, overrides))
     return next((role for role in Role if role in roles), Role.MAIL)
 
 
-def stated_role(folder: str, overrides: Mapping[str, Role], start: int = 0) -> Role | None:
-    """The role that the levels from `start` on give a folder, if they give it any."""
-    levels = levels_of(folder)
+def role_over_labels(folder: FolderName, overrides: Mapping[str, Role]) -> Role | None:
+    """The role that a folder gives its messages in spite of their Gmail labels."""
+    if folder.is_takeout:
+        above = _role_of_levels(folder.levels[:-1], overrides)
+        return _override(folder.levels, overrides) or above
+    return stated_role(folder, overrides)
+
+
+def stated_role(
+    folder: FolderName, overrides: Mapping[str, Role], *, beneath_opened: bool = False
+) -> Role | None:
+    """The role that a folder's names give it, if any; or only their levels beneath the opened."""
+    roles = set()
+    for name in (folder, *folder.aliases):
+        start = name.opened if beneath_opened else 0
+        role = _role_of_levels(name.levels, overrides, start)
+        if overrides and role is not _role_of_levels(name.levels, {}, start):
+            return role  # an override of one name wins over a guess from another
+        roles.add(role)
+    return next((role for role in Role if role in roles), None)
+
+
+def _role_of_levels(
+    levels: Sequence[str], overrides: Mapping[str, Role], start: int = 0
+) -> Role | None:
     role = None
     for depth in range(start, len(levels)):
         if override := _override(levels[: depth + 1], overrides):
             role = override
         elif role in (None, Role.MAIL, Role.JUNK):  # all that is beneath Trash or Sent is skipped
             role = guess(levels[depth]) or role
-            if role is Role.JUNK and _words(levels[depth]) in _spellings(special_names.NOT_JUNK):
+            if role is Role.JUNK and denies_junk(levels[depth]):
                 role = Role.MAIL
     return role
+
+
+def denies_junk(level: str) -> bool:
+    return _words(level) in _spellings(special_names.NOT_JUNK)
 
 
 @lru_cache(maxsize=8192)
@@ -106,15 +143,22 @@ def is_inbox(name: str) -> bool:
     return _words(_COPY_NUMBER.sub("", name)) in _spellings(special_names.INBOX)
 
 
-def is_view(folder: str) -> bool:
+def is_view(folder: FolderName | str) -> bool:
     """Whether it only shows mail that is filed elsewhere, as All Mail does."""
-    *above, last = levels_of(folder)
-    if stated_role(folder, {}) or is_inbox(last):
+    name = _parsed(folder)
+    *above, last = name.levels
+    if stated_role(name, {}) or is_inbox(last):
         return False
+    if any(map(is_view, name.aliases)):
+        return True
     # Gmail's other folders are All Mail, Important and Starred, whatever the language.
     if above and _words(_COPY_NUMBER.sub("", above[-1])) in _GMAIL:
         return True
     return _words(_COPY_NUMBER.sub("", last)) in _spellings(special_names.VIEWS)
+
+
+def _parsed(name: FolderName | str) -> FolderName:
+    return FolderName.parse(name) if isinstance(name, str) else name
 
 
 def _override(levels: Sequence[str], overrides: Mapping[str, Role]) -> Role | None:

@@ -3,48 +3,54 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from mailtriage.errors import TriageError
 from mailtriage.mail import housekeeping, maildir
 from mailtriage.mail.clean import one_line
-from mailtriage.mail.files import Kind, NotMailError, may_be_mail, sniff, stamp_of_path
-from mailtriage.mail.folder_names import folder_name, maildir_name
-from mailtriage.mail.roles import FolderName
+from mailtriage.mail.files import Kind, NotMailError, is_takeout, may_be_mail, sniff, stamp_of_path
+from mailtriage.mail.folder_names import folder_name, maildir_name, names_a_role
+from mailtriage.mail.links import Link, Links, real_path
+from mailtriage.mail.roles import FolderName, stated_role
 
 SMALL_FILE = 1024 * 1024
 UNREADABLE = "unreadable file or folder"
+NO_FOLDER = ("",)  # the levels of a message file that was opened alone
 
 # Directories of these can be huge, so they are taken by name and checked as they are read.
-_MESSAGE_NAME = re.compile(r".*\.(?:emlx?|\d+)|\d+(?:\.[0-9a-f]{8,})?", re.IGNORECASE)
+_MESSAGE_NAME = re.compile(r".*\.emlx?|\d+(?:\.[0-9a-f]{8,})?", re.IGNORECASE)
+_NUMBERED = re.compile(r".*\.\d+")  # a message such as `msg.17`, or an mbox such as `sent.2019`
 _BUCKET = re.compile(r"[0-9a-f]{2}")  # Evolution spreads a folder over `cur/00` to `cur/3f`
 _COMPRESSED = (".bz2", ".xz", ".zst")
+
+
+class UnusablePathError(TriageError):
+    """A path that the person gave is there, but is no mail that we can read."""
+
+    def __init__(self, message: str, counted_as: str) -> None:
+        super().__init__(message)
+        self.counted_as = counted_as
 
 
 @dataclass(frozen=True)
 class Folder:
     path: Path
-    name: str  # as shown, with `/` between levels
+    name: FolderName
     kind: Kind
     files: tuple[str, ...] = field(default=(), compare=False)  # for Kind.MESSAGES
     named: bool = field(default=False, compare=False)  # a mailbox file that the person gave
 
     def as_json(self) -> list[Any]:
         """For another process, which reads messages only where the index says they are."""
-        name = self.name
-        levels = [name.levels, name.opened] if isinstance(name, FolderName) else None
-        return [str(self.path), name, levels, self.kind.value, self.files == ("",)]
+        return [str(self.path), asdict(self.name), self.kind.value, self.files == ("",)]
 
     @classmethod
     def from_json(cls, fields: list[Any]) -> "Folder":
-        path, name, levels, kind, is_one_message = fields
-        if levels:
-            name = FolderName(name)
-            name.levels, name.opened = tuple(levels[0]), levels[1]
-        return cls(Path(path), name, Kind(kind), ("",) if is_one_message else ())
+        path, name, kind, is_one_message = fields
+        return cls(Path(path), _name_from_json(name), Kind(kind), ("",) if is_one_message else ())
 
     def list_files(self) -> list[str]:
         """Its message files, relative to it."""
@@ -70,6 +76,12 @@ class Folder:
                 yield part
 
 
+def _name_from_json(fields: dict[str, Any]) -> FolderName:
+    aliases = tuple(map(_name_from_json, fields["aliases"]))
+    levels, is_takeout = tuple(fields["levels"]), fields["is_takeout"]
+    return FolderName(fields["shown"], levels, fields["opened"], aliases, is_takeout=is_takeout)
+
+
 @dataclass(frozen=True)
 class Sources:
     paths: tuple[Path, ...]
@@ -84,45 +96,71 @@ class Sources:
 NO_SOURCES = Sources((), (), Counter())
 
 
+def as_typed(path: Path) -> Path:
+    """Absolute, but with the names of the links in it."""
+    path = path.expanduser().absolute()
+    if ".." not in path.parts:
+        return path
+    return real_path(path) if path.name == ".." else real_path(path.parent) / path.name
+
+
 def discover(paths: Sequence[Path], *, require_mail: bool = True) -> Sources:
-    roots = tuple(dict.fromkeys(Path(os.path.realpath(path.expanduser())) for path in paths))
-    folders: dict[Path, Folder] = {}
+    given = {path: real_path(path) for path in map(as_typed, paths)}
+    roots = tuple(dict.fromkeys(given.values()))
+    links = [Link(path, path) for path, real in given.items() if path != real]
+    folders: list[Folder] = []
     passed_over: Counter[str] = Counter()
     stamps = {root: stamp_of_path(root) for root in roots}
     problems = []
     for root in roots:
         try:
-            found = list(_under(root, passed_over, stamps))
+            found = list(_under(_Search(root, passed_over, stamps), links))
             if not any(folder.has_mail() for folder in found):
                 others = "".join(f"; {count} × {what}" for what, count in passed_over.items())
                 problems.append(f"{root} holds no mail{others}.")
         except NotMailError as error:
             problems.append(f"{root} is {error.what}. {error.advice}.")
             if error.what != "empty":
-                raise TriageError(problems[-1]) from None
+                raise UnusablePathError(problems[-1], f"file that is {error.what}") from None
             found = []
         except OSError as error:
-            raise TriageError(f"Cannot read {error.filename or root}: {error.strerror}.") from None
-        for folder in found:
-            folders.setdefault(folder.path, folder)
+            problem = f"Cannot read {error.filename or root}: {error.strerror}."
+            if os.path.lexists(root) or isinstance(error, PermissionError):
+                raise UnusablePathError(problem, UNREADABLE) from None
+            raise TriageError(problem) from None
+        folders += found
     if require_mail and len(problems) == len(roots):
         raise TriageError(problems[0])
-    return Sources(roots, tuple(folders.values()), passed_over, stamps)
+    return Sources(roots, tuple(_each_once(folders, Links(links))), passed_over, stamps)
 
 
-def _under(root: Path, passed_over: Counter[str], stamps: dict[Path, str]) -> Iterator[Folder]:
+def _each_once(folders: Iterable[Folder], links: Links) -> Iterator[Folder]:
+    """At its real path if it was found there, as a sweep's journal knows folders by path."""
+    by_real: dict[Path, Folder] = {}
+    for folder in folders:
+        real = real_path(folder.path)
+        if real not in by_real or folder.path == real != by_real[real].path:
+            by_real[real] = folder
+    for folder in by_real.values():
+        aliases = tuple(links.aliases(folder.path, folder.kind))
+        yield replace(folder, name=replace(folder.name, aliases=aliases))
+
+
+def _under(search: "_Search", links: list[Link]) -> Iterator[Folder]:
+    """Adds the links that it meets to `links`."""
+    root = search.root
     root.stat()
     if root.is_dir():
-        yield from _Search(root, passed_over, stamps).directory(root)
+        yield from search.everything()
+        links += search.links
     elif not root.is_file():
         raise NotMailError("a pipe or device", "Save the mail to a file first")
     elif housekeeping.imitates_mail(root.name):
         raise NotMailError("a mail program's own file", "Give the mailbox that it belongs to")
     elif (kind := _kind_of_file(root)) is Kind.MESSAGES:
-        yield Folder(root, one_line(root.name), kind, ("",))
+        yield Folder(root, FolderName(one_line(root.name), NO_FOLDER, opened=1), kind, ("",))
     else:
-        plain = _plainly_named(root)
-        yield Folder(root, folder_name(plain, plain), kind, named=True)
+        yield Folder(root, _mbox_name(root, _plainly_named(root)), kind, named=True)
 
 
 @dataclass(frozen=True)
@@ -133,7 +171,19 @@ class _Search:
     passed_over: Counter[str]
     stamps: dict[Path, str]
     seen: set[Path] = field(default_factory=set)
+    links: list[Link] = field(default_factory=list)
+    put_off: list[tuple["_Search", Path]] = field(default_factory=list)  # links to directories
     quiet: bool = False  # under a hidden directory, where files that are no mail are the rule
+
+    def everything(self) -> Iterator[Folder]:
+        """Links come last, so that a directory is met under its real name if it can be."""
+        yield from self.directory(self.root)
+        while self.put_off:
+            search, link = self.put_off.pop(0)
+            try:
+                yield from search.directory(link)
+            except (OSError, RecursionError):
+                self.passed_over[UNREADABLE] += 1
 
     def directory(self, path: Path, *, with_files: bool = True) -> Iterator[Folder]:
         real = path.resolve()
@@ -161,7 +211,9 @@ class _Search:
                         loose.append(entry.name)
                     else:
                         child = Path(entry.path)
-                        yield Folder(child, folder_name(_plainly_named(child), self.root), kind)
+                        if entry.is_symlink():
+                            self.links.append(Link(child, self.root))
+                        yield Folder(child, _mbox_name(child, self.root), kind)
             except (OSError, RecursionError):
                 self.passed_over[UNREADABLE] += 1
         if box:  # a path is one folder, and the Maildir has this one
@@ -175,10 +227,15 @@ class _Search:
             self.passed_over["link that loops"] += 1
         elif housekeeping.holds_old_versions(path):
             self.passed_over["folder of snapshots or deleted files"] += 1
-        elif path.name[0] == "." and not (maildir.is_maildir(path) or path.suffix == ".directory"):
-            yield from replace(self, quiet=True).directory(path)
+        elif (self.quiet or _is_hidden(path)) and housekeeping.is_cache(path):
+            self.passed_over["program's cache"] += 1
         else:
-            yield from self.directory(path)
+            search = replace(self, quiet=True) if _is_hidden(path) else self
+            if path.is_symlink():
+                self.links.append(Link(path, self.root))
+                self.put_off.append((search, path))
+            else:
+                yield from search.directory(path)
 
     def _maildir_part(self, box: Folder, part: Path) -> Iterator[Folder]:
         """The mail in `cur`, `new` or `tmp` that is not the Maildir's own."""
@@ -198,7 +255,7 @@ class _Search:
                     if folder.files and folder.path == directory and _BUCKET.fullmatch(bucket):
                         in_buckets += [f"{bucket}/{file}" for file in folder.files]
                     else:
-                        yield replace(folder, name=f"{box.name}/{folder.name}")
+                        yield replace(folder, name=_beneath(box.name, folder))
             except OSError:
                 self.passed_over[UNREADABLE] += 1
         if in_buckets:
@@ -215,7 +272,7 @@ class _Search:
         try:
             if doubtful:
                 return sniff(entry.path)
-            if among_messages and _is_small_message(entry):
+            if among_messages and _MESSAGE_NAME.fullmatch(entry.name) and _is_small(entry):
                 return Kind.MESSAGES
             kind = _kind_of_file(Path(entry.path))
             return Kind.MESSAGES if kind is Kind.MBOX and _is_small_message(entry) else kind
@@ -238,7 +295,34 @@ def _kind_of_file(path: Path) -> Kind:
 
 
 def _is_small_message(entry: os.DirEntry[str]) -> bool:
-    return bool(_MESSAGE_NAME.fullmatch(entry.name)) and entry.stat().st_size < SMALL_FILE
+    """Whether a file that starts as an mbox does is rather one of a folder's messages."""
+    if _MESSAGE_NAME.fullmatch(entry.name):
+        return _is_small(entry)
+    is_numbered = bool(_NUMBERED.fullmatch(entry.name))
+    return is_numbered and not names_a_role(entry.name) and _is_small(entry)
+
+
+def _is_small(entry: os.DirEntry[str]) -> bool:
+    return entry.stat().st_size < SMALL_FILE
+
+
+def _is_hidden(directory: Path) -> bool:
+    """Maildir++ and KMail start the names of ordinary folders with a dot."""
+    if directory.name[0] != ".":
+        return False
+    return not maildir.is_maildir(directory) and directory.suffix != ".directory"
+
+
+def _mbox_name(path: Path, root: Path) -> FolderName:
+    name = folder_name(_plainly_named(path), root)
+    if stated_role(name, {}) and is_takeout(path):  # without a role, its labels count anyway
+        return replace(name, is_takeout=True)
+    return name
+
+
+def _beneath(parent: FolderName, child: Folder) -> FolderName:
+    own = child.name.levels[child.name.opened :] or (one_line(child.path.name),)
+    return FolderName("/".join((parent.shown, *own)), (*parent.levels, *own), parent.opened)
 
 
 def _accessible(entries: Collection[os.DirEntry[str]]) -> set[str]:

@@ -7,6 +7,7 @@ give to folders of their own is left out: Werbung (adverts), Modèles (patterns)
 JUNK = """junk, spam, spams, bulk, bulk mail, junk mail, junkmail, junk email, junk e-mail,
     spam mail, spambox, caughtspam, probably-spam, almost-certainly-spam,
     spamverdacht, unerwünscht, unerwünschte werbung, ongewenste e-mail, ongewenst,
+    ongewenste mail, correo electrónico no deseado, uønsket e-mail,
     ongewenste berichten, courrier indésirable, courriers indésirables, indésirable, indésirables,
     pourriel, pourriels, correo no deseado, no deseado, mensaje no deseado, correo basura,
     correu brossa, correo lixo, zabor-posta, posta indesiderata, indesiderata, lixo eletrônico,
@@ -23,7 +24,7 @@ JUNK = """junk, spam, spams, bulk, bulk mail, junk mail, junkmail, junk email, j
 
 # With outboxes, which hold the person's own mail too.
 SENT = """sent, sent mail, sentmail, sent items, sent messages, sent email, sentbox, outbox,
-    unsent messages, gesendet, gesendete, gesendete elemente, gesendete objekte,
+    out.mbx, unsent messages, gesendet, gesendete, gesendete elemente, gesendete objekte,
     gesendete nachrichten, postausgang, verzonden, verzonden items, verzonden berichten,
     postvak uit, gestuur, ferstjoerd, verschéckt, envoyés, envoyé, éléments envoyés,
     messages envoyés, boîte d'envoi, messages en attente, enviados, enviado, enviadas,
@@ -52,6 +53,7 @@ SENT = """sent, sent mail, sentmail, sent items, sent messages, sent email, sent
     送信済みアイテム, 送信済みトレイ, 送信トレイ, 보낸편지함, 보낸 편지함, 보낸메일함"""
 
 DRAFTS = """drafts, draft, draftbox, templates, entwürfe, entwurf, concepten, konsepten, brouillons,
+    postponed, postponed-msgs,
     brouillon, borradores, borrador, esborranys, zirriborroak, bozze, rascunhos, ciorne,
     mesaje nefinalizate, utkast, kladder, kladd, drög, luonnokset, mustandid, melnraksti,
     juodraščiai, wersje robocze, kopie robocze, robocze, szkice, koncepty, rozepsané, piszkozatok,
@@ -107,4 +109,4 @@ NOT_JUNK = """ham, not spam, notspam, no spam, nospam, non-spam, not junk, false
     false positives, learn ham, kein spam"""
 
 # Special as they stand, but with a year or a remark they are a topic: "Draft 2024", "Bulk (rice)".
-EVERYDAY_WORDS = "bin, bulk, chat, draft, kuka, templates, lixo"
+EVERYDAY_WORDS = "bin, bulk, chat, draft, kuka, templates, lixo, postponed"

@@ -10,7 +10,7 @@ from mailtriage.index.indexer import OnProgress
 from mailtriage.mail import maildir
 from mailtriage.mail.files import Kind
 from mailtriage.mail.filing import reason_to_leave_out
-from mailtriage.mail.roles import Role, is_view
+from mailtriage.mail.roles import FolderName, Role, is_view
 from mailtriage.mail.sources import Folder
 from mailtriage.store.journal import Journal, JournalEntry
 from mailtriage.sweep.accounts import Account, Accounts
@@ -62,7 +62,7 @@ class Scene:
         setup = self.core.snapshot.setup
         new = set(folders).difference(folder.path for folder in setup.sources.folders)
         more = [
-            Folder(path, self.accounts.of(path).name_of(path), Kind.MAILDIR)
+            Folder(path, FolderName.parse(self.accounts.of(path).name_of(path)), Kind.MAILDIR)
             for path in sorted(filter(maildir.is_maildir, new))
         ]
         sources = replace(setup.sources, folders=(*setup.sources.folders, *more))

@@ -1,5 +1,10 @@
 """What `learn` takes, what it leaves out, and what it says about both."""
 
+import gzip
+import os
+
+import pytest
+
 from tests.actions.test_learn import labels, log
 from tests.support import message, write_maildir, write_mbox
 
@@ -133,3 +138,67 @@ def test_mail_that_our_verdict_filed_is_not_spam_unless_it_is_piped(cli, tmp_pat
     assert labels(cli) == {"Rescued": ("ham", "imported"), "Missed": ("spam", "imported")}
     cli("learn", "--spam", "-", input=message("Filed", headers=ours))
     assert labels(cli)["Filed"] == ("spam", "user")
+
+
+@pytest.mark.parametrize("name", ["Inbox.mbox", "Junk.mbox"])
+def test_a_takeout_keeps_its_labels_whatever_it_is_called(cli, tmp_path, name):
+    separator = b"From 123@xxx Mon Jan 05 10:00:00 +0000 2026\n"
+    mail = [message(x, headers=f"X-Gmail-Labels: {x}\n") for x in ("Inbox", "Spam", "Sent")]
+    (tmp_path / name).write_bytes(b"".join(separator + raw + b"\n" for raw in mail))
+    cli("learn", "--filed", tmp_path / name)
+    assert labels(cli) == {"Inbox": ("ham", "imported"), "Spam": ("spam", "imported")}
+
+
+def packed(*subjects):
+    return gzip.compress(b"".join(SEPARATOR + message(x) + b"\n" for x in subjects))
+
+
+def test_all_under_a_directory_is_learned_or_said_to_be_passed_over(cli, tmp_path):
+    root = tmp_path / "saved"
+    (root / ".cache").mkdir(parents=True)
+    (root / ".cache/1").write_bytes(message("Cached"))
+    (root / "a.eml").write_bytes(message())
+    (root / "mbox.1").write_bytes(packed(*"ABCDE"))
+    (root / "cut.gz").write_bytes(packed("F")[:40])
+    (root / "old.pst").write_bytes(b"!BDN....")
+    result = cli("learn", "--filed", root)
+    assert result.stdout == b"6 new ham\n"
+    assert table(result)[-3:] == [
+        "Passed over: 1 × file that is a damaged gzip file",
+        "Passed over: 1 × file that is an Outlook PST or OST file",
+        "Passed over: 1 × program's cache",
+    ]
+
+
+def test_a_stray_file_among_several_paths_is_counted(cli, tmp_path):
+    junk = write_maildir(tmp_path / "Junk", [message("One"), message("Two")])
+    (junk / "tmp/half").write_bytes(message("Half"))
+    (junk / "notes.txt").write_text("hello")
+    (junk / "dovecot-uidlist").write_text("3 V1 N2\n")
+    (junk / "Inbox.msf").write_text("// <!-- <mdb:mork")
+    long = SEPARATOR + message(body=os.urandom(60_000).hex())
+    (junk / "cut.gz").write_bytes(gzip.compress(long)[:30_000])
+    cli("learn", "--spam", *junk.iterdir(), junk / "absent", expect=1)
+    cli("learn", "--spam", junk / "notes.txt", expect=1)
+    result = cli("learn", "--spam", *junk.iterdir())
+    assert result.stdout == b"2 new spam, 1 left out by folder or flag\n"
+    assert table(result)[-3:] == [
+        "Passed over: 1 × file that is a Thunderbird index",
+        "Passed over: 2 × file that is not mail",
+        "Passed over: 1 × unfinished delivery",
+    ]
+
+
+def test_a_piped_message_that_quotes_another_with_its_envelope_is_one_key(cli, tmp_path):
+    inner = "From: bob@x.org\nDate: Tue, 2 Jan 2024 10:00:00 +0000\nSubject: x\n\nHi."
+    piped = SEPARATOR + message("Outer", f"See:\n\n{SEPARATOR.decode()}{inner}")
+    box = write_maildir(tmp_path / "box", [piped])
+    assert cli("learn", "--spam", "-", input=piped).stdout == b"1 new spam\n"
+    assert b"1 kept as labelled by key" in cli("learn", "--ham", box).stdout
+
+
+def test_piped_mail_is_decompressed_and_noise_is_refused(cli):
+    for noise in (packed("A")[:40], bytes(range(256)), b"PK\x03\x04zip", gzip.compress(b"\0\1")):
+        assert b"tandard input" in cli("learn", "--spam", "-", input=noise, expect=1).stderr
+    cli("learn", "--spam", "-", input=packed("A", "B"))
+    assert labels(cli) == dict.fromkeys("AB", ("spam", "imported"))

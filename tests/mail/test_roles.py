@@ -1,19 +1,24 @@
+import json
+
 import pytest
 
 from mailtriage.mail.roles import Role, fold, is_inbox, is_view, role_of
+from mailtriage.mail.sources import Folder, discover
 from tests.actions.test_learn import labels
 from tests.support import message, write_maildir, write_mbox
 
 NAMES = {
     Role.JUNK: """[Gmail]/SPAM, Courrier inde\u0301sirable, 迷惑メール, Junk/2024, Junk/Keep,
-        INBOX.Spam, İSTENMEYEN, Junk_E-mail, old-spam, Spam (old), ΑΝΕΠΙΘΥΜΗΤΑ, Bulk""",
+        INBOX.Spam, İSTENMEYEN, Junk_E-mail, old-spam, Spam (old), ΑΝΕΠΙΘΥΜΗΤΑ, Bulk,
+        Correo electrónico no deseado, Ongewenste mail, Uønsket e-mail, [Gmail]_Spam, INBOX_Junk""",
     Role.SENT: """Отправленные, Sent-1, Sent_Items, sent-mail-2019, sent-mail-jan-2019, Odesláno,
-        [Gmail].Sent Mail, GÖNDERİLMİŞ POSTALAR, Thư đã gửi, Elküldött levelek, Elements envoyes""",
+        [Gmail].Sent Mail, GÖNDERİLMİŞ POSTALAR, Thư đã gửi, Elküldött levelek, Elements envoyes,
+        sent-mail-january-2019, Sent-2019-Jan, Sent 2019-Q1""",
     Role.TRASH: """Trash/Old, Trash/Junk, Junk/Trash, Deleted Messages (Work), Thùng rác, אשפה,
         Geloeschte Elemente, Bin-1""",
-    Role.DRAFTS: "Entwürfe, Drafts-1",
+    Role.DRAFTS: "Entwürfe, Drafts-1, postponed, postponed-msgs",
     Role.MAIL: """Spam reports, Binary, Consent, Kos, Draft 2024, Bulk (rice), Werbung, Doručené,
-        Junk/Not spam, Spam (false positives), 2024""",
+        Junk/Not spam, Spam (false positives), 2024, Out, Sent 2019 taxes""",
 }
 
 
@@ -44,7 +49,7 @@ def test_inboxes_and_views_are_known_in_many_languages():
     assert all(map(is_inbox, ["INBOX", "Posteingang", "Gelen Kutusu", "收件箱", "INBOX-1"]))
     assert not any(map(is_inbox, ["Inbox zero", "Archive"]))
     views = ["All Mail", "Tous les messages", "[Gmail]/Todos", "[Google Mail].Wichtig", "Starred"]
-    assert all(map(is_view, views))
+    assert all(map(is_view, [*views, "[Gmail]_All Mail", "[Gmail]-Wichtig"]))
     assert not any(map(is_view, ["Todos", "Important", "[Gmail]/Spam", "[Gmail]", "INBOX", ""]))
 
 
@@ -84,6 +89,22 @@ def test_each_program_s_layout_gives_the_role_that_its_owner_sees(cli, tmp_path)
         "file:apple/Junk.mbox/Old.mbox/0A/Data/1/Messages/1.emlx": "spam",
         "mbox:apple/Deleted Messages (Work).mbox/mbox": None,
         "mbox:Spam reports": "ham",
+        "mbox:eudora/Out.mbx": None,
+        "mbox:dotted/Archive.Sent": None,
+        "mbox:dotted/not.spam": "ham",
+        "maildir:offlineimap/Trash.amazon.com": None,
+        "maildir:hosts/spam.example.org": "ham",
+        "maildir:flat/[Gmail]_Spam": "spam",
+        "maildir:flat/[Gmail]-Spam": "spam",
+        "maildir:flat/INBOX_Junk": "spam",
+        "mbox:rotated/inbox": "ham",
+        "mbox:rotated/sent.2019": None,
+        "mbox:rotated/spam.1": "spam",
+        "mbox:rotated/Junk.2024": "spam",
+        "mbox:rotated/Trash.mbox.1": None,
+        "file:.cache/mutt/bodies/1": None,
+        "file:.mutt/cache/bodies/1": None,
+        "maildir:dovecot/.cache": "ham",
     }
     put(tmp_path / "all", layout)
     cli("learn", "--filed", tmp_path / "all")
@@ -122,6 +143,38 @@ def test_the_opened_directory_s_own_name_counts_and_can_be_overridden(cli, tmp_p
     assert cli("learn", "--filed", tmp_path / "spam").stdout.startswith(b"1 new ham")
 
 
+def test_a_directory_with_an_inbox_and_a_special_folder_is_an_account(cli, tmp_path):
+    layout = {"mbox:x/spam/Inbox": "ham", "mbox:x/spam/Work": "ham", "mbox:x/spam/Junk": "spam"}
+    layout |= {"mbox:y/chat/Inbox": "ham", "mbox:y/chat/Sent": None}
+    layout |= {"mbox:y/chat/Trash/Inbox": None, "mbox:y/chat/Trash/Junk": None}
+    put(tmp_path, layout)
+    cli("learn", "--filed", tmp_path / "x/spam", tmp_path / "y")
+    assert learned(cli) == {place: label for place, label in layout.items() if label}
+
+
+def test_a_linked_folder_takes_its_role_from_either_name(cli, tmp_path):
+    spam = ["maildir:store/f1", "maildir:M/Quarantine", "mbox:M/held", "maildir:store/Junk"]
+    spam += ["maildir:store/f2", "file:store/f3/1.eml"]
+    put(tmp_path, [*spam, "maildir:M/INBOX"])
+    links = {"M/Junk": "../store/f1", "M/Spam": "Quarantine", "M/Bulk": "held"}
+    links |= {"M/Other": "../store/Junk", "Junk": "store/f2", "Spam": "store/f3"}
+    for link, target in links.items():
+        (tmp_path / link).symlink_to(target)
+    cli("learn", "--filed", tmp_path / "M", tmp_path / "Junk", tmp_path / "Spam/1.eml")
+    assert learned(cli) == {**dict.fromkeys(spam, "spam"), "maildir:M/INBOX": "ham"}
+
+
+@pytest.mark.parametrize("link", [".Junk", ".Unwanted"])
+def test_a_folder_has_its_real_path_whichever_name_sorts_first(tmp_path, link):
+    real = write_maildir(tmp_path / "M/.Spam", [message()])
+    (tmp_path / "M" / link).symlink_to(".Spam")
+    (tmp_path / "A").mkdir()
+    (tmp_path / "A/Held").symlink_to(real)
+    (folder,) = discover([tmp_path / "A", tmp_path / "M"]).folders
+    assert folder.path == real
+    assert Folder.from_json(json.loads(json.dumps(folder.as_json()))) == folder
+
+
 def test_a_view_never_cancels_the_role_of_another_copy(cli, tmp_path):
     real = ["INBOX", "[Gmail]/Spam", "[Gmail]/Gesendet", "[Gmail]/Papierkorb"]
     for name in real:
@@ -143,7 +196,8 @@ def test_the_real_folder_wins_over_a_forged_gmail_label(cli, tmp_path):
     (tmp_path / "bird").mkdir()
     for name, claims in forged.items():
         mail = [message(f"{name} {x}", headers=f"X-Gmail-Labels: {x}\n") for x in claims]
-        write_mbox(tmp_path / "bird" / name, mail)
+        write = write_maildir if name == "INBOX" else write_mbox
+        write(tmp_path / "bird" / name, mail)
     assert cli.status(tmp_path / "bird")["skipped"] == {"sent": 1}
     cli("learn", "--filed", tmp_path / "bird", "--folder", "Held=junk")
     assert learned(cli) == {
