@@ -83,7 +83,8 @@ def _watch(home: Home, paths: list[Path]) -> None:
         stamps = {folder: stamp_of(folder) for folder in sources.folders}
         if stamps.keys() != stamps_when_read.keys():
             _report(Reading(), sources.folders)
-        changed = [folder for folder in stamps if stamps[folder] != stamps_when_read.get(folder)]
+        unfinished = _unfinished(index, sources.folders)
+        changed = [f for f in stamps if stamps[f] != stamps_when_read.get(f) or f in unfinished]
         try:
             # With nothing there at all, keep the index for when the disk is back.
             if sources.folders:
@@ -96,7 +97,15 @@ def _watch(home: Home, paths: list[Path]) -> None:
             time.sleep(POLL)
             if missing:  # its permissions may be put right, which no stamp shows
                 break
+            if not trouble and _unfinished(index, sources.folders):
+                break
         time.sleep(POLL / 4)  # let a delivery finish
+
+
+def _unfinished(index: Index, folders: Sequence[Folder]) -> set[Folder]:
+    """Those that the index holds only in part, as when another program has forgotten a message."""
+    paths = {known.path for known in index.folders() if not known.complete}
+    return {folder for folder in folders if folder.path in paths}
 
 
 def _discover_what_is_there(paths: list[Path]) -> tuple[Sources, str]:
