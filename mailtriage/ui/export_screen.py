@@ -48,6 +48,9 @@ class ExportScreen(TriageScreen[None]):
             yield Static(id="outcome")
         yield Footer(show_command_palette=False, compact=True)
 
+    def on_mount(self) -> None:
+        self.call_after_refresh(self.on_checkbox_changed)
+
     @property
     def format(self) -> str:
         return list(_FORMATS)[self.query_one(RadioSet).pressed_index]

@@ -32,8 +32,8 @@ def activity(now: Snapshot) -> str:
 
 
 def counts(now: Snapshot) -> str:
-    labelled, total = now.decisions.counts, len(now.pool.rows)
-    return f"{total:,} messages · {labelled[Label.SPAM]:,} spam, {labelled[Label.HAM]:,} ham"
+    labelled, total = now.decisions.counts, counted(len(now.pool.rows), "message")
+    return f"{total} · {labelled[Label.SPAM]:,} spam, {labelled[Label.HAM]:,} ham"
 
 
 def outlook(now: Snapshot) -> str:

@@ -12,6 +12,7 @@ from mailtriage.core.setup import Setup
 from mailtriage.sweep.plan import Move, SweepPlan
 from mailtriage.sweep.sweeper import Sweeper
 from mailtriage.ui.base import BACK, MOVEMENT, Caption, TriageScreen
+from mailtriage.ui.progress import counted
 from mailtriage.ui.reader import Reader
 
 
@@ -58,7 +59,7 @@ class SweepScreen(TriageScreen[None]):
     def _move(self, moves: list[Move]) -> None:
         def move(sweeper: Sweeper) -> list[str]:
             moved = sweeper.carry_out(moves)
-            lines = [f"Moved {moved:,} messages."]
+            lines = [f"Moved {counted(moved, 'message')}."]
             if moved < len(moves):
                 lines.append(
                     f"{len(moves) - moved:,} were relabelled or moved meanwhile, and stay."
