@@ -6,8 +6,10 @@ from mailtriage.core.catching_up import read_mail
 from mailtriage.core.core import Core
 from mailtriage.core.refining import Refiner
 from mailtriage.core.setup import Setup
+from mailtriage.core.training import Trainer
 from mailtriage.core.vectors import Vectors
 from mailtriage.learn.svm import Svm
+from mailtriage.learn.work import finish
 from mailtriage.mail.sources import discover
 from mailtriage.store.entries import Label
 from mailtriage.store.home import Home
@@ -15,11 +17,13 @@ from tests.support import answers
 
 
 class Session:
-    def __init__(self, home, *paths, durable=False):
+    def __init__(self, home, *paths, durable=False, read=True):
+        """Without `read`, it starts as the app does, from whatever the index holds."""
         self.core = Core(Setup(Home(home), discover(paths, require_mail=False), durable=durable))
         self.storage, self.browser = self.core.storage, Browser(self.core)
         self.refiner = Refiner(self.storage, Vectors(self.storage.index, Svm()), seed=0)
-        self.read_mail()
+        if read:
+            self.read_mail()
 
     @property
     def now(self):
@@ -39,8 +43,9 @@ class Session:
     def settle(self):
         """The question on the screen, once there is nothing left to refine."""
         self.core.apply(events.LabelsMayHaveChanged())
-        while self.refiner.has_work(self.now):
-            self.step()
+        while not self.now.is_settled:
+            if self.refiner.has_work(self.now):
+                self.step()
         return self.now.question
 
     def label(self, label, question=None, lookalikes=()):
@@ -56,6 +61,12 @@ class Session:
 
     def question(self, row):
         return self.browser.question(row)
+
+    def fresh_margins(self, rows):
+        """From a filter that is fitted to the labels with nothing to start from."""
+        vectors = Vectors(self.storage.index, Svm())
+        model = finish(Trainer(self.storage, vectors).fit(self.decisions, None))
+        return vectors.margins(model.filter, rows.tolist())
 
     def teach(self, keys):
         questions = []

@@ -1,7 +1,10 @@
 import pytest
 
+from mailtriage.core.one_message import label_piped
 from mailtriage.mail.message import Message
 from mailtriage.store.entries import Label, Pick
+from mailtriage.store.home import Home
+from mailtriage.store.locks import exclusive
 from tests.core.driving import Session, truth
 from tests.support import answers, message, sample, write_maildir, write_mbox
 
@@ -42,6 +45,16 @@ def test_one_key_in_ten_is_a_check_scored_before_it_is_learned(home, maildir):
     checks = [question for question in session.teach(60) if question.pick is Pick.CHECK]
     assert len(checks) == 4
     assert [check.margin for check in session.decisions.checks()] == [c.margin for c in checks]
+
+
+def test_one_key_in_ten_is_a_check_after_many_piped_labels(home, maildir):
+    Session(home, maildir).core.close()
+    with exclusive(Home(home).fit_lock):  # as if another process were fitting, to spare 200 fits
+        for raw, kind in sample()[300:500]:
+            label_piped(Home(home), Message(raw), Label(kind))
+    questions = Session(home, maildir).teach(30)
+    first, *later = (at for at, asked in enumerate(questions) if asked.pick is Pick.CHECK)
+    assert later == [first + 10, first + 20]
 
 
 @pytest.mark.parametrize("rare", ["spam", "ham"])
