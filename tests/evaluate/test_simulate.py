@@ -48,7 +48,7 @@ def test_two_mailboxes_thinned_with_a_teacher_who_slips(cli, tmp_path):
 
 def test_a_pool_that_runs_out_ends_with_nothing_wrong(cli, trec):
     text = cli("simulate", trec, "--size", 12, "--runs", 1).stdout.decode()
-    assert "Keys until 0.10% is wrong: 1" in text
+    assert "Keys until 0.10% is wrong: 12" in text.splitlines()
     assert "┌─" in text
 
 

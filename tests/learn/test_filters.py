@@ -95,6 +95,20 @@ def test_every_filter_learns_the_sample(name):
     assert np.mean(called == [example.spam for example in held.values()]) > 0.85
 
 
+@pytest.mark.parametrize("name", ["svm", "bayes"])
+def test_validation_moves_the_cut_off_to_where_the_classes_part(name):
+    learner = learner_named(name)
+    training, later = examples(learner, range(100)), examples(learner, range(100, 200))
+    vectors = [example.vector for example in later.values()]
+    filter, _ = finish(learner.fit_with_validation(training, later, None))
+    margins = filter.margins(vectors)
+    spam = margins > np.median(margins[margins < 0])  # spam has come to look more like ham
+    drifted = dict(zip(later, map(Example, vectors, spam.tolist()), strict=True))
+    filter, cutoff = finish(learner.fit_with_validation(training, drifted, None))
+    assert cutoff < 0
+    assert np.array_equal(filter.margins(vectors) > cutoff, spam)
+
+
 def test_weighted_checks_estimate_the_error_of_the_whole_mailbox():
     random = np.random.default_rng(0)
     margins = random.uniform(-1, 1, 400).astype(np.float32)
