@@ -3,12 +3,15 @@
 import asyncio
 from contextlib import asynccontextmanager
 
+from textual.events import Key
+
 from mailtriage.core.core import Core
 from mailtriage.core.setup import Setup
 from mailtriage.index.background import BackgroundIndexer
 from mailtriage.mail.sources import discover
 from mailtriage.store.home import Home
 from mailtriage.ui.app import TriageApp
+from mailtriage.ui.held_key import REPEAT_GAP
 from mailtriage.ui.key_gate import LULL
 from mailtriage.ui.keys import keymap
 
@@ -35,6 +38,16 @@ class Person:
             await self.pilot.press(key)
             await self.until(lambda: self.app.gate.due is None)
             await self.pilot.pause()
+
+    async def label(self, label):
+        """Press its key, and wait for all that follows. It is lighter work than `press`."""
+        app, key = self.app, label[0]
+        await self.until(lambda: app.label_screen.reader.drawn == self.message.id)
+        steps = len(app.snapshot.decisions.steps)
+        await asyncio.sleep(REPEAT_GAP)
+        app.post_message(Key(key, key))
+        await self.until(lambda: len(app.snapshot.decisions.steps) > steps)
+        await self.until(lambda: app.snapshot.is_settled and self.message is app.snapshot.question)
 
     async def until(self, condition):
         for _ in range(1500):

@@ -1,12 +1,17 @@
+import asyncio
 import sqlite3
+from itertools import cycle, groupby, islice
 from pathlib import Path
 
 import pytest
+from textual.events import Key
 
 from mailtriage.errors import TriageError
 from mailtriage.ui.keys import keymap
+from mailtriage.ui.progress import is_done
 from mailtriage.ui.welcome import DEMO, WelcomeApp
-from tests.support import message, snapshot, write_maildir, write_mbox
+from tests.core.driving import truth
+from tests.support import answers, message, snapshot, write_maildir, write_mbox
 from tests.ui.driving import Person, running
 
 
@@ -102,10 +107,35 @@ async def test_why_gives_the_verdict_only_when_asked(home, maildir, cli, tmp_pat
         await person.until(lambda: "The filter says" not in person.screen())
 
 
-async def test_the_app_says_when_more_keys_gain_little(home, maildir, cli, tmp_path):
-    cli.teach(tmp_path, 295)
+async def test_the_app_says_when_more_keys_gain_little(home, maildir, cli):
     async with running(home, maildir) as person:
+        while not is_done(person.app.snapshot):
+            await person.until(lambda: "More keys" not in person.screen())
+            assert len(person.labels) < 150
+            await person.label(truth(person.message))
         await person.sees("More keys will gain little. Next: l review, m sweep, e export")
+        assert len(person.labels) > 30
+    records = cli.records(maildir)
+    assert sum(record["label"] != answers()[record["message_id"]] for record in records) <= 6
+
+
+async def test_fast_keys_land_on_the_message_shown_and_none_is_asked_twice(home, maildir):
+    """Keys take turns, as one key at this pace is a held key. One that beats a paint is ignored."""
+    async with running(home, maildir) as person:
+        app, pressed = person.app, []
+        for key, label in islice(cycle([("s", "spam"), ("h", "ham")]), 1000):
+            if len(person.labels) >= 40:
+                break
+            await asyncio.sleep(0.06)
+            pressed.append((app.label_screen.reader.drawn, label))
+            app.post_message(Key(key, key))
+        await person.pilot.pause()
+        saved = [(entry.message, entry.label) for (entry,) in app.snapshot.decisions.steps.values()]
+    shown = [id for id, _ in groupby(id for id, _ in pressed) if isinstance(id, str)]
+    assert len(saved) >= 40
+    assert set(saved) <= set(pressed)
+    assert len(shown) == len(set(shown))
+    assert [id for id, _ in saved] == shown[: len(saved)]
 
 
 async def test_look_alikes_are_shown_labelled_and_undone_together(home, tmp_path):

@@ -1,5 +1,9 @@
 import json
+from email import message_from_bytes
 
+from mailtriage.mail.message import Message
+from mailtriage.store.entries import Label
+from tests.core.driving import Session
 from tests.support import message, sample, write_maildir
 from tests.ui.driving import running
 
@@ -84,3 +88,37 @@ async def test_sweep_moves_only_on_a_key_and_can_be_undone(home, maildir):
         await person.press("U")
         await person.sees("Spam, to move to")
         assert len(list(maildir.glob("cur/*"))) == 300
+
+
+async def test_sweep_spares_what_was_relabelled_meanwhile_and_rescues_good_mail(home, tmp_path):
+    maildir = write_maildir(tmp_path / "Maildir", [message("Prize"), message("Newsletter")])
+    write_maildir(maildir / ".Junk", [message("Invoice")])
+    session = Session(home, maildir)
+    for subject, label in (("Invoice", "ham"), ("Prize", "spam"), ("Newsletter", "spam")):
+        (row,) = session.browser.rows_of([Message(message(subject)).id]).tolist()
+        session.label(Label(label), session.question(row))
+
+    def subjects(folder):
+        files = folder.glob("cur/*")
+        return {message_from_bytes(file.read_bytes())["Subject"] for file in files}
+
+    async with running(home, maildir) as person:
+        await person.press("m")
+        await person.sees("Newsletter")
+        await person.press("ctrl+p", *"list")
+        await person.sees("List all mail")
+        await person.press("enter")
+        await person.sees("History")
+        await person.press("tab")
+        await person.until(lambda: person.app.screen.previewed.view.subject == "Newsletter")
+        await person.press("h", "escape")
+        await person.sees("Spam, to move to")
+        assert "Newsletter" not in person.screen()
+        await person.press("y")
+        await person.sees("There is no spam to move")
+        await person.sees("Moved 1 message.")
+        assert subjects(maildir / ".Junk") == {"Prize", "Invoice"}
+        await person.press("i")
+        await person.until(lambda: person.app.screen.plan and "Invoice" not in person.screen())
+        assert subjects(maildir) == {"Newsletter", "Invoice"}
+        assert subjects(maildir / ".Junk") == {"Prize"}
