@@ -138,4 +138,5 @@ def _with_pool(now: Snapshot, pool: Pool) -> Snapshot:
     marks = with_marks_of(
         now.decisions.histories, np.zeros(pool.size, np.int8), pool, now.decisions
     )
-    return replace(now, pool=pool, marks=marks)
+    # A question that was prepared for the next key may be about mail that has gone.
+    return replace(now, pool=pool, marks=marks, queue=replace(now.queue, follow_ups={}))

@@ -57,10 +57,6 @@ class Refiner:
         self._loaded_from: object = None  # the folders, and the index's version
         self._next_load = 0.0
 
-    @property
-    def is_training(self) -> bool:
-        return self._training is not None
-
     def has_work(self, now: Snapshot) -> bool:
         """If not, and the snapshot is not settled either, it is too soon to load the pool again."""
         return now.settled_at != now.inputs or self._pool_is_due(now)

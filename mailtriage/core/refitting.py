@@ -50,12 +50,13 @@ def follow_new_label(store: LabelStore) -> None:
 def _fit_here_or_elsewhere(store: LabelStore, *, backup: bool) -> bool:
     """Gives whether the fit is a quick one."""
     home = store.home
-    if not store.has_more_labels_than(QUICK_FIT):
+    # A temporary home is gone before another process could help.
+    if home.is_temporary or not store.has_more_labels_than(QUICK_FIT):
         _fit_while_behind(home, store.revision, backup=backup)
         return True
     with if_free(home.fit_lock) as nobody_is_fitting:
         pass
-    if nobody_is_fitting and not home.is_temporary:
+    if nobody_is_fitting:
         from mailtriage.store.processes import start_module
 
         start_module(__name__, [home.root], detached=True)

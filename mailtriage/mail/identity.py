@@ -20,7 +20,8 @@ _SUBJECT_TAG = re.compile(
     rf"[-+\d.,:=?()%/* ]{{0,20}}?(?:[\]}})]|\*++(?!\])):? ?|^spam: ",
     re.IGNORECASE,
 )
-_ENCODED_WORD = re.compile(rb"=\?[\w.:*+-]+\?([bBqQ])\?([!->@-~ ]*)\?=(?:\s+(?==\?))?")
+_ENCODED_WORD = re.compile(rb"=\?([\w.:*+-]+)\?([bBqQ])\?([!->@-~ ]*)\?=(?:\s+(?==\?))?")
+_WESTERN = (b"iso-8859-1", b"windows-1252")
 _CONTROLS = bytes([*range(9), *range(11, 32), 127])
 _QUOTED_FROM = re.compile(rb"\n[> ]++From ")
 
@@ -58,9 +59,13 @@ def _subject(headers: Headers) -> bytes:
 
 
 def _unpacked(word: re.Match[bytes]) -> bytes:
-    if word[1] in b"qQ":
-        return binascii.a2b_qp(word[2], header=True)
+    charset, encoding, text = word.groups()
     try:
-        return binascii.a2b_base64(word[2] + b"==")
+        is_quoted = encoding in b"qQ"
+        data = (
+            binascii.a2b_qp(text, header=True) if is_quoted else binascii.a2b_base64(text + b"==")
+        )
     except binascii.Error:
         return word[0]
+    # Such a filter writes UTF-8. This one fixed table covers most of the subjects that it rewrites.
+    return data.decode("cp1252", "replace").encode() if charset.lower() in _WESTERN else data

@@ -8,7 +8,6 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from mailtriage.errors import TriageError
 from mailtriage.mail.copies import Location, read_copy
 from mailtriage.mail.roles import is_inbox
 from mailtriage.store.home import Home
@@ -30,7 +29,7 @@ def take_journals(db: sqlite3.Connection, home: Home) -> None:
                 for entry in json.loads(file.read_bytes())
             ]
         except (ValueError, KeyError, TypeError):
-            raise TriageError(f"{file} is damaged. Move it away, and try again.") from None
+            continue  # it could never be undone, and is put away with the others
         query = "SELECT coalesce(max(seq), 0) FROM log WHERE time < ?"
         (after_label,) = db.execute(query, (moment,)).fetchone()
         ids = _ids_before_moves(home, moves)

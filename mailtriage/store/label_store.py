@@ -200,8 +200,9 @@ class LabelStore:
 
     def _append(self, entries: Iterable[Entry]) -> None:
         self.db.executemany(
-            "INSERT INTO log (message, label, pick, margin, weight, estimate, step, time) "
-            f"VALUES (?, ?, ?, ?, ?, ?, ?, {time.time_ns()})",
+            "INSERT INTO log "
+            "(message, label, pick, margin, weight, estimate, step, time, id_version) "
+            f"VALUES (?, ?, ?, ?, ?, ?, ?, {time.time_ns()}, {ID_VERSION})",
             (entry[:7] for entry in entries),
         )
 

@@ -58,6 +58,10 @@ CREATE TABLE rules (  -- a log like the labels', whose steps count among theirs
 );
 CREATE TABLE about (
     id_version INTEGER NOT NULL  -- of the way in which the messages' ids were made
-)"""
+);
+ALTER TABLE log ADD COLUMN id_version INTEGER;
+CREATE TRIGGER refuse_old_ids BEFORE INSERT ON log  -- from an app that was open during an upgrade
+WHEN new.id_version IS NOT (SELECT id_version FROM about)
+BEGIN SELECT raise(ABORT, 'mailtriage has been upgraded, so start it again'); END"""
 
 SCHEMA = f"{_FORMAT_1};\n{ADDED_IN_FORMAT_2};\nINSERT INTO about VALUES ({ID_VERSION})"

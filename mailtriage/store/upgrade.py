@@ -7,6 +7,7 @@ next command starts the upgrade again.
 import sqlite3
 import zlib
 from contextlib import closing, suppress
+from pathlib import Path
 
 from mailtriage.mail.identity import ID_VERSION
 from mailtriage.mail.message import Message
@@ -16,13 +17,15 @@ from mailtriage.store.home import Home
 from mailtriage.store.large_copies import LARGE, START, LargeCopies, pack, write_copy
 from mailtriage.store.schema import ADDED_IN_FORMAT_2, FORMAT
 
+_LAST_ENTRY = "SELECT coalesce(max(seq), 0) FROM log"
+
 
 def upgrade(db: sqlite3.Connection, home: Home) -> None:
     with transaction(db):
         is_format_1 = db.execute("PRAGMA user_version").fetchone() == (1,)
         if not is_format_1 and db.execute("SELECT * FROM about").fetchone() == (ID_VERSION,):
             return  # another process was first
-        _keep_original(home)
+        _keep_original(db, home)
         if is_format_1:
             for statement in ADDED_IN_FORMAT_2.split(";\n"):
                 db.execute(statement)
@@ -37,19 +40,41 @@ def upgrade(db: sqlite3.Connection, home: Home) -> None:
     format_1.put_journals_away(home)
     for old_id in new_ids:
         (home.copies / old_id).unlink(missing_ok=True)
-    if db.execute("SELECT 1 FROM large_copies").fetchall():
-        with suppress(sqlite3.OperationalError):  # it only saves room
+    with suppress(sqlite3.Error, OSError):  # the upgrade is whole without these
+        if db.execute("SELECT 1 FROM large_copies").fetchall():
             db.execute("VACUUM")
+        _renew_backup(home)
 
 
-def _keep_original(home: Home) -> None:
-    home.before_upgrade.mkdir(mode=0o700, parents=True, exist_ok=True)
-    partial = home.before_upgrade / ".partial"
-    for leftover in home.before_upgrade.glob(".partial*"):
+def _keep_original(db: sqlite3.Connection, home: Home) -> None:
+    """An older store that is restored later must not take the place of a fuller one."""
+    original = home.before_upgrade / home.labels.name
+    if original.exists():
+        with suppress(sqlite3.Error), closing(sqlite3.connect(original)) as kept:
+            if kept.execute(_LAST_ENTRY).fetchone() > db.execute(_LAST_ENTRY).fetchone():
+                original = original.with_name("labels-restored.sqlite3")
+    _copy_store(home, original)
+
+
+def _renew_backup(home: Home) -> None:
+    """Some of what the upgrade has found out could not be found out again from an old backup."""
+    latest, previous = home.backup_files
+    if latest.exists():
+        with closing(sqlite3.connect(latest)) as backup:
+            if backup.execute("PRAGMA user_version").fetchone() == (FORMAT,):
+                return
+        latest.replace(previous)
+    _copy_store(home, latest)
+
+
+def _copy_store(home: Home, path: Path) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    partial = path.with_name(".partial-upgrade")
+    for leftover in path.parent.glob(f"{partial.name}*"):
         leftover.unlink()
-    with closing(sqlite3.connect(home.labels)) as old, closing(sqlite3.connect(partial)) as copy:
-        old.backup(copy)
-    partial.replace(home.before_upgrade / home.labels.name)
+    with closing(sqlite3.connect(home.labels)) as store, closing(sqlite3.connect(partial)) as copy:
+        store.backup(copy)
+    partial.replace(path)
 
 
 def _renew_copies(db: sqlite3.Connection, home: Home) -> dict[str, str]:

@@ -22,7 +22,6 @@ def test_the_earlier_filter_keeps_the_queue_full_during_a_long_fit(home, maildir
         session.step()
         session.step()
     assert len(asked) == 3 * refining.QUEUE
-    assert session.refiner.is_training
     assert session.now.model is earlier
     session.settle()
     assert session.now.filter.spam + session.now.filter.ham == session.decisions.total

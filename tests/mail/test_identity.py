@@ -105,3 +105,9 @@ def test_header_case_and_a_byte_order_mark_change_nothing(raw, case):
     head, gap, body = raw.partition(b"\n\n")
     head = re.sub(rb"(?m)^[\w-]+:", lambda name: case(name[0]), head)
     assert as_the_filter_sees(BOM + head + gap + body) == as_the_filter_sees(raw)
+
+
+def test_a_filter_may_tag_a_western_subject_and_write_it_anew_in_utf_8():
+    raw = message("SUBJECT")
+    subjects = (b"=?ISO-8859-1?q?gr=F6=DFe?=", b"=?UTF-8?Q?***_SPAM_***_gr=C3=B6=C3=9Fe?=")
+    assert len({Message(raw.replace(b": SUBJECT", b": " + s)).id for s in subjects}) == 1

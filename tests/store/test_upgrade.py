@@ -87,7 +87,7 @@ def test_labels_follow_messages_whose_ids_change_and_the_old_store_is_kept(cli, 
         old_log = db.execute(query).fetchall()
     for raw in ENCODED:
         assert cli("classify", input=raw).stdout.endswith(b"labelled\n")
-    assert len({id for (id,) in old_log} - decisions_in(cli.home).labelled.keys()) == 2
+    assert len({id for (id,) in old_log} - decisions_in(cli.home).labelled.keys()) == 1
     with closing(sqlite3.connect(cli.home / "backups/before-upgrade/labels.sqlite3")) as db:
         assert db.execute(query).fetchall() == old_log
     cli("export", "--format", "maildir", "--output", tmp_path / "out")
@@ -109,3 +109,26 @@ def test_a_kill_at_any_point_of_the_upgrade_loses_nothing(cli):
         if code != -signal.SIGKILL:
             break
     assert (code, statement > 30) == (0, True)
+
+
+def test_a_program_from_before_the_upgrade_can_save_no_label_under_an_old_id(cli):
+    install(cli, "format-1.sqlite3")
+    with closing(sqlite3.connect(cli.home / "labels.sqlite3")) as old_app:
+        old_app.execute("SELECT * FROM log").fetchall()
+        cli("status")
+        with pytest.raises(sqlite3.IntegrityError, match="has been upgraded"):
+            old_app.execute(
+                "INSERT INTO log (step, time, message, pick) VALUES (1, 1, 'a', 'chosen')"
+            )
+
+
+def test_neither_a_damaged_journal_nor_a_restored_backup_harms_what_was_kept(cli):
+    install(cli, "format-1.sqlite3")
+    (cli.home / "sweeps").mkdir()
+    (cli.home / "sweeps/00000000000000000001.json").touch()
+    assert sum(cli.status()["labelled"].values()) == 6
+    kept = cli.home / "backups/before-upgrade/labels.sqlite3"
+    before = kept.read_bytes()
+    shutil.copy(FIXTURES / "format-1-charsets.sqlite3", cli.home / "labels.sqlite3")
+    assert sum(cli.status()["labelled"].values()) == 4
+    assert kept.read_bytes() == before
