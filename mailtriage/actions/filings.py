@@ -12,7 +12,6 @@ from mailtriage.mail.copies import Copy, State, read_file
 from mailtriage.mail.files import Kind
 from mailtriage.mail.filing import folder_names, reason_to_leave_out
 from mailtriage.mail.folder_names import maildir_around
-from mailtriage.mail.links import real_path
 from mailtriage.mail.message import Message
 from mailtriage.mail.roles import (
     FolderName,
@@ -24,6 +23,7 @@ from mailtriage.mail.roles import (
     stated_role,
 )
 from mailtriage.mail.sources import Folder
+from mailtriage.mail.symlinks import real_path
 from mailtriage.store.entries import Label
 from mailtriage.store.label_store import FiledMessage
 

@@ -11,8 +11,8 @@ from mailtriage.mail.ancestors import names_in
 from mailtriage.mail.copies import Copy
 from mailtriage.mail.files import Kind, open_quietly
 from mailtriage.mail.folder_names import folder_of_file, maildir_around, names_a_role
-from mailtriage.mail.links import real_path
 from mailtriage.mail.sources import SMALL_FILE, Folder, UnusablePathError, as_typed, discover
+from mailtriage.mail.symlinks import real_path
 from mailtriage.store.entries import Label
 
 # Such a file is a message in a folder, even when it starts with a `From ` line as an mbox does.

@@ -23,6 +23,8 @@ _FIELDS = b"""from reply-to return-path sender to cc message-id x-mailer user-ag
     x-priority x-msmail-priority x-mimeole organization references errors-to list-post importance
     x-originating-ip content-disposition thread-index x-sender""".split()
 _SHAPED = {*_FIELDS, b"date"}  # the shape of a date tells its mailer, but not its time
+# Newsletters hide a line of preview text. Spam hides more, to mislead filters.
+_HIDING = {1: b"(hides-text)", 300: b"(much-hidden-filler)"}  # by the least number of letters
 _SIGNER = re.compile(rb"\bd=[\w.-]+")
 
 
@@ -38,7 +40,7 @@ def digest(message: Message) -> Digest:
 
 def digest_and_rest(message: Message) -> tuple[Digest, bytes]:
     """The digest, and the middle of the text that it leaves out."""
-    text = f"{untagged(message.subject)}\n{message.body.text[:TEXT_READ]}"
+    text = f"{untagged(message.subject)}\n{message.body.seen_text[:TEXT_READ]}"
     body = b" ".join(text.lower().encode().split())
     rest = b""
     if len(body) > OPENING_BYTES + CLOSING_BYTES:
@@ -46,12 +48,15 @@ def digest_and_rest(message: Message) -> tuple[Digest, bytes]:
         body = body[:OPENING_BYTES] + body[-CLOSING_BYTES:]
     fields = message.headers.fields.items()
     in_order = [(name, values[0][:VALUE_BYTES]) for name, values in fields if name in _SHAPED]
-    return Digest(_head(message.headers), body, shape(in_order, text)), rest
+    return Digest(
+        _head(message.headers, message.body.hidden_letters), body, shape(in_order, text)
+    ), rest
 
 
-def _head(headers: Headers) -> bytes:
+def _head(headers: Headers, hidden_letters: int) -> bytes:
     fields = headers.fields
     lines = [b"%s:%s" % (name, fields[name][0][:VALUE_BYTES]) for name in _FIELDS if name in fields]
+    lines[:0] = [clue for least, clue in _HIDING.items() if hidden_letters >= least]
     lines += [b"=".join(result) for result in headers.authentication()[:5]]
     for signature in fields.get(b"dkim-signature", ())[:2]:
         lines += _SIGNER.findall(signature)[:1]

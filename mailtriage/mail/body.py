@@ -1,27 +1,109 @@
 """What a person reads of a message: its text and attachments."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
-from mailtriage.mail import html, mime
+from mailtriage.mail import mime
 from mailtriage.mail.clean import clean, one_line
+from mailtriage.mail.document import Line, Link, Span, as_text, links_in, plain_lines
 from mailtriage.mail.headers import Headers
 
 TEXT_LIMIT = 2 * 1024 * 1024  # characters of plain text in a message, and as many of HTML
-SAME_TEXT = 0.7  # the share of a plain alternative's words that makes it the HTML's twin
-WORDS_COMPARED = 80  # spread evenly over the text
-SHORTEST_WORD = 5  # letters; any two texts share the shorter ones
+SAME_TEXT = 0.6  # the share of a plain alternative that the HTML must hold to be its twin
+PIECES_COMPARED = 60  # spread evenly over the text
+PIECE = 8  # letters; any two texts share shorter pieces
 TEXT_COMPARED = 200_000  # characters
+STUB = 40  # characters of HTML text that are too few to be the message
+
+_NOT_LETTERS = re.compile(r"(?:https?://|mailto:)\S+|[\W_]+")
+
+
+@dataclass(frozen=True)
+class Section:
+    """One part of a message. With both forms, they are the sender's alternatives."""
+
+    plain: str = ""
+    lines: list[Line] | None = None  # from HTML
+    hidden_text: str = ""
+
+    @cached_property
+    def text(self) -> str:
+        """What a mail client shows: the HTML, unless that says next to nothing."""
+        if not self.lines:
+            return self.plain
+        return self._with_plain_version if len(self._rendered) < STUB else self._rendered
+
+    @property
+    def full_text(self) -> str:
+        return self._with_plain_version if self.lines else self.plain
+
+    def all_lines(self) -> Iterator[Line]:
+        yield from self.lines or ()
+        if self.lines and self._plain_differs:
+            yield from (Line(), Line([Span("[Plain-text version]")]), Line())
+        if not self.lines or self._plain_differs:
+            yield from plain_lines(self.plain)
+
+    @cached_property
+    def _rendered(self) -> str:
+        return as_text(self.lines or ())
+
+    @property
+    def _with_plain_version(self) -> str:
+        if not self._plain_differs:
+            return self._rendered
+        return f"{self._rendered}\n\n[Plain-text version]\n\n{self.plain}"
+
+    @cached_property
+    def _plain_differs(self) -> bool:
+        """By pieces of letters, and not by words, which some scripts do not mark."""
+        plain = _letters(self.plain)
+        if not plain:
+            return False
+        shown = "".join(span.text for line in self.lines or () for span in line.spans)
+        page = _letters(f"{self.hidden_text} {shown}")
+        last = max(len(plain) - PIECE, 0)
+        starts = range(0, last + 1, last // PIECES_COMPARED + 1)
+        return sum(plain[at : at + PIECE] in page for at in starts) < SAME_TEXT * len(starts)
 
 
 @dataclass(frozen=True)
 class Body:
-    text: str
+    sections: tuple[Section, ...]
     attachments: tuple[mime.Attachment, ...]
     notices: tuple[str, ...]
 
+    @property
+    def seen_text(self) -> str:
+        """What a mail client shows. The filter learns from this."""
+        return "\n\n".join(section.text for section in self.sections)
+
+    @cached_property
+    def text(self) -> str:
+        """The same, and then any plain alternative that says something else."""
+        return "\n\n".join(section.full_text for section in self.sections)
+
+    def lines(self) -> Iterator[Line]:
+        """The text, with its layout."""
+        for number, section in enumerate(self.sections):
+            if number:
+                yield Line()
+            yield from section.all_lines()
+
+    def links(self) -> Iterator[Link]:
+        """Those of its HTML, whose text can differ from their target."""
+        for section in self.sections:
+            yield from links_in(section.lines or ())
+
+    @property
+    def hidden_letters(self) -> int:
+        return sum(len(_letters(section.hidden_text)) for section in self.sections)
+
 
 def read_body(headers: Headers, raw: bytes) -> Body:
-    texts: list[str] = []
+    sections: list[Section] = []
     attachments: list[mime.Attachment] = []
     notices: list[str] = []
     plain_room = html_room = TEXT_LIMIT
@@ -35,22 +117,28 @@ def read_body(headers: Headers, raw: bytes) -> Body:
                 notices.append(f"Text past {TEXT_LIMIT:,} characters is not shown.")
             plain, markup = part.plain[:plain_room], part.html[:html_room]
             plain_room, html_room = plain_room - len(plain), html_room - len(markup)
-            rendered = html.render(markup) if markup else ""
-            if rendered is None:
-                notices.append("Its HTML is too large or too deep: shown without layout or links.")
-                rendered = html.render_flat(markup)
-            texts += _worth_reading(clean(plain).strip("\n").rstrip(), rendered)
-    return Body("\n\n".join(texts), tuple(attachments), tuple(dict.fromkeys(notices)))
+            sections.append(_section(clean(plain).strip("\n").rstrip(), markup, notices))
+    if not any(section.lines or section.plain for section in sections) and any(
+        _letters(section.hidden_text) for section in sections
+    ):
+        notices.append("All its text is hidden from a reader.")
+    sections = [s for s in sections if s.lines or s.plain or s.hidden_text]
+    return Body(tuple(sections), tuple(attachments), tuple(dict.fromkeys(notices)))
 
 
-def _worth_reading(plain: str, rendered: str) -> list[str]:
-    """A mail client shows the HTML. The plain form follows only if it says something else."""
-    if not plain or not rendered:
-        return [text for text in (rendered, plain) if text]
-    words = plain[:TEXT_COMPARED].split()
-    spread = words[:: len(words) // WORDS_COMPARED + 1]
-    sample = [word for word in spread if len(word) >= SHORTEST_WORD and word.isalpha()]
-    shown = rendered[: 2 * TEXT_COMPARED]
-    if sample and sum(word in shown for word in sample) >= SAME_TEXT * len(sample):
-        return [rendered]
-    return [rendered] if plain in rendered else [rendered, "[Plain-text version]", plain]
+def _section(plain: str, markup: str, notices: list[str]) -> Section:
+    if not markup:
+        return Section(plain)
+    from mailtriage.mail.html import render  # plain mail need not load it
+
+    page = render.render(markup)
+    if page is None:
+        notices.append("Its HTML is too large or too deep: shown without layout or links.")
+        return Section(plain, [Line([Span(render.render_flat(markup))])])
+    if render.is_all_pictures(page):
+        notices.append("It is made of images, which are not fetched.")
+    return Section(plain, page.lines, page.hidden_text)
+
+
+def _letters(text: str) -> str:
+    return _NOT_LETTERS.sub("", text[:TEXT_COMPARED]).casefold()

@@ -112,7 +112,9 @@ def _walk(node: PyLazyMimePart, outer: Headers, depth: int) -> Iterator[Part]:
     found = [part for child in node.children for part in _walk(child, outer, depth)]
     texts = [part for part in found if isinstance(part, Text)]
     if kind == "multipart/alternative" and texts:
-        yield Text("\n".join(t.plain for t in texts), "".join(t.html for t in texts))
+        yield Text(
+            "\n".join(t.plain for t in texts), "<div></div>".join(t.html for t in texts if t.html)
+        )
         found = [part for part in found if not isinstance(part, Text)]
     yield from found
 

@@ -13,8 +13,8 @@ from mailtriage.mail import housekeeping, maildir
 from mailtriage.mail.clean import one_line
 from mailtriage.mail.files import Kind, NotMailError, is_takeout, may_be_mail, sniff, stamp_of_path
 from mailtriage.mail.folder_names import folder_name, maildir_name, names_a_role
-from mailtriage.mail.links import Link, Links, real_path
 from mailtriage.mail.roles import FolderName, stated_role
+from mailtriage.mail.symlinks import Link, Links, real_path
 
 SMALL_FILE = 1024 * 1024
 UNREADABLE = "unreadable file or folder"

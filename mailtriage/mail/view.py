@@ -8,7 +8,7 @@ from mailtriage.mail.body import Body
 from mailtriage.mail.charsets import to_text
 from mailtriage.mail.clean import clean
 from mailtriage.mail.headers import Headers
-from mailtriage.mail.html import host_of
+from mailtriage.mail.links import host_of
 from mailtriage.mail.message import Message
 
 SOURCE_BYTES = 256 * 1024

@@ -1,0 +1,1 @@
+"""HTML as a reader sees it. Nothing is fetched."""

@@ -1,0 +1,81 @@
+"""Putting a page's words into lines, as they come."""
+
+from mailtriage.mail.clean import clean
+from mailtriage.mail.document import IMAGE, Line, Span
+from mailtriage.mail.html.looks import Look
+
+CELLS_WIDTH = 40  # characters of a row after which its next cell starts a new line
+
+
+class Layout:
+    def __init__(self) -> None:
+        self.lines: list[Line] = []
+        self.quote_depth = 0
+        self.indent = ""
+        self.marker = ""  # of the list item that the next line starts
+        self.space = ""  # owed before the next word on this line
+        self._spans: list[Span] = []
+        self._is_heading = True  # all of this line so far
+        self._gap_owed = False
+
+    def add_text(self, text: str, look: Look, link: str) -> None:
+        if not look.keeps_lines:
+            self._add_words(text, look, link)
+            return
+        for number, row in enumerate(text.split("\n")):
+            if number:
+                self.break_line()
+            if row := clean(row).expandtabs(4).rstrip():
+                self._add(Span(row, look.style, link))
+                self._is_heading = False
+
+    def add_image(self, description: str, link: str) -> None:
+        """Pictures that follow one another share a line."""
+        last = self.lines[-1] if self.lines and not self._spans and not self.marker else None
+        if last and last.spans and all(s.style & IMAGE or s.text.isspace() for s in last.spans):
+            self._spans, self._gap_owed = list(self.lines.pop().spans), False
+        self.space = " "
+        self._add(Span(f"[{description}]", IMAGE, link))
+        self.space, self._is_heading = " ", False
+
+    def next_cell(self) -> None:
+        if sum(len(span.text) for span in self._spans) > CELLS_WIDTH:
+            self.end_line()
+        self.space = "  "
+
+    def break_line(self) -> None:
+        if self._spans:
+            self.end_line()
+        else:
+            self._gap_owed = True
+
+    def end_line(self) -> None:
+        if self._spans:
+            line = Line(self._spans, self.quote_depth, self.marker or self.indent, self._is_heading)
+            self.lines.append(line)
+            self._spans, self._is_heading, self.marker = [], True, ""
+
+    def end_paragraph(self) -> None:
+        self.end_line()
+        self._gap_owed = True
+
+    def _add_words(self, text: str, look: Look, link: str) -> None:
+        text = clean(text)
+        words = text.split()
+        if text and text[0].isspace():
+            self.space = self.space or " "
+        if words:
+            self._add(Span(" ".join(words), look.style, link))
+            self._is_heading &= look.is_heading
+            if text[-1].isspace():
+                self.space = " "
+
+    def _add(self, span: Span) -> None:
+        if self._spans:
+            if self.space:
+                last = self._spans[-1]
+                self._spans.append(Span(self.space, 0, span.link if span.link == last.link else ""))
+        elif self._gap_owed and self.lines:
+            self.lines.append(Line((), min(self.quote_depth, self.lines[-1].quote_depth)))
+        self._spans.append(span)
+        self.space, self._gap_owed = "", False

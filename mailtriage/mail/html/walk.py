@@ -1,0 +1,206 @@
+"""One walk through a parsed page, which lays out all that a reader would see."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from mailtriage.mail.clean import one_line
+from mailtriage.mail.document import Line
+from mailtriage.mail.html.colours import as_css
+from mailtriage.mail.html.css import Declarations, sheet_declarations
+from mailtriage.mail.html.layout import Layout
+from mailtriage.mail.html.looks import Look, attribute_declarations, look_of
+
+SMALLEST_PICTURE = 12  # pixels; a narrower or lower one is a spacer, a rule or a tracker
+LARGEST_ICON = 50
+DESCRIPTION_WIDTH = 120
+DEEPEST_INDENT = 6  # levels of quotes or of lists
+
+_NEVER_SHOWN = frozenset(
+    ["head", "script", "style", "title", "template", "-comment", "iframe", "noembed", "datalist"]
+)
+_PARAGRAPHS = frozenset(["p", "blockquote", "dl", "ol", "ul", "pre", "h1", "h2", "h3", "h4", "h5", "h6"])
+_BLOCK_DISPLAYS = frozenset(["block", "list-item", "table", "table-row", "flex", "grid"])
+_SPECIAL = frozenset(["a", "area", "br", "img", "input", "blockquote", "ol", "ul", "li", "body"])
+_FOLLOWED = re.compile(r"(?:https?|ftp|mailto|tel|javascript|data):", re.IGNORECASE)
+_SAYS_NOTHING = re.compile(
+    r"(?:an? )?(?:image|img|photo|picture|pic|graphic|icon|logo|banner|header|spacer|divider|pixel"
+    r"|alt|text|here|placeholder|blank|[\W\d_])*+|\S+\.(?:png|gif|jpe?g|webp|svg)|https?://\S+",
+    re.IGNORECASE,
+)
+
+
+class Picture(NamedTuple):
+    source: str
+    link: str
+    width: float | None
+    is_described: bool
+
+
+@dataclass(frozen=True)
+class Page:
+    lines: list[Line]
+    pictures: list[Picture]  # with the links of image maps, which have no source
+    hidden_text: str
+
+
+def walk(page: LexborHTMLParser, markup: str) -> Page:
+    return _Walk(page, markup).run()
+
+
+class _Walk:
+    def __init__(self, page: LexborHTMLParser, markup: str) -> None:
+        self.page, self.layout = page, Layout()
+        self.from_sheets = sheet_declarations(page, markup)
+        self.pictures: list[Picture] = []
+        self.hidden: list[str] = []
+        self.lists: list[int | None] = []  # the last number of each open list; None for bullets
+        self.quotes = 0
+        self.link_colour: Declarations = (("color", "#0000ee", False),)
+        # With no doctype, a browser does not pass the font's size or colour into a table.
+        self.is_quirky = "<!doctype" not in markup[:1000].lower()
+        self.table_reset: Declarations = (("font-size", "medium", False), ("color", "#000", False))
+
+    def run(self) -> Page:
+        layout = self.layout
+        node: LexborNode | None = self.page.root
+        look, link = Look(), ""
+        open_elements: list[tuple[LexborNode, str, Look, str]] = []
+        while True:
+            while node is None and open_elements:
+                own = look
+                node, tag, look, link = open_elements.pop()
+                if not own.is_gone and (own.display != "inline" or tag in _SPECIAL):
+                    self._close(tag, own)
+                node = node.next
+            if node is None:
+                layout.end_line()
+                return Page(layout.lines, self.pictures, "".join(self.hidden))
+            tag = node.tag or ""
+            if tag == "-text":
+                self._text(node.text_content or "", look, link)
+            elif tag not in _NEVER_SHOWN:
+                open_elements.append((node, tag, look, link))
+                attributes = node.attributes
+                look = self._look(node, tag, attributes, look)
+                if not look.is_gone and (look.display != "inline" or tag in _SPECIAL):
+                    link = self._open(tag, attributes, look, link)
+                node = node.first_child
+                continue
+            node = node.next
+
+    def _look(
+        self, node: LexborNode, tag: str, attributes: dict[str, str | None], parent: Look
+    ) -> Look:
+        said: Declarations = ()
+        if tag == "table" and self.is_quirky:
+            said = self.table_reset
+        elif tag == "a" and "href" in attributes:
+            said = self.link_colour
+        if attributes:
+            said += attribute_declarations(tag, attributes)
+        if self.from_sheets:
+            said += self.from_sheets.get(node.mem_id, ())
+        return look_of(parent, tag, said, attributes.get("style") or "")
+
+    def _text(self, text: str, look: Look, link: str) -> None:
+        if text.isspace() and not look.keeps_lines:
+            if not look.is_gone:
+                self.layout.space = self.layout.space or " "
+        elif look.shows_text:
+            self.layout.add_text(text, look, link)
+        else:
+            self.hidden.append(text)
+            # A letter in the colour of the page is the oldest stand-in for a space.
+            takes_room = not look.is_gone and look.size > 3
+            if takes_room and (text != text.strip() or (len(text) <= 2 and look.is_visible)):
+                self.layout.space = self.layout.space or " "
+
+    def _open(self, tag: str, attributes: dict[str, str | None], look: Look, link: str) -> str:
+        """Gives the link that holds within the element."""
+        layout = self.layout
+        if tag == "img":
+            self._picture(attributes, look, link)
+            return link
+        if tag == "br":
+            layout.break_line()
+            return link
+        self._separate(tag, look)
+        if tag == "a":
+            return _target(attributes)
+        if tag == "area" and (target := _target(attributes)):
+            self.pictures.append(Picture("", target, None, is_described=False))
+        elif tag == "input" and (attributes.get("type") or "").lower() in ("submit", "button"):
+            self._text(f" {attributes.get('value') or ''} ", look, link)
+        elif tag == "body":
+            if colour := as_css(attributes.get("link") or ""):
+                self.link_colour = (("color", colour, False),)
+            ink = "rgb({},{},{})".format(*look.colour)
+            self.table_reset = (self.table_reset[0], ("color", ink, False))
+        elif tag == "blockquote":
+            self.quotes += 1
+            layout.quote_depth = min(self.quotes, DEEPEST_INDENT)
+        elif tag in ("ol", "ul"):
+            start = (attributes.get("start") or "")[:6]
+            self.lists.append(None if tag == "ul" else int(start) - 1 if start.isdecimal() else 0)
+            layout.indent = "  " * min(len(self.lists), DEEPEST_INDENT)
+        elif tag == "li":
+            self._item()
+        return link
+
+    def _close(self, tag: str, look: Look) -> None:
+        if tag in ("img", "br") or look.display == "table-cell":
+            return
+        if tag in ("ol", "ul"):
+            self.layout.end_line()
+            self.lists.pop()
+            self.layout.indent = "  " * min(len(self.lists), DEEPEST_INDENT)
+        self._separate(tag, look)
+        if tag == "blockquote":
+            self.quotes -= 1
+            self.layout.quote_depth = min(self.quotes, DEEPEST_INDENT)
+        elif tag == "li":
+            self.layout.marker = ""
+
+    def _separate(self, tag: str, look: Look) -> None:
+        """What stands between an element and its neighbours."""
+        if look.display in _BLOCK_DISPLAYS:
+            if tag in _PARAGRAPHS and tag != "blockquote" and not self.lists:
+                self.layout.end_paragraph()
+            else:
+                self.layout.end_line()
+        elif look.display == "table-cell":
+            self.layout.next_cell()
+        elif look.display != "inline" and tag != "span":
+            self.layout.space = self.layout.space or " "
+
+    def _item(self) -> None:
+        number = self.lists[-1] if self.lists else None
+        if number is not None:
+            number = self.lists[-1] = number + 1
+        self.layout.marker = self.layout.indent[2:] + ("• " if number is None else f"{number}. ")
+
+    def _picture(self, attributes: dict[str, str | None], look: Look, link: str) -> None:
+        sides = [side for side in (look.width, look.height) if side is not None]
+        if not look.is_visible or any(side < SMALLEST_PICTURE for side in sides):
+            return
+        description = one_line(attributes.get("alt") or "")
+        is_icon = look.width is not None and look.width <= LARGEST_ICON
+        is_described = not _SAYS_NOTHING.fullmatch(description[:DESCRIPTION_WIDTH])
+        # An emoji is often a small picture that has itself for its description.
+        if is_icon and len(description) <= 2 and not description.isascii():
+            self.layout.add_text(description, look, link)
+        elif is_described and not is_icon:
+            if len(description) > DESCRIPTION_WIDTH:
+                description = f"{description[:DESCRIPTION_WIDTH]}…"
+            self.layout.add_image(description, link)
+        source = one_line(attributes.get("src") or "")
+        self.pictures.append(Picture(source, link, look.width, is_described))
+
+
+def _target(attributes: dict[str, str | None]) -> str:
+    """Empty for a link that leads nowhere outside the message."""
+    target = one_line(attributes.get("href") or "").replace(" ", "")
+    return target if _FOLLOWED.match(target) else ""
