@@ -75,19 +75,33 @@ class Body:
     attachments: tuple[mime.Attachment, ...]
     notices: tuple[str, ...]
 
+    @cached_property
+    def _with_text(self) -> list[Section]:
+        return [section for section in self.sections if section.lines or section.plain]
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self._with_text)
+
     @property
     def seen_text(self) -> str:
         """What a mail client shows. The filter learns from this."""
-        return "\n\n".join(section.text for section in self.sections)
+        return "\n\n".join(section.text for section in self._with_text)
 
     @cached_property
     def text(self) -> str:
-        """The same, and then any plain alternative that says something else."""
-        return "\n\n".join(section.full_text for section in self.sections)
+        """With any plain alternative that says something else. With no text, why there is none."""
+        if not self.has_text:
+            return "\n".join(f"[{notice}]" for notice in self.notices)
+        return "\n\n".join(section.full_text for section in self._with_text)
+
+    @property
+    def line_count(self) -> int:
+        return sum(len(s.lines) if s.lines else s.plain.count("\n") + 1 for s in self._with_text)
 
     def lines(self) -> Iterator[Line]:
         """The text, with its layout."""
-        for number, section in enumerate(self.sections):
+        for number, section in enumerate(self._with_text):
             if number:
                 yield Line()
             yield from section.all_lines()
@@ -118,11 +132,6 @@ def read_body(headers: Headers, raw: bytes) -> Body:
             plain, markup = part.plain[:plain_room], part.html[:html_room]
             plain_room, html_room = plain_room - len(plain), html_room - len(markup)
             sections.append(_section(clean(plain).strip("\n").rstrip(), markup, notices))
-    if not any(section.lines or section.plain for section in sections) and any(
-        _letters(section.hidden_text) for section in sections
-    ):
-        notices.append("All its text is hidden from a reader.")
-    sections = [s for s in sections if s.lines or s.plain or s.hidden_text]
     return Body(tuple(sections), tuple(attachments), tuple(dict.fromkeys(notices)))
 
 
@@ -135,7 +144,9 @@ def _section(plain: str, markup: str, notices: list[str]) -> Section:
     if page is None:
         notices.append("Its HTML is too large or too deep: shown without layout or links.")
         return Section(plain, [Line([Span(render.render_flat(markup))])])
-    if render.is_all_pictures(page):
+    if not page.lines and _letters(page.hidden_text):
+        notices.append("All the text in its HTML is hidden from a reader.")
+    elif render.is_all_pictures(page):
         notices.append("It is made of images, which are not fetched.")
     return Section(plain, page.lines, page.hidden_text)
 

@@ -1,4 +1,4 @@
-"""Text with the little layout that a terminal can show: headings, emphasis, lists, quotes, links."""
+"""Text with the layout that a terminal can show: headings, emphasis, lists, quotes and links."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mailtriage.mail.links import shortened
 
-# What a span looks like. They are plain numbers, as an enum would take a third of the time to render.
+# What a span looks like. They are plain numbers, because an enum is slow to combine.
 BOLD, ITALIC, STRUCK, IMAGE = 1, 2, 4, 8
 
 _URL = re.compile(r"(https?://[^\s<>\"]*[^\s<>\".,;:!?)\]'])", re.IGNORECASE)

@@ -70,7 +70,7 @@ class TriageApp(CoreApp):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         yield SystemCommand("Theme", "Change the colours", self.action_change_theme)
-        for action in ("why", "source", "undo", "redo"):
+        for action in ("why", "source", "targets", "undo", "redo"):
             if callback := getattr(screen, f"action_{action}", None):
                 yield SystemCommand(KEYS[action].name, KEYS[action].help, callback)
         for action in ("list", "search", "report", "export", "sweep", "help", "quit"):

@@ -31,6 +31,7 @@ KEYS = {
     "top": Key("g,home", "Top", "Go to the top", KeyKind.MOVE),
     "bottom": Key("G,end", "Bottom", "Go to the bottom", KeyKind.MOVE),
     "source": Key("v", "Source", "Show or hide the headers and source", KeyKind.MOVE),
+    "targets": Key("t", "Targets", "Show or hide where the links lead", KeyKind.MOVE),
     "why": Key("w", "Why", "Show the filter's verdict and its reasons", KeyKind.MOVE),
     "list": Key("l", "List", "List all mail, your labels and likely mistakes", KeyKind.OPEN),
     "search": Key("/", "Search", "Search by sender, subject and words", KeyKind.OPEN),
@@ -41,7 +42,8 @@ KEYS = {
     "quit": Key("q", "Quit", "Quit, or go back; every label is already saved", KeyKind.OTHER),
 }
 
-# For redo, when a person's own choices have taken its default.
+# A default gives way if a person's settings from before it existed use its key.
+_GIVING_WAY = ("redo", "targets")
 _SPARE_KEYS = ("ctrl+y", *(f"f{number}" for number in range(1, 13)))
 _RESERVED = {"escape", "enter", "tab", "shift+tab", "ctrl+c", "ctrl+q", "ctrl+p"}
 _MOVEMENT = {"up", "down", "left", "right", "pageup", "pagedown", "home", "end", "space"}
@@ -55,10 +57,11 @@ def keymap(chosen: Mapping[str, str], file: Path) -> dict[str, str]:
     for action in chosen.keys() - KEYS.keys():
         raise TriageError(f"{file}: there is no action `{action}`. There are: {', '.join(KEYS)}.")
     result = {action: chosen.get(action, key.keys).replace(" ", "") for action, key in KEYS.items()}
-    if "redo" not in chosen:
-        taken = {key for action in chosen for key in result[action].split(",")}
-        free = [key for key in (result["redo"], *_SPARE_KEYS) if key not in taken]
-        result["redo"] = free[0] if free else result["redo"]
+    for action in _GIVING_WAY:
+        if action not in chosen:
+            taken = {key for other in result if other != action for key in result[other].split(",")}
+            free = (key for key in (result[action], *_SPARE_KEYS) if key not in taken)
+            result[action] = next(free, result[action])
     owners: dict[str, str] = {}
     for action, keys in result.items():
         for key in keys.split(","):

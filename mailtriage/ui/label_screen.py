@@ -16,6 +16,7 @@ from mailtriage.mail.clean import one_line
 from mailtriage.store.entries import Label, Pick
 from mailtriage.ui import progress
 from mailtriage.ui.base import MOVEMENT, Caption, bind
+from mailtriage.ui.message_text import LINK_MARK
 from mailtriage.ui.reader import Line, Reader
 from mailtriage.ui.stepping_screen import SteppingScreen
 from mailtriage.ui.why import WhyPanel
@@ -28,7 +29,7 @@ class LabelScreen(SteppingScreen):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (125, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         *bind("spam", "ham", "skip", "undo", "source", "why"),
-        *bind("redo", "spam_group", "ham_group", show=False),
+        *bind("redo", "targets", "spam_group", "ham_group", show=False),
         *bind("list", "report", "help", "quit", on="app."),
         *bind("search", "export", "sweep", on="app.", show=False),
         *MOVEMENT,
@@ -38,7 +39,7 @@ class LabelScreen(SteppingScreen):
         super().__init__()
         self.shown: Question | None = None
         self.browser = Browser(self.triage.core)
-        self._mode = ""  # or "source" or "why"
+        self._mode = ""  # or "source", "targets" or "why"
         self._last = Content("")
         self._subjects: dict[str, str] = {}
 
@@ -109,6 +110,9 @@ class LabelScreen(SteppingScreen):
     def action_source(self) -> None:
         self._toggle("source")
 
+    def action_targets(self) -> None:
+        self.reader.keep_place(lambda: self._toggle("targets"))
+
     def action_why(self) -> None:
         self._toggle("why")
 
@@ -160,7 +164,7 @@ class LabelScreen(SteppingScreen):
             self.why.display = bool(reasons)
         if question:
             marks = self.why.show(reasons) if reasons else None
-            self.reader.show_message(question, source=self._mode == "source", marks=marks)
+            self.reader.show_message(question, self._mode, marks)
             if self._mode == "why" and not reasons:
                 self.say("There is no verdict yet: the filter needs one spam and one ham.")
         else:
@@ -168,6 +172,11 @@ class LabelScreen(SteppingScreen):
         title = self._title(question) if question else ""
         if (self.reader.border_title or "") != title:
             self.reader.border_title = title
+        hint = ""
+        if question and not self._mode and any(question.view.body.links()):
+            hint = f"{self.triage.key_for('targets')} shows where {LINK_MARK} leads"
+        if (self.reader.border_subtitle or "") != hint:
+            self.reader.border_subtitle = Content(hint)
 
     def _title(self, question: Question) -> str:
         now = self.triage.snapshot

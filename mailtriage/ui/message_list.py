@@ -16,7 +16,7 @@ from mailtriage.core.judging import Judged
 from mailtriage.core.pool import no_rows
 from mailtriage.learn.features import Rows
 from mailtriage.ui.keys import lines_moved
-from mailtriage.ui.reader import local_time
+from mailtriage.ui.message_text import local_time
 
 HEADINGS = f" {'Label':<6}{'Verdict':<8}{'Score':<6}{'Date':<11}From and subject"
 

@@ -22,7 +22,7 @@ class PreviewScreen(TriageScreen[T]):
     BINDINGS: ClassVar[list[BindingType]] = [
         *MOVEMENT,
         *BACK,
-        *bind("source", show=False),
+        *bind("source", "targets", show=False),
         Binding("J,shift+down", "scroll_preview('page_down')", "Read on", key_display="J/K"),
         Binding("K,shift+up", "scroll_preview('page_up')", show=False),
     ]
@@ -36,7 +36,7 @@ class PreviewScreen(TriageScreen[T]):
         self.caption = Caption(id="caption")
         self.previewed: Question | None = None
         self._previewed_row: int | None = None
-        self._source = False
+        self._mode = ""  # or "source" or "targets"
 
     def compose_top(self) -> ComposeResult:
         yield from ()
@@ -64,7 +64,7 @@ class PreviewScreen(TriageScreen[T]):
         row = self._previewed_row = self.messages.row
         self.previewed = self.browser.question(row) if row else None
         if self.previewed:
-            self.reader.show_message(self.previewed, source=self._source)
+            self.reader.show_message(self.previewed, self._mode)
         else:
             self.reader.show(
                 [("muted", "It is no longer in the mailbox." if row else self.when_empty)]
@@ -77,5 +77,11 @@ class PreviewScreen(TriageScreen[T]):
         self.reader.move(way)
 
     def action_source(self) -> None:
-        self._source = not self._source
+        self._toggle("source")
+
+    def action_targets(self) -> None:
+        self.reader.keep_place(lambda: self._toggle("targets"))
+
+    def _toggle(self, mode: str) -> None:
+        self._mode = "" if self._mode == mode else mode
         self._preview()

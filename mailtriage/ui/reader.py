@@ -1,14 +1,13 @@
 """A message on the screen. Lines are wrapped only as they come into view, so size costs nothing."""
 
-import math
 import re
-import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
 from typing import ClassVar
 
-from rich.cells import cell_len
 from rich.segment import Segment
-from rich.text import Text
+from rich.style import Style
 from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -16,55 +15,29 @@ from textual.strip import Strip
 from mailtriage.core.questions import Question
 from mailtriage.learn.clues import PUNCTUATION
 from mailtriage.ui.keys import lines_moved
+from mailtriage.ui.message_text import heading, paragraphs_of
+from mailtriage.ui.paragraphs import Paragraph, Piece, Row, rows_of
 
-LONGEST_RUN = 2000  # characters wrapped at once
 SMALLEST = Size(20, 3)  # with less room, not even the subject and sender can be read
-_TARGET = re.compile(r"(<[a-z]+:[^ >]*>?)")
+
 _WORDS = re.compile(r"(\s+)")
+_THEMED = ("subject", "muted", "warning", "good", "note", "spam", "ham", "link", "heading")
+_EMPHASIS = {"bold": Style(bold=True), "italic": Style(italic=True), "struck": Style(strike=True)}
 
 Line = tuple[str, str]  # the name of a style, and the text
 
 
-def local_time(moment: int | None, pattern: str = "%a %d %b %Y, %H:%M") -> str:
-    return time.strftime(pattern, time.localtime(moment)) if moment else "No date"
-
-
-def heading(question: Question, group_keys: str) -> list[Line]:
-    view, body = question.view, question.view.body
-    sender = f"{view.name} <{view.address}>" if view.name and view.address else view.name
-    to = view.recipients if len(view.recipients) <= 66 else view.recipients[:65] + "…"
-    files = ", ".join(item.name or item.kind for item in body.attachments[:12])
-    more = f" and {len(body.attachments) - 12} more" if len(body.attachments) > 12 else ""
-    lines = [
-        ("subject", view.subject or "(no subject)"),
-        ("field", f"From    {sender or view.address or '(no sender)'}"),
-        ("field", f"To      {to}" if to else ""),
-        (
-            "field",
-            f"Date    {local_time(view.received)}  ·  {question.filed.folder or 'stored copy'}",
-        ),
-        ("field", f"Files   {files}{more}" if files else ""),
-        *(("warning", f"! {warning}") for warning in (*view.warnings, *body.notices)),
-        ("good", "✓ You have written to this sender" if question.written_to else ""),
-    ]
-    if count := question.lookalikes:
-        plural = "s" if count > 1 else ""
-        lines.append(("note", f"≈ Campaign: {count} look-alike{plural}. {group_keys} labels all"))
-    return [(style, text) for style, text in lines if text]
-
-
 class Reader(ScrollView, can_focus=False):
-    COMPONENT_CLASSES: ClassVar[set[str]] = {
-        f"reader--{name}" for name in ("subject", "muted", "warning", "good", "note", "spam", "ham")
-    }
+    COMPONENT_CLASSES: ClassVar[set[str]] = {f"reader--{name}" for name in _THEMED}
 
     def __init__(self, group_keys: str) -> None:
         super().__init__()
         self._group_keys = group_keys
-        self._source: Sequence[Line] = []
+        self._paragraphs: Callable[[], Iterator[Paragraph]] = partial(iter, ())
+        self._least_height = 0  # a guess for the scroll bar, until all is wrapped
         self._marks: Mapping[str, str] = {}
-        self._wrapped: list[Line] = []
-        self._rest: Iterator[Line] = iter(())
+        self._wrapped: list[Row] = []
+        self._rest: Iterator[Row] = iter(())
         self._width = 0
         self.showing: object = None  # a message's id, or else the lines
         self.drawn: object = None  # what it was showing when last asked for a line
@@ -75,25 +48,55 @@ class Reader(ScrollView, can_focus=False):
         return width >= SMALLEST.width and height >= SMALLEST.height
 
     def show_message(
-        self, question: Question, *, source: bool = False, marks: Mapping[str, str] | None = None
+        self, question: Question, mode: str = "", marks: Mapping[str, str] | None = None
     ) -> None:
-        """`marks` gives the style of each word to highlight."""
-        text = question.view.source_text if source else question.view.body.text
-        top = [] if source else [*heading(question, self._group_keys), ("rule", "")]
-        body = [("", line) for line in text.split("\n")] if text else [("muted", "(no text)")]
-        self.show([*top, *body], marks)
+        """The mode may be `source` or `targets`. `marks` gives the style of words to highlight."""
+        if mode == "source":
+            self.show([("", line) for line in question.view.source_text.split("\n")])
+            self.showing = question.id
+            return
+
+        def paragraphs() -> Iterator[Paragraph]:
+            yield from heading(question, self._group_keys)
+            yield Paragraph([("muted", "─" * self._width)])
+            yield from paragraphs_of(question.view.body, with_targets=mode == "targets")
+
+        self._replace(paragraphs, question.view.body.line_count, marks)
         self.showing = question.id
 
-    def show(self, lines: Sequence[Line], marks: Mapping[str, str] | None = None) -> None:
-        self._source, self._marks = lines, marks or {}
+    def show(self, lines: Sequence[Line]) -> None:
+        """A line in the style `clipped` is cut, and not wrapped."""
+
+        def paragraphs() -> Iterator[Paragraph]:
+            for style, text in lines:
+                is_clipped = style == "clipped"
+                yield Paragraph([("" if is_clipped else style, text)], is_clipped=is_clipped)
+
+        self._replace(paragraphs, len(lines), None)
         self.showing = lines
+
+    def _replace(
+        self,
+        paragraphs: Callable[[], Iterator[Paragraph]],
+        count: int,
+        marks: Mapping[str, str] | None,
+    ) -> None:
+        self._paragraphs, self._least_height, self._marks = paragraphs, count, marks or {}
         self._rewrap()
         if self.scroll_y:
             self.scroll_to(y=0, animate=False, immediate=True)
 
+    def keep_place(self, change: Callable[[], object]) -> None:
+        """Show something else, without going back to the top."""
+        place = self.scroll_offset.y
+        change()
+        self._scroll_to_row(place)
+
     def move(self, way: str) -> None:
-        place = self.scroll_offset.y + lines_moved(way, self.size.height)
-        self._wrap_to(place + self.size.height)
+        self._scroll_to_row(self.scroll_offset.y + lines_moved(way, self.size.height))
+
+    def _scroll_to_row(self, place: int) -> None:
+        self._wrap_to(place + 2 * self.size.height)
         self.scroll_to(y=place, animate=False, immediate=True, force=True)
 
     def on_resize(self) -> None:
@@ -104,34 +107,31 @@ class Reader(ScrollView, can_focus=False):
         self.drawn = self.showing
         place = self.scroll_offset.y + y
         self._wrap_to(place)
-        kind, text = self._wrapped[place] if place < len(self._wrapped) else ("", "")
-        base = self.rich_style
-        segments = [
-            Segment(piece, self.get_component_rich_style(f"reader--{name}") if name else base)
-            for name, piece in self._pieces(kind, text)
-        ]
-        return Strip(segments).adjust_cell_length(self._width + 1, base)
+        row = self._wrapped[place] if place < len(self._wrapped) else []
+        segments = [Segment(text, self._style(names)) for names, text in self._marked(row) if text]
+        return Strip(segments).adjust_cell_length(self._width + 1, self.rich_style)
 
-    def _pieces(self, kind: str, text: str) -> list[Line]:
-        if kind == "field":
-            return [("muted", text[:8]), ("", text[8:])]
-        if kind == "rule":
-            return [("muted", "─" * self._width)]
-        if self._marks and kind in ("", "subject"):
-            words = _WORDS.split(text)
-            return [
-                (self._marks.get(word.lower().strip(PUNCTUATION), kind), word) for word in words
-            ]
-        if kind or text.startswith(">"):
-            return [(kind or "muted", text)]
-        return [("muted" if at % 2 else "", piece) for at, piece in enumerate(_TARGET.split(text))]
+    def _marked(self, row: Row) -> Iterator[Piece]:
+        for names, text in row:
+            if not self._marks or names in ("muted", "warning", "note"):
+                yield names, text
+                continue
+            for word in _WORDS.split(text):
+                yield self._marks.get(word.lower().strip(PUNCTUATION), names), word
+
+    def _style(self, names: str) -> Style:
+        style = self.rich_style
+        for name in names.split():
+            style += _EMPHASIS.get(name) or self.get_component_rich_style(f"reader--{name}")
+        return style
 
     def _rewrap(self) -> None:
-        self._width = max(self.scrollable_content_region.width - 1, 10)
-        self._wrapped, self._rest = [], self._wrap_all()
-        guess = sum(math.ceil(len(text) / self._width) or 1 for _, text in self._source[:5000])
-        self._set_height(guess + len(self._source[5000:]))
-        self._wrap_to(self.size.height)
+        self._width = width = max(self.scrollable_content_region.width - 1, 10)
+        rows = (rows_of(paragraph, width, self.app.console) for paragraph in self._paragraphs())
+        self._wrapped, self._rest = [], chain.from_iterable(rows)
+        self._set_height(self._least_height)
+        # A page ahead, so that the scroll bar shows that there is more.
+        self._wrap_to(2 * self.size.height)
         self.refresh()
 
     def _wrap_to(self, place: int) -> None:
@@ -148,15 +148,3 @@ class Reader(ScrollView, can_focus=False):
             self.set_reactive(Reader.virtual_size, Size(self._width, height))
             self._refresh_scrollbars()
             self.vertical_scrollbar.window_virtual_size = height
-
-    def _wrap_all(self) -> Iterator[Line]:
-        for kind, whole in self._source:
-            line = whole.expandtabs(4)
-            if cell_len(line[: LONGEST_RUN + 1]) <= self._width or kind == "clipped":
-                yield kind.removeprefix("clipped"), line
-                continue
-            for start in range(0, len(line), LONGEST_RUN):
-                hang = 8 if kind == "field" else 0  # a long value stays clear of the labels
-                run = Text(line[start + hang : start + LONGEST_RUN])
-                for at, piece in enumerate(run.wrap(self.app.console, self._width - hang)):
-                    yield kind, (" " * hang if at else line[:hang]) + piece.plain

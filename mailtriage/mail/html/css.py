@@ -16,7 +16,41 @@ SHEET_LIMIT = 200_000  # characters
 MATCHING_LIMIT = 3_000_000  # rules times tags; each rule costs a walk of the page
 
 PROPERTIES = frozenset(
-    ["background", "background-color", "background-image", "clip", "clip-path", "color", "display", "float", "font", "font-size", "font-style", "font-weight", "height", "left", "margin-left", "margin-top", "max-height", "max-width", "opacity", "overflow", "overflow-x", "overflow-y", "position", "right", "text-decoration", "text-indent", "text-shadow", "top", "transform", "visibility", "white-space", "width", "-webkit-text-fill-color"]
+    [
+        "background",
+        "background-color",
+        "background-image",
+        "clip",
+        "clip-path",
+        "color",
+        "display",
+        "float",
+        "font",
+        "font-size",
+        "font-style",
+        "font-weight",
+        "height",
+        "left",
+        "margin-left",
+        "margin-top",
+        "max-height",
+        "max-width",
+        "opacity",
+        "overflow",
+        "overflow-x",
+        "overflow-y",
+        "position",
+        "right",
+        "text-decoration",
+        "text-indent",
+        "text-shadow",
+        "top",
+        "transform",
+        "visibility",
+        "white-space",
+        "width",
+        "-webkit-text-fill-color",
+    ]
 )
 
 Declarations = tuple[tuple[str, str, bool], ...]  # property, value, and whether it is !important

@@ -2,7 +2,7 @@
 
 from mailtriage.mail.clean import clean
 from mailtriage.mail.document import IMAGE, Line, Span
-from mailtriage.mail.html.looks import Look
+from mailtriage.mail.html.looks import Gap, Look
 
 CELLS_WIDTH = 40  # characters of a row after which its next cell starts a new line
 
@@ -19,13 +19,21 @@ class Layout:
         self._gap_owed = False
 
     def add_text(self, text: str, look: Look, link: str) -> None:
+        text = clean(text)
         if not look.keeps_lines:
-            self._add_words(text, look, link)
+            words = text.split()
+            if not self.space and text[:1].isspace():
+                self.space = " "
+            if words:
+                self._add(Span(" ".join(words), look.style, link))
+                self._is_heading &= look.is_heading
+                if text[-1].isspace():
+                    self.space = " "
             return
         for number, row in enumerate(text.split("\n")):
             if number:
                 self.break_line()
-            if row := clean(row).expandtabs(4).rstrip():
+            if row := row.expandtabs(4).rstrip():
                 self._add(Span(row, look.style, link))
                 self._is_heading = False
 
@@ -38,10 +46,18 @@ class Layout:
         self._add(Span(f"[{description}]", IMAGE, link))
         self.space, self._is_heading = " ", False
 
-    def next_cell(self) -> None:
-        if sum(len(span.text) for span in self._spans) > CELLS_WIDTH:
-            self.end_line()
-        self.space = "  "
+    def separate(self, gap: Gap) -> None:
+        if gap >= Gap.LINE:
+            if self._spans:
+                self.end_line()
+            if gap is Gap.PARAGRAPH and not self.indent:  # a list's items stay together
+                self._gap_owed = True
+        elif gap is Gap.SPACE:
+            self.space = self.space or " "
+        elif self._spans:
+            self.space = "  "
+            if sum(len(span.text) for span in self._spans) > CELLS_WIDTH:
+                self.end_line()
 
     def break_line(self) -> None:
         if self._spans:
@@ -54,21 +70,6 @@ class Layout:
             line = Line(self._spans, self.quote_depth, self.marker or self.indent, self._is_heading)
             self.lines.append(line)
             self._spans, self._is_heading, self.marker = [], True, ""
-
-    def end_paragraph(self) -> None:
-        self.end_line()
-        self._gap_owed = True
-
-    def _add_words(self, text: str, look: Look, link: str) -> None:
-        text = clean(text)
-        words = text.split()
-        if text and text[0].isspace():
-            self.space = self.space or " "
-        if words:
-            self._add(Span(" ".join(words), look.style, link))
-            self._is_heading &= look.is_heading
-            if text[-1].isspace():
-                self.space = " "
 
     def _add(self, span: Span) -> None:
         if self._spans:

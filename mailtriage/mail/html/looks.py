@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import lru_cache
 
 from mailtriage.mail.document import BOLD, ITALIC, STRUCK
@@ -16,8 +17,52 @@ OFF_THE_PAGE = -900.0  # pixels
 HEADING_SIZE = 22.0  # pixels; newsletters make headings by size, and not with <h1>
 USUAL_SIZE = 16.0
 
-_BLOCKS = ["address", "article", "aside", "body", "caption", "center", "dd", "details", "div", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "html", "legend", "li", "main", "marquee", "menu", "nav", "option", "section", "summary", "table", "tr", "p", "blockquote", "dl", "ol", "ul", "pre", "h1", "h2", "h3", "h4", "h5", "h6"]
+_BLOCKS = [
+    "address",
+    "article",
+    "aside",
+    "body",
+    "caption",
+    "center",
+    "dd",
+    "details",
+    "div",
+    "dt",
+    "fieldset",
+    "figcaption",
+    "figure",
+    "footer",
+    "form",
+    "header",
+    "hr",
+    "html",
+    "legend",
+    "li",
+    "main",
+    "marquee",
+    "menu",
+    "nav",
+    "option",
+    "section",
+    "summary",
+    "table",
+    "tr",
+    "p",
+    "blockquote",
+    "dl",
+    "ol",
+    "ul",
+    "pre",
+    "h1",
+    "h2",
+    "h3",
+    "h4",
+    "h5",
+    "h6",
+]
 _TABLE_PARTS = ("table", "tbody", "thead", "tfoot", "tr", "td", "th")
+_PARAGRAPHS = ("p", "dl", "ol", "ul", "pre", "h1", "h2", "h3", "h4", "h5", "h6")
+HAS_STYLING_ATTRIBUTES = frozenset((*_TABLE_PARTS, "body", "marquee", "font", "img"))
 # A browser's own style sheet.
 _DEFAULTS: dict[str, dict[str, str]] = {tag: {"display": "block"} for tag in _BLOCKS}
 _DEFAULTS |= {tag: {"display": "table-cell"} for tag in ("td", "th")}
@@ -36,7 +81,21 @@ _CLIPPED_AWAY = re.compile(
     r"rect\((?:\s*[01](?:px)?[\s,]*){4}\)|inset\(\s*(?:50|100)%\s*\)|circle\(\s*0(?:px|%)?\s*\)"
 )
 _SCALED_AWAY = re.compile(r"scale[xy]?\(\s*0(?:\.0+)?\s*[,)]")
+_HIDING = frozenset(
+    """display opacity position clip-path transform margin-left margin-top text-indent overflow
+    overflow-x overflow-y""".split()  # noqa: SIM905
+)
 _KEEPS_PARENTS = ("inherit", "unset", "smaller", "larger", "currentcolor")
+
+
+class Gap(IntEnum):
+    """What stands between an element and its neighbours."""
+
+    NONE = 0
+    SPACE = 1
+    CELL = 2
+    LINE = 3
+    PARAGRAPH = 4
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -49,7 +108,7 @@ class Look:
     is_visible: bool = True  # by `visibility`, which a child can turn on again
     is_gone: bool = False  # with all that it holds
     shows_text: bool = True
-    display: str = "inline"
+    gap: Gap = Gap.NONE
     style: int = 0
     is_heading: bool = False
     keeps_lines: bool = False
@@ -82,10 +141,10 @@ def attribute_declarations(tag: str, attributes: Mapping[str, str | None]) -> De
 
 
 @lru_cache(8192)
-def look_of(parent: Look, tag: str, declarations: Declarations, inline_style: str) -> Look:
+def look_of(parent: Look, tag: str, declarations: Declarations, inline_style: str | None) -> Look:
     """The declarations come in rising order of weight."""
     said = dict(_DEFAULTS.get(tag, {}))
-    everything = declarations + declarations_in(inline_style)
+    everything = declarations + declarations_in(inline_style or "")
     for name, value, _ in sorted(everything, key=lambda declaration: declaration[2]):
         _declare(said, name, value)
     size = _font_size(said.get("font-size", "inherit"), parent.size)
@@ -95,18 +154,17 @@ def look_of(parent: Look, tag: str, declarations: Declarations, inline_style: st
     is_visible = {"visible": True, "hidden": False, "collapse": False}.get(
         said.get("visibility", ""), parent.is_visible
     )
-    is_gone = parent.is_gone or _is_gone(tag, said, size)
-    indent = pixels(said.get("text-indent", ""), size) or 0
-    is_readable = size >= SMALLEST_TEXT and is_legible(colour, ground) and indent > OFF_THE_PAGE
+    is_gone = parent.is_gone or (not _HIDING.isdisjoint(said) and _is_gone(tag, said, size))
+    is_readable = size >= SMALLEST_TEXT and is_legible(colour, ground)
     spaces = said.get("white-space")
     return _shared(
         size,
         colour,
         ground,
         is_visible,
-        is_gone or indent <= OFF_THE_PAGE,
+        is_gone,
         is_visible and is_readable and not is_gone,
-        said.get("display", "inline"),
+        Gap.NONE if is_gone else _gap(tag, said.get("display", "inline")),
         _style(said, parent.style),
         tag in ("h1", "h2", "h3", "h4")
         or size >= HEADING_SIZE
@@ -144,6 +202,15 @@ def _font_size(value: str, parents: float) -> float:
         return parents
     size = pixels(value, parents)
     return USUAL_SIZE if size is None or size < 0 else size
+
+
+def _gap(tag: str, display: str) -> Gap:
+    if display in ("block", "list-item", "table", "table-row", "flex", "grid"):
+        return Gap.PARAGRAPH if tag in _PARAGRAPHS else Gap.LINE
+    if display == "table-cell":
+        return Gap.CELL
+    # A word's letters may each be in a box of their own.
+    return Gap.NONE if display == "inline" or tag in ("span", "img") else Gap.SPACE
 
 
 def _ground(said: Mapping[str, str], parents: Colour | None) -> Colour | None:
@@ -185,7 +252,7 @@ def _is_gone(tag: str, said: Mapping[str, str], size: float) -> bool:
     if is_run_of_text:
         return False
     if _SCALED_AWAY.search(said.get("transform", "")) or is_below(
-        OFF_THE_PAGE, "margin-left", "margin-top"
+        OFF_THE_PAGE, "margin-left", "margin-top", "text-indent"
     ):
         return True
     clips = any(

@@ -11,7 +11,13 @@ from mailtriage.mail.document import Line
 from mailtriage.mail.html.colours import as_css
 from mailtriage.mail.html.css import Declarations, sheet_declarations
 from mailtriage.mail.html.layout import Layout
-from mailtriage.mail.html.looks import Look, attribute_declarations, look_of
+from mailtriage.mail.html.looks import (
+    HAS_STYLING_ATTRIBUTES,
+    Gap,
+    Look,
+    attribute_declarations,
+    look_of,
+)
 
 SMALLEST_PICTURE = 12  # pixels; a narrower or lower one is a spacer, a rule or a tracker
 LARGEST_ICON = 50
@@ -21,9 +27,9 @@ DEEPEST_INDENT = 6  # levels of quotes or of lists
 _NEVER_SHOWN = frozenset(
     ["head", "script", "style", "title", "template", "-comment", "iframe", "noembed", "datalist"]
 )
-_PARAGRAPHS = frozenset(["p", "blockquote", "dl", "ol", "ul", "pre", "h1", "h2", "h3", "h4", "h5", "h6"])
-_BLOCK_DISPLAYS = frozenset(["block", "list-item", "table", "table-row", "flex", "grid"])
-_SPECIAL = frozenset(["a", "area", "br", "img", "input", "blockquote", "ol", "ul", "li", "body"])
+_CLOSED_SPECIALLY = frozenset(("blockquote", "ol", "ul", "li"))
+_OPENED_SPECIALLY = _CLOSED_SPECIALLY | {"a", "area", "br", "img", "input", "body"}
+_PAGE = Look()
 _FOLLOWED = re.compile(r"(?:https?|ftp|mailto|tel|javascript|data):", re.IGNORECASE)
 _SAYS_NOTHING = re.compile(
     r"(?:an? )?(?:image|img|photo|picture|pic|graphic|icon|logo|banner|header|spacer|divider|pixel"
@@ -58,58 +64,52 @@ class _Walk:
         self.hidden: list[str] = []
         self.lists: list[int | None] = []  # the last number of each open list; None for bullets
         self.quotes = 0
-        self.link_colour: Declarations = (("color", "#0000ee", False),)
-        # With no doctype, a browser does not pass the font's size or colour into a table.
-        self.is_quirky = "<!doctype" not in markup[:1000].lower()
-        self.table_reset: Declarations = (("font-size", "medium", False), ("color", "#000", False))
+        self.defaults: dict[str, Declarations] = {}  # by tag; known once <body> is reached
+        self.has_doctype = "<!doctype" in markup[:1000].lower()
 
     def run(self) -> Page:
-        layout = self.layout
+        """This loop is most of the time that HTML mail takes, so it calls as little as it can."""
+        layout, from_sheets = self.layout, self.from_sheets
         node: LexborNode | None = self.page.root
-        look, link = Look(), ""
+        look, link = _PAGE, ""
         open_elements: list[tuple[LexborNode, str, Look, str]] = []
         while True:
-            while node is None and open_elements:
+            while node is None:
+                if not open_elements:
+                    layout.end_line()
+                    return Page(layout.lines, self.pictures, "".join(self.hidden))
                 own = look
                 node, tag, look, link = open_elements.pop()
-                if not own.is_gone and (own.display != "inline" or tag in _SPECIAL):
-                    self._close(tag, own)
+                if tag in _CLOSED_SPECIALLY and not own.is_gone:
+                    self._close(tag)
+                if own.gap and own.gap is not Gap.CELL:
+                    layout.separate(own.gap)
                 node = node.next
-            if node is None:
-                layout.end_line()
-                return Page(layout.lines, self.pictures, "".join(self.hidden))
             tag = node.tag or ""
             if tag == "-text":
-                self._text(node.text_content or "", look, link)
+                text = node.text_content or ""
+                if not text.isspace() or look.keeps_lines:
+                    self._text(text, look, link)
+                elif not layout.space and not look.is_gone:
+                    layout.space = " "
             elif tag not in _NEVER_SHOWN:
+                attributes, said = node.attributes, self.defaults.get(tag, ())
+                if tag in HAS_STYLING_ATTRIBUTES or "hidden" in attributes:
+                    said += attribute_declarations(tag, attributes)
+                if from_sheets:
+                    said += from_sheets.get(node.mem_id, ())
                 open_elements.append((node, tag, look, link))
-                attributes = node.attributes
-                look = self._look(node, tag, attributes, look)
-                if not look.is_gone and (look.display != "inline" or tag in _SPECIAL):
+                look = look_of(look, tag, said, attributes.get("style"))
+                if look.gap:
+                    layout.separate(look.gap)
+                if tag in _OPENED_SPECIALLY and not look.is_gone:
                     link = self._open(tag, attributes, look, link)
                 node = node.first_child
                 continue
             node = node.next
 
-    def _look(
-        self, node: LexborNode, tag: str, attributes: dict[str, str | None], parent: Look
-    ) -> Look:
-        said: Declarations = ()
-        if tag == "table" and self.is_quirky:
-            said = self.table_reset
-        elif tag == "a" and "href" in attributes:
-            said = self.link_colour
-        if attributes:
-            said += attribute_declarations(tag, attributes)
-        if self.from_sheets:
-            said += self.from_sheets.get(node.mem_id, ())
-        return look_of(parent, tag, said, attributes.get("style") or "")
-
     def _text(self, text: str, look: Look, link: str) -> None:
-        if text.isspace() and not look.keeps_lines:
-            if not look.is_gone:
-                self.layout.space = self.layout.space or " "
-        elif look.shows_text:
+        if look.shows_text:
             self.layout.add_text(text, look, link)
         else:
             self.hidden.append(text)
@@ -121,24 +121,22 @@ class _Walk:
     def _open(self, tag: str, attributes: dict[str, str | None], look: Look, link: str) -> str:
         """Gives the link that holds within the element."""
         layout = self.layout
-        if tag == "img":
-            self._picture(attributes, look, link)
-            return link
-        if tag == "br":
-            layout.break_line()
-            return link
-        self._separate(tag, look)
         if tag == "a":
             return _target(attributes)
-        if tag == "area" and (target := _target(attributes)):
+        if tag == "br":
+            layout.break_line()
+        elif tag == "img":
+            self._picture(attributes, look, link)
+        elif tag == "area" and (target := _target(attributes)):
             self.pictures.append(Picture("", target, None, is_described=False))
         elif tag == "input" and (attributes.get("type") or "").lower() in ("submit", "button"):
             self._text(f" {attributes.get('value') or ''} ", look, link)
         elif tag == "body":
-            if colour := as_css(attributes.get("link") or ""):
-                self.link_colour = (("color", colour, False),)
-            ink = "rgb({},{},{})".format(*look.colour)
-            self.table_reset = (self.table_reset[0], ("color", ink, False))
+            self.defaults["a"] = (("color", as_css(attributes.get("link") or "#0000ee"), False),)
+            # With no doctype, a browser does not pass the font's size or colour into a table.
+            if not self.has_doctype:
+                ink = "rgb({},{},{})".format(*look.colour)
+                self.defaults["table"] = (("font-size", "medium", False), ("color", ink, False))
         elif tag == "blockquote":
             self.quotes += 1
             layout.quote_depth = min(self.quotes, DEEPEST_INDENT)
@@ -150,31 +148,17 @@ class _Walk:
             self._item()
         return link
 
-    def _close(self, tag: str, look: Look) -> None:
-        if tag in ("img", "br") or look.display == "table-cell":
-            return
-        if tag in ("ol", "ul"):
-            self.layout.end_line()
-            self.lists.pop()
-            self.layout.indent = "  " * min(len(self.lists), DEEPEST_INDENT)
-        self._separate(tag, look)
+    def _close(self, tag: str) -> None:
+        layout = self.layout
+        layout.end_line()
         if tag == "blockquote":
             self.quotes -= 1
-            self.layout.quote_depth = min(self.quotes, DEEPEST_INDENT)
+            layout.quote_depth = min(self.quotes, DEEPEST_INDENT)
         elif tag == "li":
-            self.layout.marker = ""
-
-    def _separate(self, tag: str, look: Look) -> None:
-        """What stands between an element and its neighbours."""
-        if look.display in _BLOCK_DISPLAYS:
-            if tag in _PARAGRAPHS and tag != "blockquote" and not self.lists:
-                self.layout.end_paragraph()
-            else:
-                self.layout.end_line()
-        elif look.display == "table-cell":
-            self.layout.next_cell()
-        elif look.display != "inline" and tag != "span":
-            self.layout.space = self.layout.space or " "
+            layout.marker = ""
+        else:
+            self.lists.pop()
+            layout.indent = "  " * min(len(self.lists), DEEPEST_INDENT)
 
     def _item(self) -> None:
         number = self.lists[-1] if self.lists else None
