@@ -9,11 +9,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+from selectolax.lexbor import LexborHTMLParser
+
+from mailtriage.mail.html.selectors import Matcher
 
 WINDOW_WIDTH = 800  # pixels: a reading pane on a desktop, so rules for phones do not apply
 SHEET_LIMIT = 200_000  # characters
-MATCHING_LIMIT = 3_000_000  # rules times tags; each rule costs a walk of the page
+QUERY_LIMIT = 1000  # characters
+SELECTOR_LIMIT = 500  # characters
 
 PROPERTIES = frozenset(
     [
@@ -61,6 +64,7 @@ _IMPORTANT = re.compile(r"!\s*important")
 _ESCAPE = re.compile(r"\\([0-9a-f]{1,2})\s?|\\")
 _BRACES = re.compile(r"([^{}]*)([{}])")
 _MEDIA_FEATURE = re.compile(r"\(\s*([-a-z]+)\s*:\s*([^()]*?)\s*\)")
+_UNMATCHED = re.compile(r"::|:hover|:has\b", re.IGNORECASE)
 _NAME = re.compile(r"[.#]([\w-]+)")
 _LENGTH = re.compile(r"([-+]?(?:\d{1,9}\.?\d*|\.\d+))(%|[a-z]*)")
 _PIXELS = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "rem": 16}
@@ -113,13 +117,10 @@ def sheet_declarations(page: LexborHTMLParser, markup: str) -> dict[int, Declara
         rule for rule in _rules("\n".join(sheets)[:SHEET_LIMIT]) if names.issuperset(rule.names)
     ]
     found: dict[int, Declarations] = defaultdict(tuple)
-    for rule in rules[-(MATCHING_LIMIT // markup.count("<")) :]:
-        try:
-            matches = page.css(rule.selector)
-        except SelectolaxError:  # a browser passes over a selector that it does not know
-            continue
-        for element in matches:
-            found[element.mem_id] += rule.declarations
+    matcher = Matcher(page, markup.count("<"))
+    for rule in rules:
+        for element in matcher.matches(rule.selector):
+            found[element] += rule.declarations
     return dict(found)
 
 
@@ -130,7 +131,7 @@ def _rules(sheet: str) -> list[_Rule]:
         for selectors, body in _blocks(_COMMENT.sub("", sheet))
         if (declarations := declarations_in(body))
         for selector in map(str.strip, selectors.split(","))
-        if selector and "::" not in selector and ":hover" not in selector
+        if len(selector) <= SELECTOR_LIMIT and not _UNMATCHED.search(selector)
     ]
     return sorted(rules, key=lambda rule: rule.specificity)
 
@@ -158,7 +159,7 @@ def _at_rule_applies(head: str) -> bool:
 
 
 def _media_applies(queries: str) -> bool:
-    return any(map(_query_applies, queries.lower().split(",")))
+    return any(map(_query_applies, queries[:QUERY_LIMIT].lower().split(",")))
 
 
 def _query_applies(query: str) -> bool:
@@ -168,6 +169,8 @@ def _query_applies(query: str) -> bool:
         return False
     for feature, value in _MEDIA_FEATURE.findall(query):
         width = pixels(value, 16)
+        if feature == "-webkit-min-device-pixel-ratio" and width is not None and width <= 1:
+            continue  # true of every screen, and a common way to ask for a modern mail client
         if width is None or not feature.endswith("width"):
             return False
         if width < WINDOW_WIDTH if feature.startswith("max") else width > WINDOW_WIDTH:

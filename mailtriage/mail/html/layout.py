@@ -5,6 +5,8 @@ from mailtriage.mail.document import IMAGE, Line, Span
 from mailtriage.mail.html.looks import Gap, Look
 
 CELLS_WIDTH = 40  # characters of a row after which its next cell starts a new line
+PICTURES_IN_A_LINE = 8
+_STOPS = (".", "!", "?", "”", "。", ">")
 
 
 class Layout:
@@ -40,7 +42,8 @@ class Layout:
     def add_image(self, description: str, link: str) -> None:
         """Pictures that follow one another share a line."""
         last = self.lines[-1] if self.lines and not self._spans and not self.marker else None
-        if last and last.spans and all(s.style & IMAGE or s.text.isspace() for s in last.spans):
+        has_room = last and 0 < len(last.spans) < 2 * PICTURES_IN_A_LINE
+        if last and has_room and all(s.style & IMAGE or s.text.isspace() for s in last.spans):
             self._spans, self._gap_owed = list(self.lines.pop().spans), False
         self.space = " "
         self._add(Span(f"[{description}]", IMAGE, link))
@@ -52,6 +55,8 @@ class Layout:
                 self.end_line()
             if gap is Gap.PARAGRAPH and not self.indent:  # a list's items stay together
                 self._gap_owed = True
+            elif gap is Gap.ROW and self.lines and self.lines[-1].spans[-1].text.endswith(_STOPS):
+                self._gap_owed = True  # newsletters give each paragraph a row of a table
         elif gap is Gap.SPACE:
             self.space = self.space or " "
         elif self._spans:

@@ -95,7 +95,8 @@ class Gap(IntEnum):
     SPACE = 1
     CELL = 2
     LINE = 3
-    PARAGRAPH = 4
+    ROW = 4
+    PARAGRAPH = 5
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -206,7 +207,7 @@ def _font_size(value: str, parents: float) -> float:
 
 def _gap(tag: str, display: str) -> Gap:
     if display in ("block", "list-item", "table", "table-row", "flex", "grid"):
-        return Gap.PARAGRAPH if tag in _PARAGRAPHS else Gap.LINE
+        return Gap.PARAGRAPH if tag in _PARAGRAPHS else Gap.ROW if tag == "tr" else Gap.LINE
     if display == "table-cell":
         return Gap.CELL
     # A word's letters may each be in a box of their own.

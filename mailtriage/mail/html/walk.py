@@ -25,7 +25,18 @@ DESCRIPTION_WIDTH = 120
 DEEPEST_INDENT = 6  # levels of quotes or of lists
 
 _NEVER_SHOWN = frozenset(
-    ["head", "script", "style", "title", "template", "-comment", "iframe", "noembed", "datalist"]
+    [
+        "head",
+        "script",
+        "style",
+        "title",
+        "template",
+        "-comment",
+        "iframe",
+        "noembed",
+        "datalist",
+        "select",
+    ]
 )
 _CLOSED_SPECIALLY = frozenset(("blockquote", "ol", "ul", "li"))
 _OPENED_SPECIALLY = _CLOSED_SPECIALLY | {"a", "area", "br", "img", "input", "body"}
@@ -106,6 +117,12 @@ class _Walk:
                     link = self._open(tag, attributes, look, link)
                 node = node.first_child
                 continue
+            elif tag == "select" and (
+                chosen := node.css_first("option[selected]") or node.css_first("option")
+            ):
+                self._text(
+                    f" {chosen.text()} ", look, link
+                )  # the others show only when it is opened
             node = node.next
 
     def _text(self, text: str, look: Look, link: str) -> None:
