@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from mailtriage.learn.shape import shape
+from mailtriage.mail.authentication import results
 from mailtriage.mail.headers import Headers
 from mailtriage.mail.identity import untagged
 from mailtriage.mail.message import Message
@@ -57,7 +58,7 @@ def _head(headers: Headers, hidden_letters: int) -> bytes:
     fields = headers.fields
     lines = [b"%s:%s" % (name, fields[name][0][:VALUE_BYTES]) for name in _FIELDS if name in fields]
     lines[:0] = [clue for least, clue in _HIDING.items() if hidden_letters >= least]
-    lines += [b"=".join(result) for result in headers.authentication()[:5]]
+    lines += [b"%s=%s" % (result.method, result.outcome) for result in results(headers)[:5]]
     for signature in fields.get(b"dkim-signature", ())[:2]:
         lines += _SIGNER.findall(signature)[:1]
     # Without their dates: a Junk folder often holds only the last month.

@@ -20,7 +20,6 @@ _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?(?:>?From (?![ \t]*:)[^\r\n]*(?:\r\n?
 _WORD = rb"=\?[\w.:*+-]+\?[bBqQ]\?[!->@-~ ]*\?="
 _ENCODED_WORDS = re.compile(rb"(%s(?:\s*%s)*)" % (_WORD, _WORD))
 _CHARSET = re.compile(rb"""charset\s*=\s*["']?([\w.:+-]+)""", re.IGNORECASE)
-_RESULT = re.compile(rb"\b(spf|dkim|dmarc)=(\w+)")
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,6 @@ class Headers:
 
     def text(self, name: bytes) -> str:
         return self.decode(self.raw(name))
-
-    def authentication(self) -> list[tuple[bytes, bytes]]:
-        """Tests and results. Only the top header is the receiver's; a sender can forge the rest."""
-        return _RESULT.findall(self.raw(b"authentication-results").lower())
 
     def decode(self, value: bytes) -> str:
         """Readable text for a value that may hold encoded words or raw 8-bit bytes."""

@@ -129,33 +129,6 @@ def test_an_attachment_is_named_and_not_shown():
     assert (body.text, [attachment.name for attachment in body.attachments]) == ("Hi", ["bill.pdf"])
 
 
-LINK = {"headers": "Content-Type: text/html\n"}
-
-
-@pytest.mark.parametrize(
-    ("fields", "warning"),
-    [
-        ({}, None),
-        (
-            {"sender": '"help@bank.example" <x@evil.example>'},
-            "The name says bank.example, but the address is x@evil.example",
-        ),
-        ({"sender": "Bank.example <x@mail.bank.example>"}, None),
-        ({"headers": "Reply-To: x@evil.example\n"}, "Replies go to x@evil.example"),
-        ({"headers": "Reply-To: l@a.example\nList-Post: <mailto:l@a.example>\n"}, None),
-        ({"headers": "Authentication-Results: mx; spf=fail; dmarc=fail\n"}, "Failed SPF, DMARC"),
-        ({"headers": "Authentication-Results: mx; dkim=fail; dkim=pass\n"}, None),
-        (
-            LINK | {"body": '<a href="https://evil.example/">bank.example</a>'},
-            "A link reads bank.example, but goes to evil.example",
-        ),
-        (LINK | {"body": '<a href="https://www.bank.example/">bank.example</a>'}, None),
-    ],
-)
-def test_a_warning_appears_only_when_something_misleads(fields, warning):
-    assert view(Message(message(**fields))).warnings == ((warning,) if warning else ())
-
-
 def nested(depth):
     level = b"Content-Type: multipart/mixed; boundary=b%dx\n\n--b%dx\n"
     return b"".join(level % (n, n) for n in range(depth)) + b"\nNeedle"

@@ -1,0 +1,128 @@
+"""What is misleading about a message. A warning that stands on harmless mail is soon ignored."""
+
+import re
+from email.utils import getaddresses
+
+from mailtriage.mail import authentication
+from mailtriage.mail.authentication import FAILURES, METHODS, Result
+from mailtriage.mail.body import Body
+from mailtriage.mail.document import Link
+from mailtriage.mail.headers import Headers
+from mailtriage.mail.link_warning import link_warning
+from mailtriage.mail.links import destination, host_of
+from mailtriage.mail.sites import is_free_mail, site_of
+
+VALUE_READ = 2000  # bytes of an address header
+
+_DOMAIN = r"(?:[a-z0-9-]{1,63}\.){1,6}(?:com|org|net|gov|edu|info|example|[a-z]{2})\b"
+_NAMED_DOMAIN = re.compile(rf"(?:@|\bwww\.|^)({_DOMAIN})(?![\w.-]*@)", re.IGNORECASE)
+_ADDRESS = re.compile(r"[^\s<>,;:\"()?]{1,254}@[^\s<>,;:\"()?]+")
+_WEB_ADDRESS = re.compile(r"<(https?://[^<>]+)>")
+_LIST_ADDRESS_FIELDS = (b"list-post", b"mailing-list", b"x-mailing-list", b"x-beenthere")
+
+
+def warnings_about(headers: Headers, body: Body, name: str, address: str) -> tuple[str, ...]:
+    sender = site_of(address)
+    results = authentication.results(headers)
+    failed = _failed(headers, results)
+    proven = _proven_sites(results, failed, sender)
+    replies = _reply_warning(headers, address)
+    is_excused = not replies and _is_harmless(failed, results, sender, proven, body)
+    is_genuine = is_excused or (sender in proven and b"dmarc" not in failed)
+    # The address for leaving a mailing is one more of its links.
+    leaving = _WEB_ADDRESS.findall(headers.text(b"list-unsubscribe"))[:1]
+    links = [*body.links(), *(Link("", target) for target in leaving)]
+    warnings = (
+        _name_warning(name, address),
+        replies,
+        f"Failed {b', '.join(failed).decode().upper()}" if failed and not is_excused else "",
+        link_warning(links, proven, may_track=is_genuine and not is_free_mail(sender)),
+    )
+    return tuple(filter(None, warnings))
+
+
+def _name_warning(name: str, address: str) -> str:
+    for named in _NAMED_DOMAIN.finditer(name):
+        is_initials = named.start(1) == 0 and not named[1].lower().endswith(
+            ("com", "org", "net", "example")
+        )
+        if address and not is_initials and site_of(named[1]) != site_of(address):
+            return f"The name says {named[1]}, but the address is {address}"
+    return ""
+
+
+def _reply_warning(headers: Headers, address: str) -> str:
+    for reply_to in _reply_addresses(headers):
+        site = site_of(reply_to)
+        if reply_to.lower() == address.lower():
+            continue
+        if is_free_mail(site) or not (site == site_of(address) or _is_its_list(headers, reply_to)):
+            return f"Replies go to {reply_to}"
+    return ""
+
+
+def _reply_addresses(headers: Headers) -> list[str]:
+    """Split before decoding, as an encoded name can spell out an address."""
+    value = headers.raw(b"reply-to")[:VALUE_READ].decode("latin-1")
+    try:
+        addresses = [address for _, address in getaddresses([value]) if "@" in address]
+    except RecursionError:
+        addresses = []
+    return [headers.decode(a.encode("latin-1")) for a in addresses or _ADDRESS.findall(value)]
+
+
+def _is_its_list(headers: Headers, address: str) -> bool:
+    address = address.lower()
+    list_id = headers.text(b"list-id").lower().rpartition("<")[2].rstrip(">")
+    return address.replace("@", ".") == list_id or any(
+        address in _ADDRESS.findall(headers.text(field)[:VALUE_READ].lower())
+        for field in _LIST_ADDRESS_FIELDS
+    )
+
+
+def _failed(headers: Headers, results: list[Result]) -> list[bytes]:
+    failed = []
+    for method in METHODS:
+        own = [result for result in results if result.method == method]
+        if method == b"spf":  # a test of the sender's domain outranks one of its server's name
+            own = [result for result in own if result.domain] or own
+        outcomes = {result.outcome for result in own}
+        if method == b"spf" and not own:
+            outcomes = {headers.raw(b"received-spf").lower().partition(b" ")[0]}
+        has_good_signature = method == b"dkim" and b"pass" in outcomes
+        if outcomes.intersection(FAILURES) and not has_good_signature:
+            failed.append(method)
+    return failed
+
+
+def _proven_sites(results: list[Result], failed: list[bytes], sender: str) -> set[str]:
+    passes = [r for r in results if r.outcome == b"pass" and r.method not in failed]
+    sites = {site_of(result.domain) for result in passes}
+    if _passed_dmarc(passes, sender):
+        sites.add(sender)
+    return sites - {""}
+
+
+def _passed_dmarc(results: list[Result], sender: str) -> bool:
+    return any(
+        (result.method, result.outcome) == (b"dmarc", b"pass")
+        and site_of(result.domain) in (sender, "")
+        for result in results
+    )
+
+
+def _is_harmless(
+    failed: list[bytes], results: list[Result], sender: str, proven: set[str], body: Body
+) -> bool:
+    """Whether only DMARC failed, at a domain that does not enforce it, for a mailing of its own.
+
+    Either another of its hosts sent the mail, or the mail leads nowhere but to the domain.
+    """
+    if failed != [b"dmarc"] or not proven or is_free_mail(sender):
+        return False
+    if not all(result.is_unenforced for result in results if result.method == b"dmarc"):
+        return False
+    if sender in proven:
+        return True
+    hosts = {host_of(destination(link.target)) for link in body.links()} - {""}
+    return not body.attachments and set(map(site_of, hosts)) == {sender}
