@@ -10,7 +10,7 @@ from mailtriage.core.core import Core
 from mailtriage.index.database import Group
 from mailtriage.mail.copies import Copy, State, read_file
 from mailtriage.mail.files import Kind
-from mailtriage.mail.filing import folder_names, reason_to_leave_out
+from mailtriage.mail.filing import folder_names, own_folder, reason_to_leave_out
 from mailtriage.mail.folder_names import maildir_around
 from mailtriage.mail.message import Message
 from mailtriage.mail.roles import (
@@ -83,13 +83,22 @@ def filings_in(core: Core, given: Sequence[GivenMail]) -> Iterator[Filing]:
         groups[real_path(indexed[group.folder].path)].append(group)
     for mail in given:
         for folder in mail.folders:
-            found = list(_in_index(core, groups[real_path(folder.path)]))
-            yield from _filings(folder, found, mail.label, overrides)
+            for own, its_groups in _by_own_folder(folder, groups[real_path(folder.path)]).items():
+                yield from _filings(own, list(_in_index(core, its_groups)), mail.label, overrides)
         for folder in mail.files:
             found = [_in_file(folder.path / name) for name in folder.files]
             yield from _filings(folder, found, mail.label, overrides)
         found = [_Found(c.message.id, c.state, c.gmail_labels, piped=c.message) for c in mail.piped]
         yield from _filings(_STANDARD_INPUT, found, mail.label, overrides)
+
+
+def _by_own_folder(folder: Folder, groups: Iterable[Group]) -> dict[Folder, list[Group]]:
+    """Each mbox in an archive is a folder of its own."""
+    found: dict[Folder, list[Group]] = defaultdict(list)
+    for group in groups:
+        own, labels = own_folder(folder, group.gmail_labels)
+        found[own].append(group._replace(gmail_labels=labels))
+    return found
 
 
 def _in_index(core: Core, groups: Iterable[Group]) -> Iterator[_Found]:

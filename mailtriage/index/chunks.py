@@ -6,15 +6,16 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import groupby
 from typing import BinaryIO
 
 from mailtriage.index.database import Index
 from mailtriage.mail import mbox
 from mailtriage.mail.copies import Copy, Location, State, file_path, read_file, read_span
-from mailtriage.mail.files import Kind, open_quietly
+from mailtriage.mail.files import UNPACKED_KINDS, Kind, open_quietly
 from mailtriage.mail.message import Message
 from mailtriage.store.home import Home
 
@@ -25,6 +26,7 @@ class Chunk:
     data: str
     kind: Kind
     locations: list[tuple[str, int, int]]
+    prefixes: Mapping[str, str]  # for the Gmail labels of the copies in each unpacked file
 
 
 def index_chunk(index: Index, chunk: Chunk) -> int:
@@ -34,8 +36,17 @@ def index_chunk(index: Index, chunk: Chunk) -> int:
 
 
 def _copies(chunk: Chunk) -> Iterator[Copy]:
-    if chunk.kind in (Kind.MBOX, Kind.COMPRESSED_MBOX):
-        yield from _mbox_copies(chunk)
+    locations = map(Location._make, chunk.locations)
+    if chunk.kind is Kind.MBOX:
+        yield from _mbox_copies(chunk.data, deque(locations))
+        return
+    if chunk.kind in UNPACKED_KINDS:
+        for name, in_file in groupby(locations, lambda location: location.file):
+            for copy in _mbox_copies(file_path(chunk.data, name), deque(in_file)):
+                if copy.state != State.UNREADABLE:
+                    yield replace(copy, gmail_labels=chunk.prefixes[name] + copy.gmail_labels)
+                else:  # left as the survey looks for it, to try again
+                    yield copy
         return
     for name, _, _ in chunk.locations:
         try:
@@ -46,10 +57,9 @@ def _copies(chunk: Chunk) -> Iterator[Copy]:
                 yield Copy(Location(name), Message(b""), State.UNREADABLE, 0)
 
 
-def _mbox_copies(chunk: Chunk) -> Iterator[Copy]:
-    unread = deque(map(Location._make, chunk.locations))
+def _mbox_copies(path: str, unread: deque[Location]) -> Iterator[Copy]:
     try:
-        with open_quietly(chunk.data) as file:
+        with open_quietly(path) as file:
             while unread:
                 location = unread[0]
                 # An mbox that was rewritten after it was scanned has its separators elsewhere.
@@ -59,7 +69,7 @@ def _mbox_copies(chunk: Chunk) -> Iterator[Copy]:
                         yield copy
                 unread.popleft()
     except OSError:
-        if not _has_vanished(chunk.data):
+        if not _has_vanished(path):
             for location in unread:
                 yield Copy(location, Message(b""), State.UNREADABLE, 0)
 

@@ -17,7 +17,7 @@ from mailtriage.index.derived import UNDATED, Derived, derive
 from mailtriage.index.schema import SCHEMA
 from mailtriage.learn.digest import VERSION, Digest
 from mailtriage.learn.features import Floats, Rows
-from mailtriage.mail.copies import Copy, Location, State
+from mailtriage.mail.copies import Copy, Location
 from mailtriage.mail.files import Kind
 from mailtriage.store.database import PATIENCE, connect, is_damage, transaction
 from mailtriage.store.home import Home
@@ -127,9 +127,14 @@ class Index:
         query = "SELECT start, length, fingerprint FROM copies WHERE folder = ? ORDER BY start"
         return self._db.execute(query, (folder,)).fetchall()
 
-    def has_copy_in_state(self, folder: int, state: State) -> bool:
+    def places_in(self, folder: int) -> set[tuple[str, int]]:
+        """The file and the start of each copy."""
+        query = "SELECT file, start FROM copies WHERE folder = ?"
+        return {(os.fsdecode(file), start) for file, start in self._db.execute(query, (folder,))}
+
+    def has_copy_in_state(self, folder: int, state: int) -> bool:
         query = "SELECT 1 FROM copies WHERE folder = ? AND gmail_labels = '' AND state = ? LIMIT 1"
-        return bool(self._db.execute(query, (folder, state.value)).fetchall())
+        return bool(self._db.execute(query, (folder, int(state))).fetchall())
 
     def add_copies(self, folder: int, copies: Iterable[Copy]) -> None:
         """A message that the index already has is not parsed again."""

@@ -8,11 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 
+from mailtriage.errors import TriageError
 from mailtriage.index.chunks import Chunk, index_chunk, start_worker, work
 from mailtriage.index.database import Index
 from mailtriage.index.pruning import prune
 from mailtriage.index.survey import Survey
+from mailtriage.mail.archive_peek import shows_mail
 from mailtriage.mail.copies import Location
+from mailtriage.mail.files import UNPACKED_KINDS, Kind, NotMailError
 from mailtriage.mail.sources import Folder
 from mailtriage.store.locks import exclusive
 
@@ -34,13 +37,30 @@ def update(
         cores = min(os.cpu_count() or 1, MOST_WORKERS) if workers else 1
         reader = _Reader(index, on_progress, cleanup, cores)
         paths = {folder.path for folder in folders}
+        failures: list[TriageError] = []
         for _ in range(3):  # again for folders that changed while they were read
-            surveys = [Survey(index, folder) for folder in folders]
+            surveys = [Survey(index, folder) for folder in sorted(folders, key=_is_slow_to_start)]
             for survey in surveys:
                 reader.take(survey)
             reader.finish()
-            folders = [survey.folder for survey in surveys if not survey.finish()]
-        prune(index, paths)
+            folders = []
+            for survey in surveys:
+                try:
+                    if not survey.finish():
+                        folders.append(survey.folder)
+                except TriageError as error:
+                    failures.append(error)
+        prune(index, paths)  # also of what was read from an archive before its damage showed
+        if failures:
+            raise failures[0]
+
+
+def _is_slow_to_start(folder: Folder) -> bool:
+    """A Takeout's part that is all photos must not hold up the part with the mail."""
+    try:
+        return folder.kind is Kind.ARCHIVE and not shows_mail(folder.path)
+    except (OSError, NotMailError):
+        return True
 
 
 class _Reader:
@@ -59,14 +79,33 @@ class _Reader:
 
     def take(self, survey: Survey) -> None:
         for locations in self._chunked(survey.unread()):
+            if not locations:
+                self._use_pause()
+                continue
             self.found += len(locations)
-            self.waiting.append(Chunk(survey.id, survey.data, survey.folder.kind, locations))
+            known = survey.unpacked.prefixes
+            prefixes = {file: known[file] for file, _, _ in locations if file in known}
+            self.waiting.append(
+                Chunk(survey.id, survey.data, survey.folder.kind, locations, prefixes)
+            )
             if not self.read and not self.workers:
                 self._count(index_chunk(self.index, self.waiting.pop()))
             elif self.cores > 1 and (
                 self.found - self.read >= WORTH_WORKERS * CHUNK or len(self.waiting) >= 40
             ):
                 self._feed_workers(timeout=0)
+            elif self.cores == 1 and survey.folder.kind in UNPACKED_KINDS:
+                self._use_pause()
+            else:
+                self._count(0)
+
+    def _use_pause(self) -> None:
+        """Read on while an archive is unpacked."""
+        if self.workers:
+            self._feed_workers(timeout=0)
+        elif self.waiting:
+            self._count(index_chunk(self.index, self._next_chunk()))
+        self._count(0)
 
     def finish(self) -> None:
         while self.waiting or self.running:
@@ -75,10 +114,17 @@ class _Reader:
             else:
                 self._count(index_chunk(self.index, self._next_chunk()))
 
-    def _chunked(self, locations: Iterator[Location]) -> Iterator[list[tuple[str, int, int]]]:
+    def _chunked(
+        self, locations: Iterator[Location | None]
+    ) -> Iterator[list[tuple[str, int, int]]]:
+        """An empty chunk stands for a pause."""
         chunk: list[tuple[str, int, int]] = []
         size = 0
         for location in locations:
+            if location is None:
+                yield chunk
+                chunk, size = [], 0
+                continue
             chunk.append(location[:])  # a plain tuple is a tenth of the work to send
             size += location.length
             if len(chunk) >= (CHUNK if self.found else FIRST_CHUNK) or size > CHUNK_BYTES:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from mailtriage.index.database import Index
 from mailtriage.index.survey import stamp_of
+from mailtriage.index.unpacking import remove_unpacked
 from mailtriage.mail.copies import FINGERPRINT_BYTES, span_fingerprint
-from mailtriage.mail.files import Kind, open_quietly
+from mailtriage.mail.files import UNPACKED_KINDS, Kind, open_quietly
 from mailtriage.mail.roles import FolderName
 from mailtriage.mail.sources import Folder
 
@@ -36,7 +37,7 @@ def prune(index: Index, just_read: Collection[Path]) -> None:
 
 def _drop_what_is_gone(index: Index, id: int, folder: Folder, *, exists: bool) -> None:
     # Only unpacking it again would tell what a compressed mailbox still holds.
-    if not exists or folder.kind is Kind.COMPRESSED_MBOX or _became_directory(folder):
+    if not exists or folder.kind in UNPACKED_KINDS or _became_directory(folder):
         index.drop_from(id)
     elif folder.kind is Kind.MBOX:
         index.drop_spans(id, _changed_spans(index, id, folder.path))
@@ -80,4 +81,4 @@ def _remove_unpacked(index: Index) -> None:
     needed = {Path(folder.data).name for folder in index.folders(holding_mail=True)}
     for path in index.home.unpacked.glob("*"):
         if path.name not in needed:
-            path.unlink(missing_ok=True)
+            remove_unpacked(path)

@@ -8,8 +8,9 @@ from typing import BinaryIO
 
 from mailtriage.errors import TriageError
 from mailtriage.index.database import Index
+from mailtriage.index.unpacking import OversizedError, Unpacked, remove_unpacked
 from mailtriage.mail import maildir, mbox
-from mailtriage.mail.compression import DamagedError, decompressed
+from mailtriage.mail.compression import DamagedError
 from mailtriage.mail.copies import (
     FINGERPRINT_BYTES,
     Copy,
@@ -19,7 +20,8 @@ from mailtriage.mail.copies import (
     file_path,
     span_fingerprint,
 )
-from mailtriage.mail.files import Kind, open_quietly, stamp_of_path
+from mailtriage.mail.files import UNPACKED_KINDS, Kind, open_quietly, stamp_of_path
+from mailtriage.mail.members import Unread
 from mailtriage.mail.message import Message
 from mailtriage.mail.sources import Folder
 
@@ -42,13 +44,18 @@ class Survey:
         self.stamp = stamp_of(folder)
         path = os.fsencode(folder.path)
         self.data = str(folder.path)
-        if folder.kind is Kind.COMPRESSED_MBOX:
+        if folder.kind in UNPACKED_KINDS:
             self.data = str(index.home.unpacked / hashlib.sha256(path).hexdigest()[:16])
+        self.unpacked = Unpacked(folder, Path(self.data))
+        self._failure: OSError | TriageError | None = None
         known = index.register(folder.path, self.data, folder.kind)
         self.id, self._old_stamp, self._complete = known.number, known.stamp, known.complete
 
-    def unread(self) -> Iterator[Location]:
-        """Drop the copies that are gone or changed, and give the locations that the index lacks."""
+    def unread(self) -> Iterator[Location | None]:
+        """Drop the copies that are gone or changed, and give the locations that the index lacks.
+
+        None says that the next may be long in coming.
+        """
         if self.folder.kind in (Kind.MAILDIR, Kind.MESSAGES):
             yield from self._unread_files()
         elif not self.stamp:  # removed since it was found
@@ -56,13 +63,18 @@ class Survey:
         else:
             try:
                 yield from self._unread_in_mbox()
-            except FileNotFoundError:
-                self._drop_from(0)
-            except OSError as error:
-                self._pass_over(error)
+            except (OSError, TriageError) as error:
+                self._failure = error
+                if self.folder.kind in UNPACKED_KINDS:
+                    remove_unpacked(self.unpacked.directory)
 
     def finish(self) -> bool:
         """Record that all was read. False if the folder changed meanwhile."""
+        if self._failure:  # dealt with only now, when no worker can add another copy
+            self._drop_from(0)
+            if isinstance(self._failure, FileNotFoundError):
+                return False
+            self._pass_over(self._failure)
         if (self._old_stamp, self._complete) != (self.stamp, True):
             self._mark(complete=True)
         return stamp_of(self.folder) == self.stamp
@@ -89,29 +101,51 @@ class Survey:
         except OSError:
             return -1
 
-    def _unread_in_mbox(self) -> Iterator[Location]:
+    def _unread_in_mbox(self) -> Iterator[Location | None]:
         changed = self.stamp != self._old_stamp
-        if self._has(State.DAMAGED) and not changed and not self.folder.named:
+        is_refused = self._has(State.DAMAGED) or self._has(State.DAMAGED | Unread.OVERSIZED)
+        if is_refused and not changed and not self.folder.named:
             return
-        if self._has(State.UNREADABLE) or self._has(State.DAMAGED):
+        if self._has(State.UNREADABLE) or is_refused:
             self._drop_from(0)
-        if self.folder.kind is Kind.COMPRESSED_MBOX and (changed or not Path(self.data).exists()):
-            self._unpack()
-        if changed or not self._complete:
+        if self.folder.kind in UNPACKED_KINDS:
+            yield from self._unread_packed(changed)
+        elif changed or not self._complete:
             with open_quietly(self.data) as file:
                 yield from self._unread_spans(file, changed)
 
-    def _pass_over(self, error: OSError) -> None:
+    def _unread_packed(self, changed: bool) -> Iterator[Location | None]:
+        if not changed and self._complete and self.unpacked.is_whole():
+            return
+        known = self.index.places_in(self.id)
+        # An earlier release unpacked to one file, which has no name within the folder.
+        if changed or Path(self.data).is_file() or any(not file for file, _ in known):
+            self._drop_from(0)
+            known.clear()
+            remove_unpacked(self.unpacked.directory)
+        self._mark(complete=False)
+        for location in self.unpacked.locations():
+            if location is None or location[:2] not in known:
+                yield location
+        only_counted = (
+            Copy(Location(f"unread {why}", number, 0), Message(b""), State.NOT_MAIL | why, 0)
+            for why, count in self.unpacked.unread.items()
+            for number in range(count)
+        )
+        self.index.add_copies(self.id, only_counted)
+
+    def _pass_over(self, error: OSError | TriageError) -> None:
         """Put one entry in place of the mbox's messages, so that it is counted as skipped."""
+        if isinstance(error, TriageError):
+            raise error
         if self.folder.named:
             raise TriageError(f"Cannot read {self.folder.path}: {error.strerror}.") from None
-        self._drop_from(0)
-        state = State.DAMAGED if isinstance(error, DamagedError) else State.UNREADABLE
+        state: int = State.DAMAGED if isinstance(error, DamagedError) else State.UNREADABLE
+        if isinstance(error, OversizedError):
+            state |= Unread.OVERSIZED
         self.index.add_copies(self.id, [Copy(Location("", 0, 0), Message(b""), state, 0)])
-        if self.folder.kind is Kind.COMPRESSED_MBOX:
-            Path(self.data).unlink(missing_ok=True)
 
-    def _has(self, failure: State) -> bool:
+    def _has(self, failure: int) -> bool:
         return self.index.has_copy_in_state(self.id, failure)
 
     def _unread_spans(self, file: BinaryIO, changed: bool) -> Iterator[Location]:
@@ -139,23 +173,6 @@ class Survey:
                     self.index.drop_spans(self.id, [start])
                 yield Location("", start, length)
         self.index.drop_spans(self.id, [start for start in known if start >= resume])
-
-    def _unpack(self) -> None:
-        partial = Path(self.data + ".partial")
-        with open_quietly(self.folder.path) as packed:
-            try:
-                partial.parent.mkdir(mode=0o700, exist_ok=True)
-                with partial.open("wb") as plain:
-                    plain.writelines(decompressed(packed, 1 << 20))
-                partial.replace(self.data)
-            except OSError as error:
-                if error.filename == packed.name:
-                    raise
-                raise TriageError(  # the home's fault, so no reason to pass over the mailbox
-                    f"Cannot unpack {self.folder.path} into {partial.parent}: {error.strerror}."
-                ) from None
-            finally:
-                partial.unlink(missing_ok=True)
 
     def _drop_from(self, start: int) -> None:
         self.index.drop_from(self.id, start)

@@ -18,9 +18,13 @@ BINARY_PROBE = 512  # random bytes this many all but surely hold a control chara
 class Kind(Enum):
     MBOX = "mbox"
     COMPRESSED_MBOX = "compressed mbox"
+    ARCHIVE = "archive"
     MAILDIR = "Maildir"
     MESSAGES = "message files"
 
+
+UNPACKED_KINDS = (Kind.COMPRESSED_MBOX, Kind.ARCHIVE)  # read from a copy in the cache
+ZIP_MAGICS = (b"PK\x03\x04", b"PK\x05\x06")  # the second starts an empty one
 
 _UNPACK = "Unpack it, then open what is inside"
 _DECRYPT = "Decrypt it, then open the result"
@@ -54,6 +58,10 @@ class NotMailError(Exception):
     def __init__(self, what: str, advice: str, *, may_hide_mail: bool = True) -> None:
         super().__init__(what, advice)
         self.what, self.advice, self.may_hide_mail = what, advice, may_hide_mail
+
+
+class ArchiveError(NotMailError):
+    """A zip or tar archive: no mail itself, though its members may be."""
 
 
 def open_quietly(path: str | Path) -> BinaryIO:
@@ -92,10 +100,17 @@ def is_takeout(path: Path) -> bool:
 
 def sniff(path: str | Path) -> Kind:
     start, method = _start_of(path)
+    if start.startswith(ZIP_MAGICS) and not method:
+        raise ArchiveError("a zip archive", _UNPACK)
+    kind = kind_of_content(start)
+    return Kind.COMPRESSED_MBOX if method and kind is Kind.MBOX else kind
+
+
+def kind_of_content(start: bytes) -> Kind:
     if start[257:262] == b"ustar":
-        raise NotMailError("a tar archive", _UNPACK)
+        raise ArchiveError("a tar archive", _UNPACK)
     if mbox.starts_mbox(start):
-        return Kind.COMPRESSED_MBOX if method else Kind.MBOX
+        return Kind.MBOX
     for magic, (what, advice) in _FOREIGN.items():
         if start.startswith(magic):
             raise NotMailError(what, advice)

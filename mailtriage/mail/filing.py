@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 
+from mailtriage.mail import members
 from mailtriage.mail.copies import State, gmail_folders
 from mailtriage.mail.files import Kind
-from mailtriage.mail.folder_names import folder_of_file, maildir_around
+from mailtriage.mail.folder_names import folder_of_file, maildir_around, member_name
 from mailtriage.mail.roles import FolderName, Role, is_inbox, role_over_labels, stated_role
 from mailtriage.mail.sources import NO_FOLDER, Folder
 
-_REASONS = {
+_REASONS: dict[int, str] = {
+    **members.REASONS,
     State.UNREADABLE: "unreadable",
     State.DAMAGED: "damaged",
     State.BINARY: "encrypted or binary",
@@ -21,8 +23,18 @@ _REASONS = {
 }
 
 
+def own_folder(folder: Folder, gmail_labels: str) -> tuple[Folder, str]:
+    """For a copy in an archive, the mbox that it lies in, and its labels there."""
+    if folder.kind is not Kind.ARCHIVE or not gmail_labels:
+        return folder, gmail_labels
+    member, is_takeout, labels = members.split_place(gmail_labels)
+    name = member_name(folder.name, member, is_takeout=is_takeout)
+    return replace(folder, name=name, kind=Kind.MBOX), labels
+
+
 def folder_names(folder: Folder, gmail_labels: str) -> list[FolderName]:
     """The folders that a copy counts as lying in: the real one, or those of Gmail's labels."""
+    folder, gmail_labels = own_folder(folder, gmail_labels)
     real = real_name(folder)
     # A sender can forge the labels, and the person may have moved the message since.
     # But an mbox called Inbox is what Takeout makes of that label.

@@ -70,6 +70,24 @@ def folder_of_file(path: Path) -> FolderName:
     return folder_name(path.parent, path.parent)
 
 
+def member_name(archive: FolderName, member: str, *, is_takeout: bool) -> FolderName:
+    """The name of an mbox in an archive, which is as a directory to it."""
+    parts = [part for part in re.split(r"[/\\]", member) if part.strip(".")] or ["mbox"]
+    if parts[0] == "Takeout" and len(parts) > 2 and is_takeout:
+        parts = parts[2:]  # the second is the product's name
+    if parts[-1] == "mbox" and len(parts) > 1:  # Apple Mail's export names the directory
+        parts.pop()
+    levels = [level for part in parts[:-1] for level in _split(part)]
+    levels += _split(parts[-1].lstrip("."), is_mbox=True)
+    return FolderName(
+        "/".join(levels),
+        (*archive.levels, *levels),
+        archive.opened,
+        archive.aliases,
+        is_takeout=is_takeout,
+    )
+
+
 def maildir_around(path: Path) -> Path | None:
     """The Maildir whose `cur` or `new` this is, or holds this."""
     for place in (path, *path.parents[:2]):  # Evolution's cache has directories within `cur`

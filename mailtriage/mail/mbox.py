@@ -6,12 +6,13 @@ is a separator only when it, and what follows it, fit the rest of the file.
 
 import calendar
 import re
+import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple, Protocol
 
 from mailtriage.mail.headers import BOM, FIELD_START, KNOWN_FIELD, envelope_length
 from mailtriage.mail.identity import QUOTE_LIMIT
@@ -37,6 +38,12 @@ _TIME = re.compile(
     rb" (\w{3}) +(\d\d?) (\d\d?):(\d\d)(?::(\d\d))? +(?:([+-]\d{4}) |[A-Z]+ )?([12]\d{3})"
     rb"( [+-]\d{4})?"
 )
+
+
+class Readable(Protocol):
+    def seek(self, offset: int, whence: int = 0, /) -> int: ...
+
+    def read(self, size: int, /) -> bytes: ...
 
 
 class _Candidate(NamedTuple):
@@ -90,9 +97,17 @@ def is_from_takeout(span: bytes) -> bool:
     return match is not None and _style(match[1], dated=True) == "takeout"
 
 
-def spans(file: BinaryIO, start: int = 0) -> Iterator[tuple[int, int]]:
+def spans(file: Readable, start: int = 0) -> Iterator[tuple[int, int]]:
     """Offset and length of each message, separator included, from the one at `start` on."""
-    size = file.seek(0, 2)
+    return _spans(file, start, file.seek(0, 2))
+
+
+def spans_of_growing(file: Readable) -> Iterator[tuple[int, int]]:
+    """The same for a file that is made as it is read, so its size is asked for only at the end."""
+    return _spans(file, 0, sys.maxsize)
+
+
+def _spans(file: Readable, start: int, size: int) -> Iterator[tuple[int, int]]:
     dialect = _dialect(file, size)
     previous, declared_end = start, 0
     for place, (offset, line) in enumerate(_candidates(file, start, size)):
@@ -102,6 +117,7 @@ def spans(file: BinaryIO, start: int = 0) -> Iterator[tuple[int, int]]:
                 continue
             yield previous, offset - previous
         previous, declared_end = offset, line.declared_end
+    size = min(size, file.seek(0, 2))
     if size > previous:
         yield previous, size - previous
 
@@ -136,7 +152,7 @@ def delivery_time(span: bytes) -> int | None:
     return calendar.timegm((year, _MONTHS.index(match[1]) + 1, day, hour, minute, second)) - east
 
 
-def _dialect(file: BinaryIO, size: int) -> _Dialect:
+def _dialect(file: Readable, size: int) -> _Dialect:
     """The habits of the first separator, and of most of the early ones in its style."""
     sample = [line for _, line in islice(_candidates(file, 0, size), DIALECT_SAMPLE)]
     if not sample:
@@ -150,11 +166,13 @@ def _dialect(file: BinaryIO, size: int) -> _Dialect:
     )
 
 
-def _candidates(file: BinaryIO, start: int, size: int) -> Iterator[tuple[int, _Candidate]]:
+def _candidates(file: Readable, start: int, size: int) -> Iterator[tuple[int, _Candidate]]:
     for base in range(start, size, BLOCK):
         lead = min(base, 4)
         file.seek(base - lead)
         block = file.read(min(lead + BLOCK + PROBE, size - base + lead))
+        if len(block) <= lead:
+            return
         at = block.find(b"From ", lead, lead + BLOCK + 4)
         while at >= 0:
             offset, before = base - lead + at, block[max(at - 4, 0) : at]
@@ -208,10 +226,10 @@ def _style(rest: bytes, dated: bool) -> str:
     return "sender" if dated or b"@" in sender else "word"
 
 
-def _lands_on_separator(file: BinaryIO, offset: int, size: int) -> bool:
-    if offset > size:
+def _lands_on_separator(file: Readable, offset: int, size: int) -> bool:
+    file.seek(offset - 1)
+    if offset > size or not file.read(1):
         return False
-    file.seek(offset)
     probe = file.read(PROBE).lstrip(b"\r\n")
     line = _inspect(probe, b"", offset)
     return not probe or (line is not None and line.has_headers)

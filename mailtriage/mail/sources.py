@@ -10,8 +10,17 @@ from typing import Any
 
 from mailtriage.errors import TriageError
 from mailtriage.mail import housekeeping, maildir
+from mailtriage.mail.archive_peek import NO_MAIL, UNFINISHED, shows_mail
 from mailtriage.mail.clean import one_line
-from mailtriage.mail.files import Kind, NotMailError, is_takeout, may_be_mail, sniff, stamp_of_path
+from mailtriage.mail.files import (
+    ArchiveError,
+    Kind,
+    NotMailError,
+    is_takeout,
+    may_be_mail,
+    sniff,
+    stamp_of_path,
+)
 from mailtriage.mail.folder_names import folder_name, maildir_name, names_a_role
 from mailtriage.mail.roles import FolderName, stated_role
 from mailtriage.mail.symlinks import Link, Links, real_path
@@ -24,7 +33,7 @@ NO_FOLDER = ("",)  # the levels of a message file that was opened alone
 _MESSAGE_NAME = re.compile(r".*\.emlx?|\d+(?:\.[0-9a-f]{8,})?", re.IGNORECASE)
 _NUMBERED = re.compile(r".*\.\d+")  # a message such as `msg.17`, or an mbox such as `sent.2019`
 _BUCKET = re.compile(r"[0-9a-f]{2}")  # Evolution spreads a folder over `cur/00` to `cur/3f`
-_COMPRESSED = (".bz2", ".xz", ".zst")
+_PACKED = re.compile(r"(?<=.)\.(?:zip|tgz|tar(?:\.gz)?|(?:tar\.)?(?:bz2|xz|zst))$", re.IGNORECASE)
 
 
 class UnusablePathError(TriageError):
@@ -120,7 +129,9 @@ def discover(paths: Sequence[Path], *, require_mail: bool = True) -> Sources:
                 problems.append(f"{root} holds no mail{others}.")
         except NotMailError as error:
             problems.append(f"{root} is {error.what}. {error.advice}.")
-            if error.what != "empty":
+            if error.what == NO_MAIL:  # likely one part of a Takeout
+                passed_over[f"file that is {NO_MAIL}"] += 1
+            elif error.what != "empty":
                 raise UnusablePathError(problems[-1], f"file that is {error.what}") from None
             found = []
         except OSError as error:
@@ -271,13 +282,13 @@ class _Search:
         doubtful = housekeeping.usually_holds_no_mail(entry.name)
         try:
             if doubtful:
-                return sniff(entry.path)
+                return _sniff_within(Path(entry.path))
             if among_messages and _MESSAGE_NAME.fullmatch(entry.name) and _is_small(entry):
                 return Kind.MESSAGES
             kind = _kind_of_file(Path(entry.path))
             return Kind.MESSAGES if kind is Kind.MBOX and _is_small_message(entry) else kind
         except NotMailError as error:
-            if error.what == "empty":
+            if error.what in ("empty", UNFINISHED):  # it may be filled yet
                 self.stamps[Path(entry.path)] = stamp_of_path(Path(entry.path))
             expected = (doubtful or self.quiet) and not error.may_hide_mail
             if error.what != "empty" and not expected:  # an empty file is an empty folder
@@ -285,9 +296,17 @@ class _Search:
             return None
 
 
-def _kind_of_file(path: Path) -> Kind:
+def _sniff_within(path: Path) -> Kind:
     try:
         return sniff(path)
+    except ArchiveError:
+        shows_mail(path)  # refuses one that surely has none
+        return Kind.ARCHIVE
+
+
+def _kind_of_file(path: Path) -> Kind:
+    try:
+        return _sniff_within(path)
     except NotMailError as error:  # a message may be garbage; its name still says what it is
         if error.what == "not mail" and path.suffix.lower() in (".eml", ".emlx"):
             return Kind.MESSAGES
@@ -336,5 +355,5 @@ def _accessible(entries: Collection[os.DirEntry[str]]) -> set[str]:
 
 def _plainly_named(mbox: Path) -> Path:
     """Without what only hides or compresses it: `.Junk.xz` is still Junk."""
-    name = mbox.stem if mbox.suffix.lower() in _COMPRESSED else mbox.name
+    name = _PACKED.sub("", mbox.name)
     return mbox.parent / (name.lstrip(".") or name)

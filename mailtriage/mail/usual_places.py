@@ -22,7 +22,11 @@ _PATTERNS = {
         for store in ("ImapMail", "Mail")
     ),
     "Apple Mail": ("Library/Mail/V*",),
-    "Google Takeout": ("Downloads/Takeout/*/*.mbox",),
+    "Google Takeout": (
+        "Downloads/Takeout/*/*.mbox",
+        "Downloads/takeout-*.zip",
+        "Downloads/takeout-*.tgz",
+    ),
 }
 
 

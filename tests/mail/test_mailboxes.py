@@ -83,7 +83,7 @@ def test_status_counts_all_that_is_skipped_by_reason(cli, tmp_path):
         "deleted": 3,
         "drafts": 1,
         "empty": 1,
-        "file that is a zip archive": 1,
+        "file that is a damaged or unfinished archive": 1,
         "sent": 1,
         "trash": 1,
     }
@@ -158,7 +158,7 @@ def test_only_new_mail_is_read_and_a_rewrite_is_noticed(index, tmp_path):
         (b"", "is empty"),
         (b"A shopping list\n", "is not mail"),
         (b"!BDN\0\0", "readpst"),
-        (b"PK\x03\x04", "zip archive. Unpack it"),
+        (b"PK\x03\x04", "damaged or unfinished archive"),
         (gzip.compress(b"From ")[:12], "damaged gzip"),
     ],
     ids=["missing", "empty", "text", "PST", "zip", "gzip"],
