@@ -100,7 +100,7 @@ TEXTS = {
     ),
     "unclosed comment": (HTML + b"<p>One <!--#mark>two", "One two"),
     "unclosed tag": (HTML + b"<Sale now on", "<Sale now on"),
-    "half a surrogate pair": (b"Content-Type: text/html; charset=utf-7\n\nHi +2AA-", "Hi ?"),
+    "half a surrogate pair": (b"Content-Type: text/html; charset=utf-7\n\nHi +2AA-", "Hi \ufffd"),
     "frames": (HTML + b"<frameset><noframes><p>Words</p></noframes></frameset>", "Words"),
 }
 
