@@ -2,19 +2,34 @@
 
 import re
 
-# Controls, soft hyphens, fillers, zero-width and bidi marks, surrogates and tag characters.
+# Controls, soft hyphens, fillers, zero-width and bidi marks, and surrogates.
 _HIDDEN = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180e\u200b-\u200f"
-    "\u2028-\u202e\u2060-\u206f\u3164\ud800-\udfff\ufeff\uffa0\ufff9-\ufffb\U000e0000-\U000e007f]"
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180e\u200b\u200e\u200f"
+    "\u2028-\u202e\u2060-\u206f\u3164\ud800-\udfff\ufeff\uffa0\ufff9-\ufffb]"
+)
+_INDIC = "\u0900-\u0dff\u0f00-\u109f\u1780-\u17ff"  # with Tibetan, Burmese and Khmer
+_JOINING = f"\u0600-\u08ff\u1800-\u18af\ufb50-\ufdff\ufe70-\ufefc{_INDIC}"  # Arabic and its kin
+_EMOJI = "\u2190-\u2bff\U0001f300-\U0001faff"
+_JOINERS_AND_TAGS = "\u200c\u200d\U000e0000-\U000e007f"
+_JOINER_OR_TAG = re.compile(f"[{_JOINERS_AND_TAGS}]")
+# A run of them, with the start that spelling needs as its group.
+_JOINER_RUN = re.compile(
+    f"(?=[{_JOINERS_AND_TAGS}])("
+    f"(?<=[{_JOINING}])[\u200c\u200d](?=[{_JOINERS_AND_TAGS}]*+[{_JOINING}])"
+    f"|(?<=[{_JOINING}])\u200d|(?<=[{_INDIC}])\u200c"  # these shape the last letter of a word
+    f"|(?<=[{_EMOJI}\ufe0f])\u200d(?=[{_EMOJI}])"
+    "|(?<=\U0001f3f4)[\U000e0061-\U000e007a]{5}\U000e007f"  # the flag of Wales, for one
+    f")?[{_JOINERS_AND_TAGS}]*"
 )
 _ASCII_CONTROLS = bytes([*range(9), *range(11, 32), 127])
 
 
 def clean(text: str) -> str:
-    """Remove whatever a terminal would obey or hide. Line feeds and tabs stay."""
+    """Remove whatever a terminal would obey or hide. Line feeds, tabs and needed joiners stay."""
     if text.isascii():  # most mail, and five times as fast
         return text.encode().translate(None, _ASCII_CONTROLS).decode()
-    return _HIDDEN.sub("", text)
+    text = _HIDDEN.sub("", text)
+    return _JOINER_RUN.sub(r"\1", text) if _JOINER_OR_TAG.search(text) else text
 
 
 def one_line(text: str) -> str:
