@@ -1,14 +1,19 @@
-"""The only user of the MIME library: a body becomes text parts and attachments."""
+"""A MIME body becomes text parts and attachments."""
 
 import binascii
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from html import escape
 
 from fast_mail_parser import ParseError, PyLazyMimePart, parse_email_tree
 
 from mailtriage.mail.charsets import to_text
+from mailtriage.mail.containers import PGP_NOTICE, Container, format_of, opened
+from mailtriage.mail.flowed import unflowed
 from mailtriage.mail.headers import Headers, charset_of, split
+from mailtriage.mail.parts import Attachment, Notice, Part, Text
+
+__all__ = ["Attachment", "Notice", "Part", "Text", "parts"]
 
 PART_LIMIT = 1000  # real digests hold hundreds; the library's stack overflows at many thousands
 FORWARD_LIMIT = 20  # messages within messages
@@ -23,50 +28,35 @@ _TEXT_TYPE = re.compile(rb"(?:text/(?:plain|html)(?:; *(?:charset|format|delsp)=
 _BOUNDARY = re.compile(rb'boundary\s*=\s*(?:"([^"\n]*)"|([^\s;"]+))', re.I)
 _NOT_BASE64 = bytes(c for c in range(256) if not (bytes([c]).isalnum() or c in b"+/="))
 _LIST_FOOTER = re.compile(rb"\n(?:-- ?\n|[-_=]{8})")
+_PGP_ARMOUR = re.compile(r"(?:^|<br>|<pre>|<div>)-----BEGIN PGP MESSAGE-----\s*(?:$|<)", re.M)
+_HTML_KINDS = ("text/html", "text/x-amp-html", "text/watch-html")
+_HTML_STARTS = ("<html", "<!doctype h")
+# Alternatives for special clients, read only if there is no other.
+_EXTRAS = (*_HTML_KINDS[1:], "text/enriched", "text/richtext", "text/rtf", "application/rtf")
 
 
-@dataclass(frozen=True)
-class Text:
-    """Something to read. With both forms, they are the sender's alternatives."""
-
-    plain: str = ""
-    html: str = ""
+def parts(headers: Headers, body: bytes) -> list[Part]:
+    return opened(_parts(headers, body, 0), lambda raw: _parts(*split(raw), 1))
 
 
-@dataclass(frozen=True)
-class Attachment:
-    name: str
-    kind: str
-
-
-@dataclass(frozen=True)
-class Notice:
-    """Why a message is not shown whole, or not as its sender meant."""
-
-    text: str
-
-
-Part = Text | Attachment | Notice
-
-
-def parts(headers: Headers, body: bytes, depth: int = 0) -> list[Part]:
+def _parts(headers: Headers, body: bytes, depth: int) -> list[Part | Container]:
     # Each level of forwarding holds its own copies of the body.
     if len(body) > START_BYTES and (depth > 2 or body.count(b"\n") > LINE_LIMIT):
         notice = Notice(f"Too long or too deep: only its first {START_BYTES >> 20} MB are read.")
-        return [notice, *parts(headers, body[:START_BYTES], depth)]
+        return [notice, *_parts(headers, body[:START_BYTES], depth)]
     content_type = headers.raw(b"content-type").lower()
     is_one_text = not headers.stray and b"content-disposition" not in headers.fields
     if is_one_text and _TEXT_TYPE.fullmatch(content_type):  # half of all mail: nothing to split
         encoding = headers.raw(b"content-transfer-encoding").decode("latin-1").lower()
-        text = to_text(_decoded(body, encoding), charset_of(content_type))
-        return [_text(text, is_html=content_type.startswith(b"text/html"))]
+        kind = content_type.partition(b";")[0].decode()
+        return list(_text(_decoded(body, encoding), kind, content_type))
     head = b"".join(
         b"\n%s: %s" % (name, headers.raw(name))
         for name in (b"content-type", b"content-transfer-encoding", b"content-disposition")
         if name in headers.fields
     )
     pieces = _CONTENT_HEADER.split(b"MIME-Version: 1.0%s\n\n%s" % (head, body), 2 * PART_LIMIT + 1)
-    found: list[Part] = []
+    found: list[Part | Container] = []
     trouble = f"It has more than {PART_LIMIT:,} parts"
     if len(pieces) <= 4 * PART_LIMIT + 1 and not _has_countless_parts(head, body):
         trouble = "Its MIME structure is broken or nested too deeply"
@@ -104,46 +94,84 @@ def _guarded(pieces: list[bytes]) -> bytes:
     return entity
 
 
-def _walk(node: PyLazyMimePart, outer: Headers, depth: int) -> Iterator[Part]:
-    kind = node.content_type.partition(" ")[0]
+def _walk(node: PyLazyMimePart, outer: Headers, depth: int) -> Iterator[Part | Container]:
+    kind = _kind(node)
     if not kind.startswith("multipart/"):
         yield from _leaf(node, kind, outer, depth)
-        return
-    found = [part for child in node.children for part in _walk(child, outer, depth)]
-    texts = [part for part in found if isinstance(part, Text)]
-    if kind == "multipart/alternative" and texts:
-        yield Text(
-            "\n".join(t.plain for t in texts), "<div></div>".join(t.html for t in texts if t.html)
-        )
-        found = [part for part in found if not isinstance(part, Text)]
-    yield from found
+    elif kind == "multipart/alternative":
+        yield from _alternatives(node.children, outer, depth)
+    else:
+        for child in node.children:
+            yield from _walk(child, outer, depth)
 
 
-def _leaf(node: PyLazyMimePart, kind: str, outer: Headers, depth: int) -> Iterator[Part]:
+def _kind(node: PyLazyMimePart) -> str:
+    return node.content_type.partition(" ")[0]
+
+
+def _alternatives(
+    nodes: list[PyLazyMimePart], outer: Headers, depth: int
+) -> Iterator[Part | Container]:
+    """One text: the last HTML version, which is what a mail client shows, and the plain one."""
+    versions = [list(_walk(node, outer, depth)) for node in nodes if _kind(node) not in _EXTRAS]
+    if not any(map(_texts_in, versions)):
+        versions += [list(_walk(n, outer, depth)) for n in nodes if _kind(n) in _EXTRAS][-1:]
+    plain: list[str] = []
+    markup = ""
+    for texts in map(_texts_in, versions):
+        if any(text.html for text in texts):
+            # Apple Mail splits a page at each attachment. The empty block keeps the pieces apart.
+            markup = "<div></div>".join(t.html or f"<pre>{escape(t.plain)}</pre>" for t in texts)
+            plain += [text.plain for text in texts if text.plain and text.html]
+        elif texts:
+            plain.append("\n".join(text.plain for text in texts))
+    if nodes:
+        yield Text("\n".join(dict.fromkeys(plain)), markup)
+    yield from (part for version in versions for part in version if not isinstance(part, Text))
+
+
+def _texts_in(found: list[Part | Container]) -> list[Text]:
+    return [p for p in found if isinstance(p, Text) and (p.plain.strip() or p.html.strip())]
+
+
+def _leaf(
+    node: PyLazyMimePart, kind: str, outer: Headers, depth: int
+) -> Iterator[Part | Container]:
     fields = {name.lower(): values[0] for name, values in node.headers.items()}
     encoding = fields.get("x-masked-content-transfer-encoding", "").lower()
     if node.is_message or "x-masked-content-type" in fields:
         yield from _forwarded(_content(node, encoding), depth)
         return
-    readable = "/" not in kind or (
-        kind.startswith(("text/", "message/")) and "calendar" not in kind
-    )
-    if node.filename or node.disposition == "attachment" or not readable:
-        yield Attachment(outer.decode(node.filename.encode()), kind)
-    if readable and node.disposition != "attachment":
+    content_type = fields.get("content-type", "")
+    is_attached = node.disposition == "attachment"
+    file = Attachment(outer.decode(node.filename.encode()), kind)
+    is_whole_body = outer.raw(b"content-type").lower().startswith(kind.encode())
+    if format := format_of(kind, file.name, is_whole_body=is_whole_body):
+        yield Container(format, file, _content(node, encoding), content_type, is_attached)
+        return
+    if kind == "application/pgp-encrypted":
+        yield PGP_NOTICE
+    readable = "/" not in kind or (kind.startswith(("text/", "message/")) and kind != "text/rtf")
+    if node.filename or is_attached or not readable:
+        yield file
+    if readable and not is_attached:
         # A part that forgets its blank line has its first paragraph read as headers.
         lost = "".join(f"{name}\n" for name in node.headers if " " in name)
-        charset = charset_of(fields.get("content-type", "").encode())
-        text = lost + to_text(_content(node, encoding), charset)
-        yield _text(text, is_html=kind == "text/html")
+        yield from _text(_content(node, encoding), kind, content_type.encode(), lost)
 
 
-def _text(text: str, *, is_html: bool) -> Text:
-    is_html = is_html or text[:100].lstrip().lower().startswith(("<html", "<!doctype h"))
-    return Text(html=text) if is_html else Text(text)
+def _text(data: bytes, kind: str, content_type: bytes, lost: str = "") -> Iterator[Part]:
+    is_html = kind in _HTML_KINDS or b"<html" in data[:200].lower()
+    text = lost + to_text(data, charset_of(content_type), is_html=is_html)
+    if "-----BEGIN PGP MESSAGE-----" in text and _PGP_ARMOUR.search(text):
+        yield PGP_NOTICE
+    if kind in _HTML_KINDS or text[:100].lstrip().lower().startswith(_HTML_STARTS):
+        yield Text(html=text)
+    else:
+        yield Text(unflowed(text, content_type))
 
 
-def _forwarded(raw: bytes, depth: int) -> Iterator[Part]:
+def _forwarded(raw: bytes, depth: int) -> Iterator[Part | Container]:
     if depth >= FORWARD_LIMIT:
         yield Notice(f"Messages forwarded more than {FORWARD_LIMIT} deep are shown as source.")
         yield Text(to_text(raw))
@@ -152,7 +180,7 @@ def _forwarded(raw: bytes, depth: int) -> Iterator[Part]:
     shown = {name: headers.text(name.lower().encode()) for name in ("From", "Date", "Subject")}
     lines = [f"{name}: {value}" for name, value in shown.items() if value]
     yield Text("\n".join(["---------- Forwarded message ----------", *lines]))
-    yield from parts(headers, body, depth + 1)
+    yield from _parts(headers, body, depth + 1)
 
 
 def _content(node: PyLazyMimePart, encoding: str) -> bytes:
