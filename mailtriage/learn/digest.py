@@ -3,13 +3,14 @@
 import re
 from typing import NamedTuple
 
+from mailtriage.learn.folding import folded
 from mailtriage.learn.shape import shape
 from mailtriage.mail.authentication import results
 from mailtriage.mail.headers import Headers
 from mailtriage.mail.identity import untagged
 from mailtriage.mail.message import Message
 
-VERSION = 4  # of all that is derived from a message; a change rebuilds the index and the filter
+VERSION = 5  # of all that is derived from a message; a change rebuilds the index and the filter
 
 OPENING_BYTES = 1400
 CLOSING_BYTES = 600  # footers tell lists from spam: this saves a tenth of the keys
@@ -41,7 +42,7 @@ def digest(message: Message) -> Digest:
 
 def digest_and_rest(message: Message) -> tuple[Digest, bytes]:
     """The digest, and the middle of the text that it leaves out."""
-    text = f"{untagged(message.subject)}\n{message.body.seen_text[:TEXT_READ]}"
+    text = folded(f"{untagged(message.subject)}\n{message.body.seen_text[:TEXT_READ]}")
     body = b" ".join(text.lower().encode().split())
     rest = b""
     if len(body) > OPENING_BYTES + CLOSING_BYTES:
