@@ -6,7 +6,7 @@ import re
 
 from mailtriage.mail.headers import Headers
 
-ID_VERSION = 2  # a change in any id needs a new one, and stores then take it up by themselves
+ID_VERSION = 3  # a change in any id needs a new one, and stores then take it up by themselves
 
 SUBJECT_BYTES = 16 * 1024
 BODY_BYTES = 16 * 1024 * 1024  # well under the size limit, so that a cut never changes an id

@@ -6,6 +6,7 @@ from functools import cached_property
 from mailtriage.mail.body import Body, read_body
 from mailtriage.mail.headers import Headers, split
 from mailtriage.mail.identity import identify, unquoted
+from mailtriage.mail.report_safe import unwrapped
 
 SIZE_LIMIT = 64 * 1024 * 1024  # large providers refuse mail at about 50 MB
 
@@ -21,7 +22,7 @@ class Message:
 
     @cached_property
     def _halves(self) -> tuple[Headers, bytes]:
-        headers, body = split(self.raw[:SIZE_LIMIT])
+        headers, body = unwrapped(*split(self.raw[:SIZE_LIMIT]))
         return headers, unquoted(body).rstrip()
 
     @property
