@@ -17,6 +17,7 @@ from mailtriage.index.derived import UNDATED, Derived, derive
 from mailtriage.index.schema import SCHEMA
 from mailtriage.learn.digest import VERSION, Digest
 from mailtriage.learn.features import Floats, Rows
+from mailtriage.learn.folding import folded
 from mailtriage.mail.copies import Copy, Location
 from mailtriage.mail.files import Kind
 from mailtriage.store.database import PATIENCE, connect, is_damage, transaction
@@ -292,7 +293,7 @@ class Index:
             values += forms
             if not field:
                 columns += ["body", "words"]
-                values += [text.encode()] * 2
+                values += [folded(text).encode()] * 2  # as the digest has it
             tests.append("(" + " OR ".join(f"instr({column}, ?)" for column in columns) + ")")
         found = self._db.execute(
             f"SELECT group_concat(row) FROM digests WHERE row {_AMONG} AND {' AND '.join(tests)}",

@@ -101,9 +101,9 @@ def _guess(data: bytes) -> str:
         return "utf-8"
     if data.translate(None, _WESTERN_SIGNS).isascii():
         return "cp1252"
-    from chardetng_py import EncodingDetector  # few messages need it
+    from chardet import EncodingEra, detect  # few messages need it
 
     start = max(len(data) - len(data.lstrip(bytes(range(128)))) - 100, 0)
-    detector = EncodingDetector()
-    detector.feed(data[start : start + DETECTED_BYTES], last=False)  # it may end in mid-character
-    return _encoding(detector.guess(tld=None, allow_utf8=False)) or "cp1252"
+    sample = data[start : start + DETECTED_BYTES]
+    found = detect(sample, prefer_superset=True, encoding_era=EncodingEra.MODERN_WEB)
+    return _encoding(found["encoding"] or "") or "cp1252"
