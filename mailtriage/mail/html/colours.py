@@ -26,7 +26,7 @@ class Colour(NamedTuple):
         return Colour(*(own * self.alpha + under * (1 - self.alpha) for own, under in pairs))
 
 
-BLACK, WHITE, LINK_BLUE = Colour(0, 0, 0), Colour(255, 255, 255), Colour(0, 0, 238)
+BLACK, WHITE = Colour(0, 0, 0), Colour(255, 255, 255)
 CLEAR = Colour(0, 0, 0, 0)
 
 
