@@ -17,7 +17,7 @@ from mailtriage.mail.arrival import iso_time
 from mailtriage.mail.clean import one_line
 from mailtriage.mail.message import Message
 
-COLUMNS = "id label source score received from subject text message_id folder".split()  # noqa: SIM905
+COLUMNS = "id label source score received from subject text message_id folder".split()
 CELL_LIMIT = 32_000  # characters; a spreadsheet spills a longer cell into rows of its own
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")

@@ -42,6 +42,11 @@ HIDDEN = [
             "position:absolute;clip:rect(0,0,0,0)",
             "text-indent:-9999px",
             "transform:scale(0)",
+            "transform:translateX(-9999px)",
+            "position:absolute;left:-500px;width:100px",
+            "line-height:0;overflow:hidden",
+            "font-size:calc(0px)",
+            "color:#fff;background-image:initial;text-shadow:0 0 0 #fff",
             "color:transparent",
             "color:rgba(0,0,0,0)",
             "color:white",
@@ -51,6 +56,9 @@ HIDDEN = [
         ],
     ),
     "<p hidden>WORDS</p>",
+    "<details><summary>More</summary>WORDS</details>",
+    '<select style="display:none"><option>WORDS</select>',
+    f'<div style="opacity:.1">{styled("opacity:.1")}</div>',
     '<font color="FFFFF2">WORDS</font>',
     '<table bgcolor="black"><tr><td><b>WORDS</b></td></tr></table>',
     '<div style="font-size:0"><p style="font-size:2em">WORDS</p></div>',
@@ -67,6 +75,14 @@ HIDDEN = [
 SEEN = [
     *map(styled, ["max-height:0", "mso-hide:all", "line-height:0", "color:#999", "color:nonsense"]),
     styled("max-height:0;overflow:hidden", "span"),
+    styled("height:0;overflow:hidden;padding-bottom:56%"),
+    styled("height:0;overflow:hidden;min-height:40px"),
+    styled("background:linear-gradient(135deg,rgb(10,20,60),rgb(40,0,80));color:#fff"),
+    styled("background:oklch(0.2 0.1 250);color:#fff"),
+    styled("background:linear-gradient(red,blue);background-clip:text;color:transparent"),
+    f'<div style="color:#fff">{styled("color:windowtext")}</div>',
+    '<div style="font-size:0"><button>WORDS</button></div>',
+    with_sheet("p{display:none} @media (width >= 600px){@supports (color:red){.a{display:block}}}"),
     styled("color:#fff;background:url(https://a.example/dark.png)"),
     styled("color:#fff;background:linear-gradient(#000,#111)"),
     f'<div style="font-size:0">{styled("font-size:14px")}</div>',
@@ -126,6 +142,10 @@ LAID_OUT = {
     ),
     '<ol start="3"><li>A<ul><li><p>B</p></ul><li>C</ol>': "3. A\n  • B\n4. C",
     "<table><tr><td>Total<td>5<tr><td>Tax<td>1</table>": "Total  5\nTax  1",
+    '<p style="white-space:pre-wrap">Dear <b>Ann</b> <i>and</i> Bob': "Dear Ann and Bob",
+    '<base href="https://b.example/x/"><a href="y">A</a> <a href="//c.example/">B</a>': (
+        "A <https://b.example/x/y> B <https://c.example/>"
+    ),
     "<pre>a\n  b</pre>": "a\n  b",
     'Hi <img src="https://t.example/o.gif"><img alt="spacer"><img alt="A red barn">': (
         "Hi [A red barn]"

@@ -19,52 +19,24 @@ QUERY_LIMIT = 1000  # characters
 SELECTOR_LIMIT = 500  # characters
 
 PROPERTIES = frozenset(
-    [
-        "background",
-        "background-color",
-        "background-image",
-        "clip",
-        "clip-path",
-        "color",
-        "display",
-        "float",
-        "font",
-        "font-size",
-        "font-style",
-        "font-weight",
-        "height",
-        "left",
-        "margin-left",
-        "margin-top",
-        "max-height",
-        "max-width",
-        "opacity",
-        "overflow",
-        "overflow-x",
-        "overflow-y",
-        "position",
-        "right",
-        "text-decoration",
-        "text-indent",
-        "text-shadow",
-        "top",
-        "transform",
-        "visibility",
-        "white-space",
-        "width",
-        "-webkit-text-fill-color",
-    ]
+    """background background-clip background-color background-image clip clip-path color display
+    float font font-size font-style font-weight height left line-height margin-left margin-top
+    max-height max-width min-height min-width opacity overflow overflow-x overflow-y padding
+    padding-bottom position right text-decoration text-indent text-shadow top transform visibility
+    white-space width -webkit-background-clip -webkit-text-fill-color""".split()
 )
 
 Declarations = tuple[tuple[str, str, bool], ...]  # property, value, and whether it is !important
 
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
-_DECLARATION = re.compile(r"(?:^|;)\s*([-a-z]+)\s*:((?:[^;(]|\([^()]*\))*+)")
+_DECLARATION = re.compile(r"(?:^|;)\s*([-a-z]+)\s*:((?:[^;(]|\([^()]*\)|\()*+)")
 _IMPORTANT = re.compile(r"!\s*important")
 _ESCAPE = re.compile(r"\\([0-9a-f]{1,2})\s?|\\")
 _BRACES = re.compile(r"([^{}]*)([{}])")
 _MEDIA_FEATURE = re.compile(r"\(\s*([-a-z]+)\s*:\s*([^()]*?)\s*\)")
 _UNMATCHED = re.compile(r"::|:hover|:has\b", re.IGNORECASE)
+_AT_RULE = re.compile(r"@([-a-z]*)(.*)", re.DOTALL)
+_WIDTH_RANGE = re.compile(r"\(\s*width\s*([<>])=?")
 _NAME = re.compile(r"[.#]([\w-]+)")
 _LENGTH = re.compile(r"([-+]?(?:\d{1,9}\.?\d*|\.\d+))(%|[a-z]*)")
 _PIXELS = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "rem": 16}
@@ -93,7 +65,7 @@ def declarations_in(style: str) -> Declarations:
 
 def pixels(length: str, font_size: float) -> float | None:
     """None for what is no plain length."""
-    match = _LENGTH.fullmatch(length)
+    match = _LENGTH.fullmatch(length.removeprefix("calc(").removesuffix(")"))
     if not match:
         return None
     unit = _PIXELS.get(match[2]) or font_size * _OF_FONT_SIZE.get(match[2], 0)
@@ -155,7 +127,10 @@ def _blocks(sheet: str) -> Iterator[tuple[str, str]]:
 
 
 def _at_rule_applies(head: str) -> bool:
-    return head.lower().startswith("@media") and _media_applies(head[len("@media") :])
+    name, condition = _AT_RULE.findall(head.lower())[0]
+    if name == "supports":  # nearly all that is asked about is supported by now
+        return not condition.strip().startswith("not")
+    return name == "layer" or (name == "media" and _media_applies(condition))
 
 
 def _media_applies(queries: str) -> bool:
@@ -163,7 +138,8 @@ def _media_applies(queries: str) -> bool:
 
 
 def _query_applies(query: str) -> bool:
-    """One that asks about anything but the window's width is taken not to."""
+    """One that asks about anything that is not known here is taken not to."""
+    query = _WIDTH_RANGE.sub(lambda sign: "(min-width:" if sign[1] == ">" else "(max-width:", query)
     words = set(_MEDIA_FEATURE.sub(" ", query).split())
     if not words <= {"only", "all", "screen", "and"}:
         return False
@@ -171,6 +147,8 @@ def _query_applies(query: str) -> bool:
         width = pixels(value, 16)
         if feature == "-webkit-min-device-pixel-ratio" and width is not None and width <= 1:
             continue  # true of every screen, and a common way to ask for a modern mail client
+        if (feature, value) == ("prefers-color-scheme", "light"):
+            continue
         if width is None or not feature.endswith("width"):
             return False
         if width < WINDOW_WIDTH if feature.startswith("max") else width > WINDOW_WIDTH:

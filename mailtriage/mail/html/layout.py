@@ -35,8 +35,8 @@ class Layout:
         for number, row in enumerate(text.split("\n")):
             if number:
                 self.break_line()
-            if row := row.expandtabs(4).rstrip():
-                self._add(Span(row, look.style, link))
+            if row.strip() or (row and self._spans):
+                self._add(Span(row.expandtabs(4), look.style, link))
                 self._is_heading = False
 
     def add_image(self, description: str, link: str) -> None:

@@ -19,6 +19,7 @@ LARGE_PICTURE = 300  # pixels
 PICTURES_LISTED = 6
 
 _TAG = re.compile(r"<[^<>]*>")
+_CODE = re.compile(r"<(style|script)\b.*?(?:</\1|\Z)[^<>]*>?", re.IGNORECASE | re.DOTALL)
 _FORMATTING = re.compile(
     r"<(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)\s[^<>]*", re.IGNORECASE
 )
@@ -45,7 +46,7 @@ def render(markup: str) -> Page | None:
 
 def render_flat(markup: str) -> str:
     """The text alone, hidden or not."""
-    return " ".join(clean(html.unescape(_TAG.sub(" ", markup))).split())
+    return " ".join(clean(html.unescape(_TAG.sub(" ", _CODE.sub(" ", markup)))).split())
 
 
 def is_all_pictures(page: Page) -> bool:

@@ -1,23 +1,21 @@
 """One walk through a parsed page, which lays out all that a reader would see."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
+from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from mailtriage.mail.clean import one_line
 from mailtriage.mail.document import Line
+from mailtriage.mail.html.cascade import HAS_STYLING_ATTRIBUTES, attribute_declarations
 from mailtriage.mail.html.colours import as_css
 from mailtriage.mail.html.css import Declarations, sheet_declarations
 from mailtriage.mail.html.layout import Layout
-from mailtriage.mail.html.looks import (
-    HAS_STYLING_ATTRIBUTES,
-    Gap,
-    Look,
-    attribute_declarations,
-    look_of,
-)
+from mailtriage.mail.html.looks import Gap, Look, look_of
+from mailtriage.mail.links import host_of
 
 SMALLEST_PICTURE = 12  # pixels; a narrower or lower one is a spacer, a rule or a tracker
 LARGEST_ICON = 50
@@ -25,21 +23,11 @@ DESCRIPTION_WIDTH = 120
 DEEPEST_INDENT = 6  # levels of quotes or of lists
 
 _NEVER_SHOWN = frozenset(
-    [
-        "head",
-        "script",
-        "style",
-        "title",
-        "template",
-        "-comment",
-        "iframe",
-        "noembed",
-        "datalist",
-        "select",
-    ]
+    "head script style title template -comment iframe noembed datalist".split()
 )
 _CLOSED_SPECIALLY = frozenset(("blockquote", "ol", "ul", "li"))
 _OPENED_SPECIALLY = _CLOSED_SPECIALLY | {"a", "area", "br", "img", "input", "body"}
+_FOLDED = ("select", "details")  # these show one child until they are opened
 _PAGE = Look()
 _FOLLOWED = re.compile(r"(?:https?|ftp|mailto|tel|javascript|data):", re.IGNORECASE)
 _SAYS_NOTHING = re.compile(
@@ -76,6 +64,8 @@ class _Walk:
         self.lists: list[int | None] = []  # the last number of each open list; None for bullets
         self.quotes = 0
         self.defaults: dict[str, Declarations] = {}  # by tag; known once <body> is reached
+        base = page.css_first("base[href]") if "<base" in markup or "<BASE" in markup else None
+        self.base = (base.attributes["href"] or "") if base else "https:"
         self.has_doctype = "<!doctype" in markup[:1000].lower()
 
     def run(self) -> Page:
@@ -104,26 +94,30 @@ class _Walk:
                 elif not layout.space and not look.is_gone:
                     layout.space = " "
             elif tag not in _NEVER_SHOWN:
-                attributes, said = node.attributes, self.defaults.get(tag, ())
+                attributes, declared = node.attributes, self.defaults.get(tag, ())
                 if tag in HAS_STYLING_ATTRIBUTES or "hidden" in attributes:
-                    said += attribute_declarations(tag, attributes)
+                    declared += attribute_declarations(tag, attributes)
                 if from_sheets:
-                    said += from_sheets.get(node.mem_id, ())
+                    declared += from_sheets.get(node.mem_id, ())
                 open_elements.append((node, tag, look, link))
-                look = look_of(look, tag, said, attributes.get("style"))
+                look = look_of(look, tag, declared, attributes.get("style"))
                 if look.gap:
                     layout.separate(look.gap)
                 if tag in _OPENED_SPECIALLY and not look.is_gone:
                     link = self._open(tag, attributes, look, link)
-                node = node.first_child
+                node = self._shown_child(node, tag) if tag in _FOLDED else node.first_child
                 continue
-            elif tag == "select" and (
-                chosen := node.css_first("option[selected]") or node.css_first("option")
-            ):
-                self._text(
-                    f" {chosen.text()} ", look, link
-                )  # the others show only when it is opened
             node = node.next
+
+    def _shown_child(self, node: LexborNode, tag: str) -> LexborNode | None:
+        """The others are removed, so that the walk does not go on to them."""
+        if tag == "details" and "open" in node.attributes:
+            return node.first_child
+        wanted = ("option[selected]", "option") if tag == "select" else ("summary",)
+        shown = next(filter(None, map(node.css_first, wanted)), None)
+        while shown and (later := shown.next):
+            later.remove()
+        return shown
 
     def _text(self, text: str, look: Look, link: str) -> None:
         if look.shows_text:
@@ -139,12 +133,12 @@ class _Walk:
         """Gives the link that holds within the element."""
         layout = self.layout
         if tag == "a":
-            return _target(attributes)
+            return self._target(attributes)
         if tag == "br":
             layout.break_line()
         elif tag == "img":
             self._picture(attributes, look, link)
-        elif tag == "area" and (target := _target(attributes)):
+        elif tag == "area" and (target := self._target(attributes)):
             self.pictures.append(Picture("", target, None, is_described=False))
         elif tag == "input" and (attributes.get("type") or "").lower() in ("submit", "button"):
             self._text(f" {attributes.get('value') or ''} ", look, link)
@@ -152,7 +146,7 @@ class _Walk:
             self.defaults["a"] = (("color", as_css(attributes.get("link") or "#0000ee"), False),)
             # With no doctype, a browser does not pass the font's size or colour into a table.
             if not self.has_doctype:
-                ink = "rgb({},{},{})".format(*look.colour)
+                ink = "rgb({},{},{})".format(*look.colour) if look.colour else "inherit"
                 self.defaults["table"] = (("font-size", "medium", False), ("color", ink, False))
         elif tag == "blockquote":
             self.quotes += 1
@@ -200,8 +194,13 @@ class _Walk:
         source = one_line(attributes.get("src") or "")
         self.pictures.append(Picture(source, link, look.width, is_described))
 
-
-def _target(attributes: dict[str, str | None]) -> str:
-    """Empty for a link that leads nowhere outside the message."""
-    target = one_line(attributes.get("href") or "").replace(" ", "")
-    return target if _FOLLOWED.match(target) else ""
+    def _target(self, attributes: dict[str, str | None]) -> str:
+        """Empty for a link that leads nowhere outside the message."""
+        target = one_line(attributes.get("href") or "").replace(" ", "")
+        if _FOLLOWED.match(target):
+            return target
+        with suppress(ValueError):
+            whole = one_line(urljoin(self.base, target.replace("\\", "/")))
+            if target[:1] not in ("", "#") and host_of(whole):
+                return whole
+        return ""
