@@ -57,7 +57,7 @@ def results(headers: Headers) -> list[Result]:
     for value in headers.fields.get(b"authentication-results", ())[:HEADERS_READ]:
         server, reported = _parse(value.lower())
         if above is not None:
-            is_receivers = is_receivers and _continues(above, server, bool(found))
+            is_receivers = is_receivers and _is_same_receiver(above, server, bool(found))
         above = server if reported else b""
         settled = {r.method for r in found if r.outcome == b"pass" or r.outcome in FAILURES}
         earlier = {result.method for result in found}
@@ -71,8 +71,11 @@ def results(headers: Headers) -> list[Result]:
     return found
 
 
-def _continues(above: bytes, server: bytes, has_reported: bool) -> bool:
-    """Whether the receiver wrote this header too. Its name is no proof: a sender can copy that."""
+def _is_same_receiver(above: bytes, server: bytes, has_reported: bool) -> bool:
+    """Whether the receiver that wrote the header above wrote this one too.
+
+    A sender can copy the server's name, so that counts only until the receiver has given a result.
+    """
     if server == above:
         return bool(server) and not has_reported
     # iCloud has a server for each method: dmarc.icloud.com, dkim-verifier.icloud.com, and so on.

@@ -21,14 +21,21 @@ _JOINER_RUN = re.compile(
     "|(?<=\U0001f3f4)[\U000e0061-\U000e007a]{5}\U000e007f"  # the flag of Wales, for one
     f")?[{_JOINERS_AND_TAGS}]*"
 )
-_ASCII_CONTROLS = bytes([*range(9), *range(11, 32), 127])
+_LINE_BREAK = re.compile("[\r\v\f\x85\u2028\u2029]")
+_ASCII_LINE_BREAKS = bytes.maketrans(b"\r\v\f", b"\n\n\n")
+_ASCII_CONTROLS = bytes([*range(9), *range(14, 32), 127])
 
 
 def clean(text: str) -> str:
-    """Remove whatever a terminal would obey or hide. Line feeds, tabs and needed joiners stay."""
+    """Remove whatever a terminal would obey or hide. Tabs and needed joiners stay.
+
+    Every kind of line break becomes a line feed, as dropping one would join two words.
+    """
+    if "\r" in text:
+        text = text.replace("\r\n", "\n")
     if text.isascii():  # most mail, and five times as fast
-        return text.encode().translate(None, _ASCII_CONTROLS).decode()
-    text = _HIDDEN.sub("", text)
+        return text.encode().translate(_ASCII_LINE_BREAKS, _ASCII_CONTROLS).decode()
+    text = _HIDDEN.sub("", _LINE_BREAK.sub("\n", text))
     return _JOINER_RUN.sub(r"\1", text) if _JOINER_OR_TAG.search(text) else text
 
 

@@ -15,11 +15,12 @@ from mailtriage.mail.headers import charset_of
 from mailtriage.mail.parts import Attachment, Notice, Part, Text
 
 OPENED_LIMIT = 5  # in one message, as each may cost a good part of a second
-SAME_WORDS = 0.8  # the share of a text's words that the rest must hold to have said it
+SAME_WORDS = 0.8  # the share of a text's words that the rest must hold for it to be a repeat
 TEXT_COMPARED = 200_000  # characters
 
 PGP_NOTICE = Notice("It is encrypted with PGP: only a mail client with the key can read it.")
 SMIME_NOTICE = Notice("It is encrypted with S/MIME: only a mail client with the key can read it.")
+RPMSG_NOTICE = Notice("It is encrypted by Microsoft: only Outlook, signed in, can read it.")
 
 _WORD = re.compile(r"\w+")
 _TAG = re.compile(r"<[^<>]*>")
@@ -78,33 +79,36 @@ def opened(found: list[Part | Container], read: Reader) -> list[Part]:
     return result
 
 
-def _open(container: Container, said: set[str], read: Reader) -> Sequence[Part | Container]:
-    if said and container.is_attached and container.format in (Format.CALENDAR, Format.RTF):
+def _open(container: Container, shown_words: set[str], read: Reader) -> Sequence[Part | Container]:
+    """`shown_words` are those of the message's other texts, which need not be shown twice."""
+    if shown_words and container.is_attached and container.format in (Format.CALENDAR, Format.RTF):
         return [container.file]
     try:
         match container.format:
             case Format.CALENDAR:
-                return [*_invitation(container, said), container.file]
+                return [*_invitation(container, shown_words), container.file]
             case Format.RTF:
                 return _rtf(container)
             case Format.WINMAIL:
-                return list(_winmail(container, said))
+                return list(_winmail(container, shown_words))
             case Format.SMIME:
                 return _smime(container, read)
     except Exception:  # on damaged input the libraries raise every kind, even this bare one
         return [container.file, Notice(f"Its {container.format.value} cannot be read.")]
 
 
-def _invitation(container: Container, said: set[str]) -> Iterator[Part]:
+def _invitation(container: Container, shown_words: set[str]) -> Iterator[Part]:
     from mailtriage.mail.invitation import events
 
     found = events(to_text(container.data, charset_of(container.content_type.encode())))
     if not any(event.heading or event.description for event in found):
         raise ValueError("no event")
     for event in dict.fromkeys(found):
-        description = "" if _is_said(Text(html=event.description), said) else event.description
+        description = (
+            "" if _is_repeat(Text(html=event.description), shown_words) else event.description
+        )
         yield Text(f"{event.heading}\n\n{description}".strip())
-        said = said | _words([Text(description)])
+        shown_words = shown_words | _words([Text(description)])
 
 
 def _rtf(container: Container) -> list[Part]:
@@ -116,14 +120,14 @@ def _rtf(container: Container) -> list[Part]:
     return [text]
 
 
-def _winmail(container: Container, said: set[str]) -> Iterator[Part]:
+def _winmail(container: Container, shown_words: set[str]) -> Iterator[Part]:
     from mailtriage.mail.winmail import read_winmail
 
     winmail = read_winmail(container.data)
     text = Text(winmail.plain, winmail.html)
-    if not _is_said(text, said):
+    if not _is_repeat(text, shown_words):
         yield from (Notice("Its text was inside winmail.dat."), text)
-    elif not said:
+    elif not shown_words:
         yield Notice("Its winmail.dat holds no text.")
     yield container.file
     yield from (Attachment(name, "") for name in map(one_line, winmail.names) if name)
@@ -140,9 +144,9 @@ def _smime(container: Container, read: Reader) -> list[Part | Container]:
     return [notice, *read(content)]
 
 
-def _is_said(text: Text, said: set[str]) -> bool:
+def _is_repeat(text: Text, shown_words: set[str]) -> bool:
     words = _words([text])
-    return len(words & said) >= SAME_WORDS * len(words)
+    return len(words & shown_words) >= SAME_WORDS * len(words)
 
 
 def _words(texts: list[Text]) -> set[str]:

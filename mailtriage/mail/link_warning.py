@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Set
 
 from mailtriage.mail.document import Link
-from mailtriage.mail.links import claimed_destination, destination, host_of
+from mailtriage.mail.links import after_host, destination, final_host, host_of
 from mailtriage.mail.sites import has_known_ending, is_free_mail, site_of
 
 TEXT_READ = 300  # characters of a link's text
@@ -22,27 +22,31 @@ _TRACKER_HOST = re.compile(
     r"(?:^|[.-])(?:act|cl|clicks?|ct|e|em|email|go|l|links?|lnk|r|t|track|tracking|trk|url)\d*[.-]"
 )
 _TRACKER_PATH = re.compile(r"click|redir|track|/(?:c|cl0|l0|r|t)/", re.IGNORECASE)
+_REDIRECT_PATH = re.compile(r"/(?:click|redirect|track)\b", re.IGNORECASE)
+# Mailchimp, HubSpot and Constant Contact, by site and the start of the path.
+_MAILING_SERVICES = {
+    "list-manage.com": "/track/click",
+    "hubspotlinks.com": "/Ctc/",
+    "rs6.net": "/tn.jsp",
+}
 _RECIPIENT_CODE = re.compile(r"\d{5}|[\w-]{16}")
 
 
 def link_warning(links: Iterable[Link], proven: Set[str], *, may_track: bool) -> str:
     """`proven` holds the sites that the receiving server found to have sent or signed the mail."""
     ends = [Link(text, destination(target)) for text, target in dict.fromkeys(links)]
-    tracked = Counter(site_of(host_of(url)) for url in {url for _, url in ends} if _tracks(url))
+    trackers = {url for _, url in ends if _looks_like_tracker(url, proven)}
+    tracked = Counter(site_of(host_of(url)) for url in trackers)
     for text, url in ends:
-        host = host_of(url)
+        host = final_host(url)
         named = _named_host(text[:TEXT_READ]) if host else ""
         if not named or site_of(named) == site_of(host):
             continue
-        # Both hosts are shown for such a wrapper. One of the sender's own is no mail filter's.
-        if claimed := host_of(claimed_destination(url)):
-            if site_of(host) not in proven:
-                if site_of(claimed) == site_of(named):
-                    continue
-                host = claimed
-        elif site_of(named) in proven and not is_free_mail(site_of(named)) and _could_track(url):
+        names_itself = site_of(named) in proven and not is_free_mail(site_of(named))
+        if names_itself and not _is_plain_page(url):
             continue  # a site may count the clicks on its own name
-        elif may_track and _tracks(url) and tracked[site_of(host)] >= TRACKED_LINKS:
+        is_one_of_many = url in trackers and tracked[site_of(host)] >= TRACKED_LINKS
+        if may_track and (is_one_of_many or _is_mailing_service(url)):
             continue
         return f"A link reads {named}, but goes to {host[-TEXT_READ:]}"
     return ""
@@ -63,19 +67,31 @@ def _named_host(text: str) -> str:
     return ""
 
 
-def _tracks(url: str) -> bool:
-    """Named as a tracker is, on a host set aside for it, and with a code for the recipient."""
-    subdomain, path = _subdomain_and_path(url)
-    is_named = _TRACKER_HOST.search(subdomain) or _TRACKER_PATH.search(path)
-    return bool(subdomain and is_named and _RECIPIENT_CODE.search(path))
+def _is_mailing_service(url: str) -> bool:
+    path = _MAILING_SERVICES.get(site_of(host_of(url)))
+    return path is not None and after_host(url).startswith(path)
 
 
-def _could_track(url: str) -> bool:
+def _looks_like_tracker(url: str, proven: Set[str]) -> bool:
+    """Named as a tracker is, and with a code for the recipient.
+
+    It has a host set aside for it, or a redirect path on the sender's own site.
+    """
     subdomain, path = _subdomain_and_path(url)
-    return bool(subdomain or _TRACKER_PATH.search(path) or _RECIPIENT_CODE.search(path))
+    if not _RECIPIENT_CODE.search(path):
+        return False
+    if subdomain:
+        return bool(_TRACKER_HOST.search(subdomain) or _TRACKER_PATH.search(path))
+    return site_of(host_of(url)) in proven and bool(_REDIRECT_PATH.match(path))
+
+
+def _is_plain_page(url: str) -> bool:
+    """On a site's main host, and with nothing of a tracker in its path."""
+    subdomain, path = _subdomain_and_path(url)
+    return not (subdomain or _TRACKER_PATH.search(path) or _RECIPIENT_CODE.search(path))
 
 
 def _subdomain_and_path(url: str) -> tuple[str, str]:
     host = host_of(url)
     subdomain = host.removesuffix(site_of(host)).removeprefix("www.")
-    return subdomain, "/" + url[:TARGET_READ].partition("//")[2].partition("/")[2]
+    return subdomain, after_host(url[:TARGET_READ])

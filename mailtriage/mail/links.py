@@ -8,13 +8,18 @@ TARGET_WIDTH = 60  # a longer link is a tracker's, and only its host says anythi
 WRAPPERS_OPENED = 5  # each forward through a company's filter can add one
 WRAPPER_LIMIT = 16 * 1024  # characters; servers refuse a longer address
 
-_HOST = re.compile(r"([a-z]+:)[/\\]{2,}(?:[^/\\?#]*@)?(\[[\w:.]*\]|[^/\\?#:\s]*)", re.IGNORECASE)
+# After a web scheme a browser takes any number of slashes, or none.
+_HOST = re.compile(
+    r"(https?:|[a-z]+:(?=[/\\]{2}))[/\\]*+(?:[^/\\?#]*@)?(\[[\w:.]*\]|[^/\\?#:\s]*)", re.IGNORECASE
+)
 _WEB = re.compile(r"https?://", re.IGNORECASE)
 
-# Services that send a visitor on to the address that their link spells out.
+# Services that send a visitor on to the address that their link spells out. Nobody can register
+# under example.com, .net or .org, so made-up mail may use them in place of Microsoft's domains.
 _WRAPPER = re.compile(
     r"""https?://(?:
-        (?:[a-z0-9-]+\.)?safelinks\.protection\.(?:outlook\.com|office365\.us)/(?:ap/[\w-]+/?)?\?
+        (?:[a-z0-9-]+\.)?safelinks\.protection\.
+            (?:outlook\.com|office365\.us|example\.(?:com|net|org))/(?:ap/[\w-]+/?)?\?
       | (?:www\.)?google\.(?:com|ca|ch|de|es|fr|it|nl|pl|co\.(?:in|jp|uk)|com\.(?:au|br))/url\?
       | urldefense(?:\.proofpoint\.com|\.com|\.us)/(?:(?P<proofpoint>v[12])/url\?|(?P<v3>v3)/__)
       | linkprotect\.cudasvc\.com/url\?
@@ -24,9 +29,11 @@ _WRAPPER = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
-# Safe Links under a domain that is not known to be Microsoft's. Anyone can name a host so.
-_UNKNOWN_WRAPPER = re.compile(
-    r"https?://[a-z0-9-]+\.safelinks\.protection\.[a-z0-9-]+\.[a-z]+/\?", re.IGNORECASE
+# Mimecast keeps the address to itself, and names only the domain.
+_MIMECAST = re.compile(
+    r"https://(?:protect-[a-z]+\.mimecast|url\.[a-z]+\.m\.mimecastprotect)\.com"
+    r"/s/[\w-]+/?\?domain=([\w.-]+)",
+    re.IGNORECASE | re.ASCII,
 )
 _TARGET_PARAMETERS = ("url", "u", "q", "a")
 _PROOFPOINT_V2 = str.maketrans("-_", "%/")
@@ -40,6 +47,12 @@ def host_of(url: str) -> str:
     return match[2].lower() if match else ""
 
 
+def after_host(url: str) -> str:
+    """The port, path and query."""
+    match = _HOST.match(url)
+    return url[match.end() :] if match else ""
+
+
 def destination(url: str) -> str:
     """Where a link ends, past the wrappers of known services. No other host is believed."""
     for _ in range(WRAPPERS_OPENED):
@@ -50,20 +63,15 @@ def destination(url: str) -> str:
     return url
 
 
-def claimed_destination(url: str) -> str:
-    """Where an unknown host that looks like a wrapper says that it leads. Empty for other links."""
-    wrapper = _UNKNOWN_WRAPPER.match(url)
-    return destination(_unwrapped(wrapper)) if wrapper else ""
+def final_host(url: str) -> str:
+    """The host that a link ends at, as far as known services say."""
+    url = destination(url)
+    mimecast = _MIMECAST.fullmatch(url)
+    return mimecast[1].lower() if mimecast else host_of(url)
 
 
 def shortened(url: str) -> str:
     url = destination(url)
-    if claimed := claimed_destination(url):
-        return f"{_cut(url)} → {_cut(claimed)}"
-    return _cut(url)
-
-
-def _cut(url: str) -> str:
     if (len(url) > TARGET_WIDTH or "@" in url) and (match := _HOST.match(url)):
         return f"{match[1]}//{match[2]}/…"
     return url if len(url) <= TARGET_WIDTH else f"{url[:TARGET_WIDTH]}…"

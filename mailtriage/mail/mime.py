@@ -8,7 +8,7 @@ from html import escape
 from fast_mail_parser import ParseError, PyLazyMimePart, parse_email_tree
 
 from mailtriage.mail.charsets import to_text
-from mailtriage.mail.containers import PGP_NOTICE, Container, format_of, opened
+from mailtriage.mail.containers import PGP_NOTICE, RPMSG_NOTICE, Container, format_of, opened
 from mailtriage.mail.flowed import unflowed
 from mailtriage.mail.headers import Headers, charset_of, split
 from mailtriage.mail.parts import Attachment, Notice, Part, Text
@@ -151,6 +151,8 @@ def _leaf(
         return
     if kind == "application/pgp-encrypted":
         yield PGP_NOTICE
+    if kind == "application/x-microsoft-rpmsg-message" or file.name.lower() == "message.rpmsg":
+        yield RPMSG_NOTICE
     readable = "/" not in kind or (kind.startswith(("text/", "message/")) and kind != "text/rtf")
     if node.filename or is_attached or not readable:
         yield file

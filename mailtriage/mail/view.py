@@ -30,11 +30,10 @@ class View:
 
     @property
     def source_text(self) -> str:
-        text = clean(
-            to_text(self.source[:SOURCE_BYTES].replace(b"\r\n", b"\n")).replace("\r", "\n")
-        )
-        cut = len(self.source) > SOURCE_BYTES
-        return text + cut * f"\n\n[Source past {SOURCE_BYTES // 1024} KB is not shown.]"
+        text = clean(to_text(self.source[:SOURCE_BYTES]))
+        if len(self.source) > SOURCE_BYTES:
+            text += f"\n\n[Source past {SOURCE_BYTES // 1024} KB is not shown.]"
+        return text
 
 
 def view(message: Message) -> View:

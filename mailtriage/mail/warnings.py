@@ -1,6 +1,7 @@
 """What is misleading about a message. A warning that stands on harmless mail is soon ignored."""
 
 import re
+from collections.abc import Iterator
 from email.utils import getaddresses
 
 from mailtriage.mail import authentication
@@ -9,13 +10,29 @@ from mailtriage.mail.body import Body
 from mailtriage.mail.document import Link
 from mailtriage.mail.headers import Headers
 from mailtriage.mail.link_warning import link_warning
-from mailtriage.mail.links import destination, host_of
+from mailtriage.mail.links import final_host
 from mailtriage.mail.sites import is_free_mail, site_of
 
 VALUE_READ = 2000  # bytes of an address header
 
-_DOMAIN = r"(?:[a-z0-9-]{1,63}\.){1,6}(?:com|org|net|gov|edu|info|example|[a-z]{2})\b"
-_NAMED_DOMAIN = re.compile(rf"(?:@|\bwww\.|^)({_DOMAIN})(?![\w.-]*@)", re.IGNORECASE)
+# After `@` or `www.` a domain may be in any script, as a forger borrows letters that look alike.
+_MARKED_DOMAIN = re.compile(
+    r"(?:@|\bwww\.)((?:[\w-]{1,63}\.){1,6}"
+    r"(?:com|org|net|gov|edu|info|example|[a-z]{2}|[a-z]*+[^\W\x00-\x7f]\w*))\b(?![\w.-]*@)",
+    re.IGNORECASE,
+)
+_LETTERS = "a-z0-9\u00c0-\u052f"  # Latin, Greek and Cyrillic, which put spaces around a domain
+# With no such mark, only endings that are seldom a name or initials: Wei.Li is a person.
+_BARE_DOMAIN = re.compile(
+    rf"(?<![{_LETTERS}@.-])((?:[{_LETTERS}-]{{1,63}}\.){{1,6}}"
+    r"(?:com|org|net|gov|edu|example|(?:(?<=\w{3}\.)|(?<=\.co\.))"
+    r"(?:at|au|be|br|ca|ch|cn|de|dk|es|eu|fr|in|it|jp|mx|nl|nz|pl|ru|se|uk|us)))"
+    r"\b(?![\w.-]*@|[.-]\w)",
+    re.IGNORECASE,
+)
+_PRODUCTS = ("ado.net", "asp.net", "ml.net", "vb.net")  # spelled as domains are
+_LIST_AUTHOR = re.compile(r"^'.*?' via ")  # how a list that sends as itself names the author
+_WRITTEN_LINK = re.compile(r"\b(?:https?://|www\.)[^\s<>\"]*[^\s<>\".,;:!?)\]']", re.IGNORECASE)
 _ADDRESS = re.compile(r"[^\s<>,;:\"()?]{1,254}@[^\s<>,;:\"()?]+")
 _WEB_ADDRESS = re.compile(r"<(https?://[^<>]+)>")
 _LIST_ADDRESS_FIELDS = (b"list-post", b"mailing-list", b"x-mailing-list", b"x-beenthere")
@@ -26,12 +43,16 @@ def warnings_about(headers: Headers, body: Body, name: str, address: str) -> tup
     results = authentication.results(headers)
     failed = _failed(headers, results)
     proven = _proven_sites(results, failed, sender)
+    if b"spf" in failed and b"dmarc" not in failed and _passed_dmarc(results, sender):
+        failed.remove(b"spf")  # forwarding breaks SPF, and the signature has proved the sender
     replies = _reply_warning(headers, address)
     is_excused = not replies and _is_harmless(failed, results, sender, proven, body)
     is_genuine = is_excused or (sender in proven and b"dmarc" not in failed)
     # The address for leaving a mailing is one more of its links.
     leaving = _WEB_ADDRESS.findall(headers.text(b"list-unsubscribe"))[:1]
     links = [*body.links(), *(Link("", target) for target in leaving)]
+    if not failed and _is_from_list(headers, address, proven):
+        name = _LIST_AUTHOR.sub("", name)
     warnings = (
         _name_warning(name, address),
         replies,
@@ -42,13 +63,16 @@ def warnings_about(headers: Headers, body: Body, name: str, address: str) -> tup
 
 
 def _name_warning(name: str, address: str) -> str:
-    for named in _NAMED_DOMAIN.finditer(name):
-        is_initials = named.start(1) == 0 and not named[1].lower().endswith(
-            ("com", "org", "net", "example")
-        )
-        if address and not is_initials and site_of(named[1]) != site_of(address):
-            return f"The name says {named[1]}, but the address is {address}"
+    bare = [named for named in _BARE_DOMAIN.findall(name) if named.lower() not in _PRODUCTS]
+    for named in (*_MARKED_DOMAIN.findall(name), *bare):
+        if address and site_of(named) != site_of(address):
+            return f"The name says {named}, but the address is {address}"
     return ""
+
+
+def _is_from_list(headers: Headers, address: str, proven: set[str]) -> bool:
+    site = site_of(address)
+    return (site == "googlegroups.com" and site in proven) or _is_its_list(headers, address)
 
 
 def _reply_warning(headers: Headers, address: str) -> str:
@@ -124,5 +148,16 @@ def _is_harmless(
         return False
     if sender in proven:
         return True
-    hosts = {host_of(destination(link.target)) for link in body.links()} - {""}
+    hosts = set(map(final_host, _web_addresses(body))) - {""}
     return not body.attachments and set(map(site_of, hosts)) == {sender}
+
+
+def _web_addresses(body: Body) -> Iterator[str]:
+    """Those written out in the text too, as a mail client makes links of them."""
+    for line in body.lines():
+        for target, spans in line.runs():
+            if target:
+                yield target
+                continue
+            for written in _WRITTEN_LINK.findall("".join(span.text for span in spans)):
+                yield f"https://{written}" if written.lower().startswith("www.") else written

@@ -63,6 +63,36 @@ def test_an_invitation_says_what_when_where_and_who():
     assert read(part(b"text/calendar", CALENDAR)) == (f"{HEADING}\n\nBring the blue\nfolder", "")
 
 
+@pytest.mark.parametrize(
+    ("method", "fields", "row"),
+    [
+        ("CANCEL", "", "Cancelled: Plan"),
+        ("REPLY", "ATTENDEE;PARTSTAT=DECLINED:mailto:j@a.example", "Declined: Plan"),
+        ("REQUEST", "ATTENDEE;PARTSTAT=DECLINED:mailto:j@a.example", "Event: Plan"),
+        ("REQUEST", "ORGANIZER;CN=Doe, J:mailto:j@a.example", "Organiser: Doe, J <j@a.example>"),
+        ("REQUEST", "DTSTART:20260105\nDTEND:20260109", "When: 2026-01-05 to 2026-01-08"),
+        ("REQUEST", "DTSTART:20260105\nDTEND:20260106", "When: 2026-01-05"),
+        (
+            "REQUEST",
+            "DTSTART;TZID=America/New_York:20260105T180000\nDTEND;TZID=Europe/London:20260106T060000",
+            "When: 2026-01-05 18:00 America/New_York to 2026-01-06 06:00 Europe/London",
+        ),
+    ],
+)
+def test_an_invitation_says_what_its_calendar_means(method, fields, row):
+    event = f"BEGIN:VEVENT\nSUMMARY:Plan\n{fields}\nEND:VEVENT"
+    calendar = f"BEGIN:VCALENDAR\nMETHOD:{method}\n{event}\nEND:VCALENDAR\n"
+    assert row in read(part(b"text/calendar", calendar.encode()))[0].splitlines()
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [b"application/x-microsoft-rpmsg-message", b"application/octet-stream; name=message.rpmsg"],
+)
+def test_a_message_that_microsoft_protects_says_so(kind):
+    assert "encrypted by Microsoft" in read(part(kind, b"x"))[1]
+
+
 def test_a_description_that_the_text_holds_is_shown_once():
     raw = multipart(b"alternative", b"\nBring the blue folder", part(b"text/calendar", CALENDAR))
     assert read(raw) == (f"Bring the blue folder\n\n{HEADING}", "")

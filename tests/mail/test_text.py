@@ -45,6 +45,12 @@ def test_the_cleaner_keeps_what_can_be_read(text):
     assert clean(text) == text
 
 
+@pytest.mark.parametrize("mark", ["\r", "\r\n", "\f", "\v", "\x85", "\u2028", "\u2029"])
+@pytest.mark.parametrize("word", ["two", "två"])
+def test_every_line_break_becomes_one_line_feed(mark, word):
+    assert clean(f"one{mark}{word}") == f"one\n{word}"
+
+
 @given(hostile)
 def test_no_encoding_smuggles_a_control_to_the_screen(text):
     word = f"=?utf-8?b?{base64.b64encode(text.encode(errors='replace')).decode()}?="

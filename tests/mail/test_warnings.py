@@ -33,6 +33,14 @@ def passed(domain):
     ("sender", "claim"),
     [
         ("Ann <x@evil.example>", ""),
+        ("ASP.NET Weekly <x@evil.example>", ""),
+        ("Wei.Li <x@evil.example>", ""),
+        ("J.De Vries <x@evil.example>", ""),
+        ("irs.gov <x@evil.example>", "irs.gov"),
+        ("PayPal.de <x@evil.example>", "PayPal.de"),
+        ("Support paypal.com <x@evil.example>", "paypal.com"),
+        ('"service@p\u0430ypal.com" <x@evil.example>', "p\u0430ypal.com"),
+        ('"service@paypal.c\u043em" <x@evil.example>', "paypal.c\u043em"),
         ("Bank.example <x@mail.bank.example>", ""),
         ('"help@bank.example" <x@evil.example>', "bank.example"),
         ('"x@evil.example for help@bank.example" <x@evil.example>', "bank.example"),
@@ -68,7 +76,9 @@ def test_replies_may_go_to_the_organisation_or_its_list(sender, reply_to, more, 
 RESULTS = {
     "plain": (["mx; spf=fail; dmarc=fail"], "SPF, DMARC"),
     "one good signature": (["mx; dkim=fail; dkim=pass"], ""),
-    "soft failure": (["mx; spf=softfail; dkim=pass; dmarc=pass"], "SPF"),
+    "soft failure": (["mx; spf=softfail; dkim=pass"], "SPF"),
+    "forwarded": (["mx; spf=softfail; dkim=pass; dmarc=pass"], ""),
+    "pass for another domain": (["mx; spf=fail; dmarc=pass header.from=a.example"], "SPF"),
     "pass for the server's name": (
         ["mx; spf=pass smtp.helo=a.example; spf=fail smtp.mailfrom=shop.example"],
         "SPF",
@@ -149,6 +159,7 @@ def test_the_filter_does_not_load_the_suffix_list():
     "wrapper",
     [
         f"{SAFE_LINKS}{ENCODED}&data=05",
+        f"https://eur01.safelinks.protection.example.org/?url={ENCODED}",
         f"https://www.google.com/url?q={HOURS}&sa=D",
         SAFE_LINKS + quote(f"https://www.google.com/url?q={ENCODED}", safe=""),
         "https://urldefense.proofpoint.com/v2/url?u=https-3A__www.library.example_hours&d=Dw",
@@ -166,6 +177,10 @@ def test_a_known_wrapper_is_judged_by_its_destination(wrapper):
     "url",
     [
         f"https://evil.example/?url={ENCODED}",
+        f"https://x.safelinks.protection.evil.com/?url={ENCODED}",
+        f"https://x.safelinks.protection.example.org.evil.com/?url={ENCODED}",
+        "https:evil.example/",
+        "https:/evil.example/",
         f"https://eur01.safelinks.protection.outlook.com.evil.example/?url={ENCODED}",
         f"https://www.google.com@evil.example/url?q={ENCODED}",
         f"https://www.google.com/url?q={ENCODED}&url=https://evil.example/",
@@ -177,12 +192,50 @@ def test_a_false_wrapper_disguises_nothing(url):
     assert warnings(links=[("library.example", url)])
 
 
-def test_an_unknown_safe_links_host_is_shown_beside_its_claim():
-    host = "eur01.safelinks.protection.other.example"
-    links = [("library.example", f"https://{host}/?url={ENCODED}")]
-    assert shortened(links[0][1]) == f"https://{host}/… → {HOURS}"
-    assert warnings(links=links) == ""
-    assert warnings(passed("other.example"), links=links, sender="x@other.example").endswith(host)
+def test_mimecast_is_judged_by_the_domain_that_it_names():
+    url = "https://protect-eu.mimecast.com/s/AbCd?domain=partner.example"
+    assert warnings(links=[("www.partner.example", url)]) == ""
+    assert warnings(links=[("bank.example", url)]).endswith("goes to partner.example")
+    assert warnings(links=[("partner.example", url.replace("mimecast", "evil"))])
+
+
+def test_a_list_may_name_the_author():
+    sender = "\"'ann@shop.example' via Team\" <team@lists.example>"
+    headers = "List-Id: <team.lists.example>\n"
+    assert warnings(sender=sender, headers=headers) == ""
+    assert "The name says" in warnings(sender=sender)
+    assert "The name says" in warnings("mx; dmarc=fail", sender=sender, headers=headers)
+
+
+@pytest.mark.parametrize(
+    ("written", "warning"),
+    [
+        ("https://evil.example/pay", "Failed DMARC"),
+        ("www.evil.example", "Failed DMARC"),
+        ("https://shop.example.", ""),
+    ],
+)
+def test_a_written_address_leads_somewhere_too(written, warning):
+    result = "mx; spf=pass smtp.mailfrom=evil.example; dmarc=fail (p=NONE)"
+    links = [(f"Our site</a> or {written} <a>", "https://shop.example/")]
+    assert warnings(result, links=links) == warning
+
+
+@pytest.mark.parametrize(
+    ("start", "count", "is_tracker"),
+    [
+        ("shop.example/redirect/", 3, True),
+        ("a.na1.hubspotlinks.com/Ctc/", 1, True),
+        ("shop.us1.list-manage.com/track/click?u=", 2, True),
+        ("shop.example/redirect/", 1, False),
+        ("other.example/redirect/", 3, False),
+        ("shop.example/login?", 3, False),
+    ],
+)
+def test_a_tracker_may_be_a_known_service_or_the_senders_redirect(start, count, is_tracker):
+    links = [("bank.example", f"https://{start}90210{n}") for n in range(count)]
+    assert (warnings(passed("shop.example"), links=links) == "") == is_tracker
+    assert warnings(links=links)
 
 
 def test_unwrapping_brings_no_control_to_the_screen():
