@@ -43,7 +43,7 @@ def warnings_about(headers: Headers, body: Body, name: str, address: str) -> tup
     results = authentication.results(headers)
     failed = _failed(headers, results)
     proven = _proven_sites(results, failed, sender)
-    if b"spf" in failed and b"dmarc" not in failed and _passed_dmarc(results, sender):
+    if b"spf" in failed and b"dmarc" not in failed and _is_signed_by(sender, results):
         failed.remove(b"spf")  # forwarding breaks SPF, and the signature has proved the sender
     replies = _reply_warning(headers, address)
     is_excused = not replies and _is_harmless(failed, results, sender, proven, body)
@@ -133,6 +133,12 @@ def _passed_dmarc(results: list[Result], sender: str) -> bool:
         and site_of(result.domain) in (sender, "")
         for result in results
     )
+
+
+def _is_signed_by(sender: str, results: list[Result]) -> bool:
+    """Whether DMARC passed, and the receiver names a good signature of the sender's site."""
+    signers = {site_of(r.domain) for r in results if (r.method, r.outcome) == (b"dkim", b"pass")}
+    return sender in signers - {""} and _passed_dmarc(results, sender)
 
 
 def _is_harmless(

@@ -77,7 +77,8 @@ RESULTS = {
     "plain": (["mx; spf=fail; dmarc=fail"], "SPF, DMARC"),
     "one good signature": (["mx; dkim=fail; dkim=pass"], ""),
     "soft failure": (["mx; spf=softfail; dkim=pass"], "SPF"),
-    "forwarded": (["mx; spf=softfail; dkim=pass; dmarc=pass"], ""),
+    "forwarded": (["mx; spf=softfail; dkim=pass header.d=shop.example; dmarc=pass"], ""),
+    "no signer named": (["mx; spf=softfail; dkim=pass; dmarc=pass"], "SPF"),
     "pass for another domain": (["mx; spf=fail; dmarc=pass header.from=a.example"], "SPF"),
     "pass for the server's name": (
         ["mx; spf=pass smtp.helo=a.example; spf=fail smtp.mailfrom=shop.example"],
