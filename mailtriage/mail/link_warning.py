@@ -10,7 +10,7 @@ from mailtriage.mail.sites import has_known_ending, is_free_mail, site_of
 
 TEXT_READ = 300  # characters of a link's text
 TARGET_READ = 2000  # characters
-TRACKED_LINKS = 3  # a tracker rewrites a mailing's every link; a lure is usually one address
+TRACKED_LINKS = 3  # a tracker rewrites a mailing's every link; a lure says one thing
 
 _NAMED_HOST = re.compile(
     r"(?<![\w@./-])(https?://)?((?:[\w-]{1,63}\.){1,8}[\w-]{1,63})(?![\w@-]|\.\w)(?:[:/?#]\S*)?",
@@ -36,7 +36,8 @@ def link_warning(links: Iterable[Link], proven: Set[str], *, may_track: bool) ->
     """`proven` holds the sites that the receiving server found to have sent or signed the mail."""
     ends = [Link(text, destination(target)) for text, target in dict.fromkeys(links)]
     trackers = {url for _, url in ends if _looks_like_tracker(url, proven)}
-    tracked = Counter(site_of(host_of(url)) for url in trackers)
+    wordings = {(site_of(host_of(url)), text) for text, url in ends if url in trackers}
+    tracked = Counter(site for site, _ in wordings)
     for text, url in ends:
         host = final_host(url)
         named = _named_host(text[:TEXT_READ]) if host else ""

@@ -234,9 +234,16 @@ def test_a_written_address_leads_somewhere_too(written, warning):
     ],
 )
 def test_a_tracker_may_be_a_known_service_or_the_senders_redirect(start, count, is_tracker):
-    links = [("bank.example", f"https://{start}90210{n}") for n in range(count)]
+    texts = ("bank.example", "News", "Leave")[:count]
+    links = [(text, f"https://{start}90210{n}") for n, text in enumerate(texts)]
     assert (warnings(passed("shop.example"), links=links) == "") == is_tracker
     assert warnings(links=links)
+
+
+def test_a_lure_that_is_repeated_does_not_pass_for_a_tracker():
+    links = [("bank.example", f"https://click.evil.example/90210{n}") for n in range(5)]
+    found = warnings(passed("evil.example"), links=links, sender="x@evil.example")
+    assert found == "A link reads bank.example, but goes to click.evil.example"
 
 
 def test_unwrapping_brings_no_control_to_the_screen():
