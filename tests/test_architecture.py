@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "mailtriage"
-LEVELS = {"errors": 0, "mail": 1, "learn": 2, "store": 3, "index": 4, "core": 5}
+LEVELS = {"errors": 0, "plurals": 0, "mail": 1, "learn": 2, "store": 3, "index": 4, "core": 5}
 LEVELS |= {"sweep": 6, "actions": 7, "evaluate": 7, "ui": 8, "cli": 9}
 ONLY_IN = {"textual": "ui", "rich": "ui", "click": "cli", "fast_mail_parser": "mail", "pickle": ""}
 
@@ -20,7 +20,7 @@ def imports(layer):
                 yield from (alias.name.split(".") for alias in node.names)
 
 
-@pytest.mark.parametrize("layer", [name for name in LEVELS if name != "errors"])
+@pytest.mark.parametrize("layer", [name for name, level in LEVELS.items() if level])
 def test_imports_run_one_way_and_each_library_has_one_home(layer):
     found = list(imports(layer))
     assert found

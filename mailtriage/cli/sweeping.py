@@ -11,6 +11,7 @@ from mailtriage.cli.output import remark, say
 from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
 from mailtriage.mail.sources import NO_SOURCES
+from mailtriage.plurals import counted
 from mailtriage.store.database import rebuilding_cache
 from mailtriage.store.home import Home
 from mailtriage.store.settings import load_config, remember
@@ -32,7 +33,7 @@ def sweep(paths: Paths, roles: Sequence[str], to: str | None, yes: bool, rescue:
     if moves := _approved(plan, yes=yes, rescue=rescue):
         moved = _with_sweeper(setup, lambda sweeper: sweeper.carry_out(moves), to)
         say(
-            f"Moved {moved:,} messages. `mailtriage sweep --undo` reverses it."
+            f"Moved {counted(moved, 'message')}. `mailtriage sweep --undo` reverses it."
             if moved
             else "Nothing was moved."
         )

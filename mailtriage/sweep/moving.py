@@ -14,6 +14,7 @@ from mailtriage.core import events
 from mailtriage.errors import TriageError, explain
 from mailtriage.mail import maildir
 from mailtriage.mail.copies import Location, read_copy
+from mailtriage.plurals import counted
 from mailtriage.store.journal import JournalEntry, Stage
 from mailtriage.sweep import dovecot
 from mailtriage.sweep.accounts import Account
@@ -53,7 +54,7 @@ def carry_out(scene: Scene, moves: Sequence[Move]) -> int:
         if not moved:
             raise
         raise TriageError(
-            f"{explain(error)} {moved:,} messages had moved: `mailtriage sweep --undo` "
+            f"{explain(error)} {counted(moved, 'message')} had moved: `mailtriage sweep --undo` "
             "brings them back."
         ) from None
     finally:

@@ -9,6 +9,7 @@ from pathlib import Path
 from mailtriage.errors import TriageError
 from mailtriage.mail import maildir
 from mailtriage.mail.clean import one_line
+from mailtriage.plurals import counted
 from mailtriage.store.journal import JournalEntry, Stage
 from mailtriage.sweep.file_names import (
     has_sync_mark,
@@ -30,7 +31,7 @@ class Undone:
     is_finished: bool = True  # false if the next undo will stay with this sweep
 
     def lines(self) -> list[str]:
-        lines = [f"Moved {self.back:,} messages back."]
+        lines = [f"Moved {counted(self.back, 'message')} back."]
         if self.moved_since:
             lines.append(f"{self.moved_since:,} stay where you have moved them since.")
         lines += [one_line(f"{n:,} could not be moved back: {why}") for why, n in self.left.items()]

@@ -11,12 +11,12 @@ from textual.screen import Screen
 from mailtriage.core.core import Core
 from mailtriage.index.background import BackgroundIndexer
 from mailtriage.mail.clean import one_line
+from mailtriage.plurals import counted
 from mailtriage.store.settings import recall, remember
 from mailtriage.ui.base import TriageScreen
 from mailtriage.ui.core_app import CoreApp
 from mailtriage.ui.keys import KEYS
 from mailtriage.ui.label_screen import LabelScreen
-from mailtriage.ui.progress import counted
 
 
 class TriageApp(CoreApp):

@@ -16,11 +16,12 @@ from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
 from mailtriage.index.database import Index
 from mailtriage.learn.features import Rows
+from mailtriage.plurals import counted
 from mailtriage.store.entries import Label
 from mailtriage.ui.base import bind
 from mailtriage.ui.gated_app import SearchBox
 from mailtriage.ui.preview_screen import PreviewScreen
-from mailtriage.ui.progress import counted, mark
+from mailtriage.ui.progress import mark
 from mailtriage.ui.stepping_screen import SteppingScreen
 
 _WHEN_EMPTY = {

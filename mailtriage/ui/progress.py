@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from mailtriage.core.snapshot import Snapshot
+from mailtriage.plurals import counted
 from mailtriage.store.entries import Entry, Label
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -14,10 +15,6 @@ MARKS = {Label.SPAM: ("✗ spam", "$text-error"), Label.HAM: ("✓ ham ", "$text
 
 def mark(label: Label | None) -> tuple[str, str]:
     return MARKS[label] if label else ("· skip", "$text-muted")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def activity(now: Snapshot) -> str:

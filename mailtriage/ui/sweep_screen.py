@@ -9,10 +9,10 @@ from textual.content import Content
 from textual.widgets import Footer, Static
 
 from mailtriage.core.setup import Setup
+from mailtriage.plurals import counted
 from mailtriage.sweep.plan import Move, SweepPlan
 from mailtriage.sweep.sweeper import Sweeper
 from mailtriage.ui.base import BACK, MOVEMENT, Caption, TriageScreen
-from mailtriage.ui.progress import counted
 from mailtriage.ui.reader import Reader
 
 

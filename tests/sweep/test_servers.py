@@ -100,7 +100,7 @@ def test_undo_finds_what_offlineimap_has_renamed(taught, server, tmp_path):
     sync()
     assert account.mail("Junk") == [SPAM]
     assert not list(local.glob("Junk/*/*mailtriage*"))
-    assert taught("sweep", "--undo").stdout == b"Moved 1 messages back.\n"
+    assert taught("sweep", "--undo").stdout == b"Moved 1 message back.\n"
     sync()
     assert (account.mail("INBOX"), account.mail("Junk")) == (sorted([SPAM, HAM]), [])
 
