@@ -15,6 +15,7 @@ from mailtriage.plurals import counted
 from mailtriage.store.database import rebuilding_cache
 from mailtriage.store.home import Home
 from mailtriage.store.settings import load_config, remember
+from mailtriage.sweep.moving import stayed_lines
 from mailtriage.sweep.plan import Move, SweepPlan
 from mailtriage.sweep.sweeper import Sweeper, check_sweepable
 
@@ -37,8 +38,8 @@ def sweep(paths: Paths, roles: Sequence[str], to: str | None, yes: bool, rescue:
             if moved
             else "Nothing was moved."
         )
-        if moved < len(moves):
-            remark(f"{len(moves) - moved:,} were relabelled or moved meanwhile, and stay.")
+        for line in stayed_lines(len(moves), moved):
+            remark(line)
     return 1 if plan.refusals and not plan.to_junk and not moves else 0
 
 

@@ -9,6 +9,7 @@ from mailtriage.mail import mime
 from mailtriage.mail.clean import clean, one_line
 from mailtriage.mail.document import Line, Link, Span, as_text, links_in, plain_lines
 from mailtriage.mail.headers import Headers
+from mailtriage.mail.parts import Attachment, Notice
 
 TEXT_LIMIT = 2 * 1024 * 1024  # characters of plain text in a message, and as many of HTML
 SAME_TEXT = 0.6  # the share of a plain alternative that the HTML must hold to be its twin
@@ -72,7 +73,7 @@ class Section:
 @dataclass(frozen=True)
 class Body:
     sections: tuple[Section, ...]
-    attachments: tuple[mime.Attachment, ...]
+    attachments: tuple[Attachment, ...]
     notices: tuple[str, ...]
 
     @cached_property
@@ -118,14 +119,14 @@ class Body:
 
 def read_body(headers: Headers, raw: bytes) -> Body:
     sections: list[Section] = []
-    attachments: list[mime.Attachment] = []
+    attachments: list[Attachment] = []
     notices: list[str] = []
     plain_room = html_room = TEXT_LIMIT
     for part in mime.parts(headers, raw):
-        if isinstance(part, mime.Notice):
+        if isinstance(part, Notice):
             notices.append(part.text)
-        elif isinstance(part, mime.Attachment):
-            attachments.append(mime.Attachment(part.name, one_line(part.kind)))
+        elif isinstance(part, Attachment):
+            attachments.append(Attachment(part.name, one_line(part.kind)))
         else:
             if len(part.plain) > plain_room or len(part.html) > html_room:
                 notices.append(f"Text past {TEXT_LIMIT:,} characters is not shown.")

@@ -13,8 +13,6 @@ from mailtriage.mail.flowed import unflowed
 from mailtriage.mail.headers import Headers, charset_of, split
 from mailtriage.mail.parts import Attachment, Notice, Part, Text
 
-__all__ = ["Attachment", "Notice", "Part", "Text", "parts"]
-
 PART_LIMIT = 1000  # real digests hold hundreds; the library's stack overflows at many thousands
 FORWARD_LIMIT = 20  # messages within messages
 LINE_LIMIT = 1_200_000  # the largest attachment has fewer; the library's memory grows with them

@@ -146,3 +146,9 @@ def _identify(entry: JournalEntry, name: str, names: dict[Path, dict[str, str]])
             with suppress(OSError):
                 return read_copy(str(folder), Location(file)).message.id
     return ""
+
+
+def stayed_lines(planned: int, moved: int) -> list[str]:
+    """What to tell the person if `carry_out` moved fewer than were planned."""
+    stayed = planned - moved
+    return [f"{stayed:,} were relabelled or moved meanwhile, and stay."] if stayed > 0 else []

@@ -7,6 +7,7 @@ from mailtriage.core.questions import Question
 from mailtriage.mail.body import Body
 from mailtriage.mail.document import BOLD, IMAGE, ITALIC, STRUCK, Line, Span
 from mailtriage.mail.links import TARGET_WIDTH, shortened
+from mailtriage.plurals import counted
 from mailtriage.ui.paragraphs import Paragraph, Piece
 
 FILES_NAMED = 12
@@ -41,7 +42,7 @@ def heading(question: Question, group_keys: str) -> Iterator[Paragraph]:
     if question.written_to:
         yield Paragraph([("good", "✓ You have written to this sender")])
     if count := question.lookalikes:
-        alike = "1 look-alike" if count == 1 else f"{count} look-alikes"
+        alike = counted(count, "look-alike")
         yield Paragraph([("note", f"≈ Campaign: {alike}. {group_keys} labels all")])
 
 

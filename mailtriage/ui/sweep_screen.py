@@ -10,6 +10,7 @@ from textual.widgets import Footer, Static
 
 from mailtriage.core.setup import Setup
 from mailtriage.plurals import counted
+from mailtriage.sweep.moving import stayed_lines
 from mailtriage.sweep.plan import Move, SweepPlan
 from mailtriage.sweep.sweeper import Sweeper
 from mailtriage.ui.base import BACK, MOVEMENT, Caption, TriageScreen
@@ -59,12 +60,7 @@ class SweepScreen(TriageScreen[None]):
     def _move(self, moves: list[Move]) -> None:
         def move(sweeper: Sweeper) -> list[str]:
             moved = sweeper.carry_out(moves)
-            lines = [f"Moved {counted(moved, 'message')}."]
-            if moved < len(moves):
-                lines.append(
-                    f"{len(moves) - moved:,} were relabelled or moved meanwhile, and stay."
-                )
-            return lines
+            return [f"Moved {counted(moved, 'message')}.", *stayed_lines(len(moves), moved)]
 
         if moves and self.was_seen():
             self._do(move)
