@@ -10,6 +10,8 @@ from benchmarks.bench import Bench
 
 PARTS = (
     "keys",
+    "filing",
+    "takeout",
     "peers",
     "conditions",
     "delivery",
@@ -28,7 +30,7 @@ PARTS = (
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--only", type=click.Choice(["spamassassin", "trec07p"]), help="Use one corpus.")
 def main(corpora: Path, scratch: Path, parts: tuple[str, ...], only: str | None) -> None:
-    """CORPORA holds spamassassin/ and trec07p/ in TREC layout. SCRATCH needs 20 GB for `scale`."""
+    """CORPORA holds spamassassin/, trec07p/ and formats/. SCRATCH needs 20 GB for `scale`."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in the product
     scratch.mkdir(parents=True, exist_ok=True)
     names = (only,) if only else ("spamassassin", "trec07p")

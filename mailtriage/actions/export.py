@@ -116,7 +116,14 @@ def _record(judged: Judged, found: FiledMessage) -> Record:
         source = "predicted"
     summary = judged.summary
     return Record(
-        summary.id, label, source, judged.score, summary.received, found.folder, found.message
+        summary.id,
+        label,
+        source,
+        judged.score,
+        summary.received,
+        found.folder,
+        found.message,
+        judged.verdict.value,
     )
 
 

@@ -12,12 +12,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from mailtriage.learn.verdict import Verdict
 from mailtriage.mail import mbox
 from mailtriage.mail.arrival import iso_time
 from mailtriage.mail.clean import one_line
 from mailtriage.mail.message import Message
 
-COLUMNS = "id label source score received from subject text message_id folder".split()
+COLUMNS = "id label source score received from subject text message_id folder verdict".split()
 CELL_LIMIT = 32_000  # characters; a spreadsheet spills a longer cell into rows of its own
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
@@ -33,6 +34,7 @@ class Record:
     received: int | None
     folder: str
     message: Message
+    verdict: str  # the label, or else the filter's verdict, which may be unsure
 
     @property
     def group(self) -> str:
@@ -45,7 +47,7 @@ class Record:
         message = self.message
         values = [self.id, self.label, self.source, self.score, iso_time(self.received)]
         values += [message.sender, message.subject, message.body.text, message.message_id or None]
-        return dict(zip(COLUMNS, [*values, self.folder], strict=True))
+        return dict(zip(COLUMNS, [*values, self.folder, self.verdict], strict=True))
 
 
 def write_jsonl(records: Iterable[Record], out: BinaryIO) -> list[str]:
@@ -74,27 +76,26 @@ def _inert(text: str) -> str:
     return ("'" if _FORMULA.match(text) else "") + text[:CELL_LIMIT]
 
 
-_TAGS = {
-    "spam": "+spam -inbox -ham -predicted-spam -predicted-ham",
-    "ham": "+ham -spam -predicted-spam -predicted-ham",
-    "predicted-spam": "+predicted-spam -predicted-ham",
-    "predicted-ham": "+predicted-ham -predicted-spam",
-}
+_PREDICTED = [f"predicted-{verdict}" for verdict in Verdict]
+_TAGS = {"spam": "+spam -inbox -ham", "ham": "+ham -spam"} | {tag: f"+{tag}" for tag in _PREDICTED}
 
 
 def write_notmuch(records: Iterable[Record], out: BinaryIO) -> list[str]:
     """Files that share a Message-ID are one message to notmuch, so they must agree."""
-    groups: dict[str, set[str]] = {}
+    tags: dict[str, set[str]] = {}
     for record in records:
         if record.label:
-            groups.setdefault(_notmuch_id(record.message), set()).add(record.group)
+            tag = f"predicted-{record.verdict}" if record.source == "predicted" else record.label
+            tags.setdefault(_notmuch_id(record.message), set()).add(tag)
     conflicts = []
-    for id, found in groups.items():
-        if len({group.removeprefix("predicted-") for group in found}) > 1:
+    for id, found in tags.items():
+        if {"spam", "ham"} <= {tag.removeprefix("predicted-") for tag in found}:
             conflicts.append(f"Left out, as spam and ham share this Message-ID: {id}")
-        else:
-            quoted = id.replace('"', '""')
-            out.write(f'{_TAGS[min(found, key=len)]} -- id:"{quoted}"\n'.encode())
+            continue
+        tag = min(found, key=["spam", "ham", "predicted-unsure", *_PREDICTED].index)
+        removed = "".join(f" -{other}" for other in _PREDICTED if other != tag)
+        quoted = id.replace('"', '""')
+        out.write(f'{_TAGS[tag]}{removed} -- id:"{quoted}"\n'.encode())
     return conflicts
 
 

@@ -79,7 +79,8 @@ def _setup(home: Home, roles: Mapping[str, Role], given: Collection[GivenMail]) 
     # A damaged mbox is an error only if it was given alone. Among several, it is counted.
     among_several = {f.path for mail in given if mail.has_several_paths for f in mail.folders}
     folders = [replace(f, named=False) if f.path in among_several else f for f in sources.folders]
-    return Setup(home, replace(sources, folders=tuple(folders)), roles)
+    every_path = frozenset(folder.path for folder in folders)
+    return Setup(home, replace(sources, folders=tuple(folders), looked_at=every_path), roles)
 
 
 def _forget(core: Core, ids: Collection[str]) -> Counter[str]:

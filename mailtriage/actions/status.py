@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mailtriage.core.catching_up import score_pool
+from mailtriage.core.catching_up import judge_pool
 from mailtriage.core.core import Core
 from mailtriage.learn.estimate import FEWEST_LABELS
 from mailtriage.store.entries import Label
@@ -18,7 +18,10 @@ class Status:
     duplicates: int
     labelled: dict[str, int]
     labelled_elsewhere: int
-    predicted: dict[str, int]
+    verdicts: dict[str, int]  # on the mail without a label
+    predicted: dict[str, int]  # the same mail by its likelier class, however slightly
+    good_in_junk: int
+    done: bool
     estimated_errors: int | None
     estimated_errors_range: tuple[int, int] | None
     skipped: dict[str, int]
@@ -33,22 +36,27 @@ class Status:
             "Duplicates": f"{self.duplicates:,}",
             "Skipped": ", ".join(f"{n:,} {why}" for why, n in self.skipped.items()) or "none",
             "Labelled": labelled,
-            "Predicted": _by_class(self.predicted)
+            "Verdicts": _by_class(self.verdicts)
             if all(self.labelled.values())
             else "nothing until both spam and ham are labelled",
             "Still wrong": "probably {:,} to {:,}".format(*self.estimated_errors_range)
             if self.estimated_errors_range
             else f"unknown until {FEWEST_LABELS} messages of both kinds are labelled",
+            "Done": "yes" if self.done else "not yet",
         }
+        if self.good_in_junk:
+            rows["Good in Junk"] = f"{self.good_in_junk:,}"
         return [f"{name:<12} {value}" for name, value in rows.items()]
 
 
 def status(core: Core) -> Status:
-    now = score_pool(core)
+    now = judge_pool(core)
     pool, scores, sources = now.pool, now.scores, now.setup.sources
-    predicted = {"spam": 0, "ham": 0}
-    if scores.likely_spam is not None:
-        predicted = {"spam": scores.likely_spam, "ham": scores.unlabelled - scores.likely_spam}
+    predicted, tally = {"spam": 0, "ham": 0}, now.tally
+    verdicts = {"spam": 0, "ham": 0, "unsure": scores.unlabelled}
+    if tally:
+        predicted = {"spam": tally.leaning_spam, "ham": scores.unlabelled - tally.leaning_spam}
+        verdicts = {verdict.value: count for verdict, count in tally.verdicts.items()}
     estimate = scores.estimate
     return Status(
         mailboxes=[str(path) for path in sources.paths],
@@ -57,7 +65,10 @@ def status(core: Core) -> Status:
         duplicates=pool.copies - sum(pool.left_out.values()) - len(pool.rows),
         labelled={label.value: now.decisions.counts[label] for label in Label},
         labelled_elsewhere=now.decisions.total - (len(pool.rows) - scores.unlabelled),
+        verdicts=verdicts,
         predicted=predicted,
+        good_in_junk=len(tally.good_in_junk) if tally else 0,
+        done=now.is_done,
         estimated_errors=estimate.likely if estimate else None,
         estimated_errors_range=(estimate.low, estimate.high) if estimate else None,
         skipped=dict(sorted({**pool.left_out, **sources.passed_over}.items())),
@@ -65,4 +76,4 @@ def status(core: Core) -> Status:
 
 
 def _by_class(counts: dict[str, int]) -> str:
-    return f"{counts['spam']:,} spam, {counts['ham']:,} ham"
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())

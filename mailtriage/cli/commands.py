@@ -223,6 +223,11 @@ def sweep(undo: bool, **options: Any) -> int:
 @click.option(
     "--slip-rate", type=click.FloatRange(0, 0.5), default=0.0, help="Share of wrong keys."
 )
+@click.option(
+    "--misfiled",
+    type=click.FloatRange(0, 1),
+    help="Start in an inbox and Junk, filed by a weak filter that gets this share wrong.",
+)
 @click.option("--seed", type=click.IntRange(0), default=0)
 @_json
 def simulate(**options: Any) -> None:

@@ -15,9 +15,11 @@ def classify_input(*, passthrough: bool, embed: bool) -> int:
         from mailtriage.mail.message import Message
         from mailtriage.store.home import Home
         from mailtriage.store.read_only import for_reading
+        from mailtriage.store.settings import load_config
 
+        caution = load_config(Home.default()).caution
         with for_reading(Home.default(), with_index=False) as home:
-            result = classify(home, Message(raw))
+            result = classify(home, Message(raw), caution)
         header = result.header_value
     finally:
         if passthrough:

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from mailtriage.cli.opening import setup_for
 from mailtriage.core.core import Core
+from mailtriage.core.refitting import fit_elsewhere
 from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
 from mailtriage.index.background import BackgroundIndexer
@@ -91,7 +92,11 @@ def _run(setup: Setup, leftovers: ExitStack, title: str = "") -> None:
             if app.failure:
                 raise app.failure
             back_up(core.storage.store)
+            now = core.snapshot
             core.close()
+            is_behind = not now.saved or now.saved.revision != now.decisions.revision
+            if now.decisions.total and is_behind and not title:  # deliveries need the last keys
+                fit_elsewhere(setup.home)
             if app.return_code:
                 sys.exit(app.return_code)
 

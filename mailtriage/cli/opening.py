@@ -29,18 +29,16 @@ def setup_for(
 ) -> Setup:
     """Creates nothing, so that a wrong path leaves no trace."""
     home = Home.default()
-    overrides = overrides_for(home, roles)
+    setup = Setup(home, NO_SOURCES, overrides_for(home, roles), caution=load_config(home).caution)
     if paths:
-        return Setup(home, discover(paths), overrides)
+        return replace(setup, sources=discover(paths))
     last = [Path(path) for path in recall(home).mailboxes]
     if labels_suffice and home.has_labels:  # the labelled mail may be all that is left
         present = [path for path in last if path.exists()]
-        return Setup(
-            home, discover(present, require_mail=False) if present else NO_SOURCES, overrides
-        )
+        return replace(setup, sources=discover(present, require_mail=False)) if present else setup
     if not last:
         raise TriageError("No mailbox has been opened yet. Give the PATH of one.")
-    return Setup(home, discover(last), overrides)
+    return replace(setup, sources=discover(last))
 
 
 def overrides_for(home: Home, options: Sequence[str]) -> dict[str, Role]:

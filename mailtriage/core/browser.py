@@ -15,7 +15,7 @@ from mailtriage.core.snapshot import Mark, Snapshot
 from mailtriage.index.database import Index, Summary
 from mailtriage.learn.clues import Clue, clues
 from mailtriage.learn.features import Rows, encode, likeness
-from mailtriage.learn.verdict import Verdict, leans_spam
+from mailtriage.learn.verdict import Verdict
 from mailtriage.store.entries import Label
 
 SEARCH_SLICE = 4000  # messages searched before results are shown
@@ -27,7 +27,7 @@ _TERM = re.compile(r'(?:(from|subject):)?(?:"([^"]+)"?|(\S+))')
 class ListName(StrEnum):
     ALL = "All"
     HISTORY = "History"
-    SPAM = "Likely spam"
+    SPAM = "Spam"
     UNSURE = "Unsure"
     SKIPPED = "Skipped"
     RESCUE = "Good in Junk"
@@ -36,6 +36,7 @@ class ListName(StrEnum):
 
 class Reasons(NamedTuple):
     judged: Judged
+    verdict: Verdict  # the filter's, even if the message has a label
     clues: list[Clue]
     similar: list[tuple[float, Label, Summary]]  # the most alike first
 
@@ -61,20 +62,15 @@ class Browser:
             return self.rows_of(sorted(decisions.skipped))
         if name is ListName.SLIPS:
             return self.rows_of(now.slips)
-        if not now.filter:
+        if not now.tally:
             return pool.rows[:0]
         if name is ListName.RESCUE:
-            rows, marks = pool.junk, now.marks[pool.junk]
-            margins = now.margins_of(rows)
-            looks_good = ~leans_spam(margins) & ~np.isnan(margins) & (marks != Mark.SPAM)
-            wanted, order = looks_good | (marks == Mark.HAM), margins
-        else:
-            rows = now.unlabelled()
-            margins = now.margins_of(rows)
-            unsure = now.filter.cutoffs.give(Verdict.UNSURE, margins)
-            wanted, order = leans_spam(margins) if name is ListName.SPAM else unsure, abs(margins)
-        found: Rows = rows[wanted][np.argsort(order[wanted], kind="stable")]
-        return found
+            rows = now.marked(Mark.OPEN, Mark.SKIPPED, Mark.HAM, among=now.tally.good_in_junk)
+            return rows[np.argsort(now.margins_of(rows), kind="stable")]
+        rows = now.unlabelled()
+        verdict = Verdict.SPAM if name is ListName.SPAM else Verdict.UNSURE
+        rows = rows[now.cutoffs.give(verdict, now.margins_of(rows))]
+        return rows[np.argsort(np.abs(now.margins_of(rows)), kind="stable")]
 
     def rows_of(self, ids: Sequence[str]) -> Rows:
         return np.array([*self._storage.rows_of_labelled(ids).values()], np.int64)
@@ -126,7 +122,9 @@ class Browser:
             for row, cosine in nearest.items()
             if row in summaries and (label := now.decisions.label_of(summaries[row].id))
         ]
-        return Reasons(judged, clues(now.filter, digest), similar)
+        return Reasons(
+            judged, now.cutoffs.verdict(judged.margin), clues(now.filter, digest), similar
+        )
 
 
 def search(index: Index, rows: Rows, query: str) -> Iterator[Rows]:

@@ -7,19 +7,23 @@ import numpy as np
 
 from mailtriage.core import events
 from mailtriage.core.core import Core
+from mailtriage.core.evidence import STUDIED, Evidence, gather_evidence
 from mailtriage.core.pool import load_pool
-from mailtriage.core.snapshot import Model, Snapshot
+from mailtriage.core.snapshot import Model, Scores, Snapshot, margins_at
+from mailtriage.core.sorting import Sorting
 from mailtriage.core.training import Trainer
 from mailtriage.core.vectors import Vectors
+from mailtriage.core.verdicts import evidence_that_teaches, fit_and_save, is_current
 from mailtriage.index.background import Reading
+from mailtriage.index.database import Result
 from mailtriage.index.indexer import OnProgress, update
+from mailtriage.learn.estimate import Estimate, Need
 from mailtriage.learn.features import Floats, Rows
-from mailtriage.learn.linear import LinearFilter
 from mailtriage.learn.svm import Svm
 from mailtriage.learn.work import finish
 from mailtriage.mail.sources import Sources
 from mailtriage.store.locks import exclusive
-from mailtriage.store.saved_filter import load_filter, save_filter
+from mailtriage.store.saved_filter import load_filter
 
 
 def read_mail(
@@ -39,7 +43,7 @@ def read_mail(
 def fit_filter(core: Core, while_waiting: Callable[[], None] = lambda: None) -> Snapshot:
     """If another process is fitting, wait for its filter and go on from that."""
     now = core.apply(events.LabelsMayHaveChanged())
-    if now.model.revision == now.decisions.revision:
+    if is_current(now.saved, now, finish(evidence_that_teaches(core.storage, now))):
         return now
     with exclusive(now.setup.home.fit_lock, while_waiting):
         return fit_holding_lock(core, while_waiting)
@@ -47,35 +51,73 @@ def fit_filter(core: Core, while_waiting: Callable[[], None] = lambda: None) -> 
 
 def fit_holding_lock(core: Core, between_steps: Callable[[], None] = lambda: None) -> Snapshot:
     now = core.apply(events.LabelsMayHaveChanged())
-    home, decisions = now.setup.home, now.decisions
-    saved = load_filter(home)
-    if saved and saved.revision == decisions.revision:
-        return core.apply(events.Fitted(Model(*saved)))
-    trainer = Trainer(core.storage, Vectors(core.storage.index, Svm(fits_often=False), keep=0))
-    model = finish(trainer.fit(decisions, saved.filter if saved else None), between_steps)
-    assert isinstance(model.filter, LinearFilter)
-    save_filter(home, model.filter, model.revision)
-    return core.apply(events.Fitted(model))
+    if saved := load_filter(now.setup.home):
+        now = core.apply(events.Taught(saved))
+    evidence = finish(evidence_that_teaches(core.storage, now))
+    if is_current(saved, now, evidence):
+        return now
+    vectors = Vectors(core.storage.index, Svm(fits_often=False), keep=STUDIED if evidence else 0)
+    now, sorting = _learn_labels(core, vectors, between_steps), Sorting(vectors)
+    saved = finish(fit_and_save(now, evidence, sorting, vectors), between_steps)
+    if evidence and saved.filter.is_ready:  # cheap now, and `status` would have to start again
+        _estimate(core, evidence, sorting, vectors)
+    return core.apply(events.Taught(saved))
 
 
-def score_pool(core: Core) -> Snapshot:
-    """With the filter for all the labels."""
+def judge_pool(core: Core) -> Snapshot:
+    """With every verdict counted, and the estimate of how many are wrong."""
     now = fit_filter(core)
-    margins = np.full(now.pool.size, np.nan, np.float32)
+    estimate = None
     if now.filter:
+        margins = np.full(now.pool.size, np.nan, np.float32)
         margins[now.pool.rows] = margins_of(core, now.pool.rows)
-    return core.apply(events.Scored(1.0, now.scores_from(margins)))
+        core.apply(events.Judged(now.filter, margins))
+        vectors = Vectors(core.storage.index, Svm(fits_often=False), keep=0)
+        evidence = finish(gather_evidence(core.storage, now.pool))
+        estimate = _estimate(core, evidence, Sorting(vectors), vectors)
+    return core.apply(
+        events.Scored(1.0, Scores(unlabelled=len(now.unlabelled()), estimate=estimate))
+    )
 
 
 def margins_of(core: Core, rows: Rows) -> Floats:
     """The index keeps them, so that the next command with the same filter need not score again."""
-    index, model = core.storage.index, core.snapshot.model
-    assert model.filter
-    known = index.saved_margins(model.revision)
-    more = max(int(rows.max(initial=0)) + 1 - len(known), 0)
-    known = np.pad(known, (0, more), constant_values=np.nan)
+    index, saved = core.storage.index, core.snapshot.saved
+    assert saved
+    known = index.results(Result.MARGINS, saved.name)
+    known = margins_at(known, np.arange(max(len(known), int(rows.max(initial=0)) + 1)))
     missing = np.sort(rows[np.isnan(known[rows])])
     if len(missing):
-        known[missing] = Vectors(index, Svm(), keep=0).margins(model.filter, missing.tolist())
-        index.save_margins(model.revision, known)
+        known[missing] = Vectors(index, Svm(), keep=0).margins(saved.filter, missing)
+        index.save_results(Result.MARGINS, saved.name, known)
     return known[rows]
+
+
+def _learn_labels(core: Core, vectors: Vectors, between_steps: Callable[[], None]) -> Snapshot:
+    now = core.snapshot
+    if now.model.revision == now.decisions.revision:
+        return now
+    start = Model(now.saved.filter if now.saved else None)
+    fitting = Trainer(core.storage, vectors).fit(now.decisions, start)
+    return core.apply(events.Fitted(finish(fitting, between_steps)))
+
+
+def _estimate(
+    core: Core, evidence: Evidence, sorting: Sorting, vectors: Vectors
+) -> Estimate | None:
+    """For the mailbox of the evidence. The index keeps the last one."""
+    index, now = core.storage.index, core.snapshot
+    name = f"{now.decisions.revision} {evidence.fingerprint} {len(evidence.pool.rows)}"
+    if len(kept := index.results(Result.ESTIMATE, name)):
+        low, likely, high, need = map(int, kept)
+        return Estimate(low, likely, high, Need(need))
+    now = _learn_labels(core, vectors, lambda: None)
+    model = finish(sorting.with_sorter(now.model, now.decisions, evidence))
+    assert model.sorter
+    there = replace(now.with_pool(evidence.pool), model=model)
+    margins = np.full(evidence.pool.size, np.nan, np.float32)
+    rows = there.unlabelled(among=evidence.studied)
+    margins[rows] = vectors.margins(model.sorter, rows)
+    if estimate := there.scores_from(margins).estimate:
+        index.save_results(Result.ESTIMATE, name, np.array(estimate, np.float32))
+    return estimate

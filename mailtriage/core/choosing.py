@@ -6,24 +6,35 @@ from itertools import islice
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mailtriage.core.pool import Pool
-from mailtriage.core.questions import Question, question_about
+from mailtriage.core.questions import Question, Reason, question_about
 from mailtriage.core.snapshot import Mark, Scores, Snapshot
 from mailtriage.core.storage import Storage
 from mailtriage.core.vectors import Vectors
-from mailtriage.learn.features import Floats, Rows, Vector
+from mailtriage.learn.features import Floats, Rows, Vector, likeness
 from mailtriage.learn.learner import Examples
-from mailtriage.learn.sampling import NEIGHBOURHOOD, SKETCH, least_sure, most_settling, sketch
-from mailtriage.mail.view import addresses_in
+from mailtriage.learn.sampling import (
+    SHORTLIST,
+    SKETCH,
+    least_sure,
+    misfiling_doubts,
+    most_settling,
+    neighbourhood_for,
+    sketch,
+)
+from mailtriage.learn.sorter import Sorter
+from mailtriage.learn.verdict import Caution
 from mailtriage.store.entries import Label, Pick
 
 QUESTIONS_KEPT = 16  # prepared ones, each with its whole message
 SKETCHES_KEPT = 4000
 LOOKALIKES_COUNTED = 300
 SENDERS_SEARCHED = 2000
+SETTLED_TOGETHER = 0.5  # a cosine
 HINTED_KEYS = 10  # a hint that has not found its class by then is misleading
-FRESH_KEYS = 10  # a label this recent is still in the person's mind
+FRESH_KEYS = 4  # a label this recent is still in the person's mind
 URGENT_SLIP_MARGIN = -0.6  # how firmly a label must be doubted while other keys still teach a lot
 
 Key = TypeVar("Key", int, str)
@@ -57,20 +68,52 @@ class Chooser:
     def most_worth_a_key(
         self, now: Snapshot, rows: Rows, margins: Floats, labelled: Examples, count: int
     ) -> list[Question]:
-        order = least_sure(margins, NEIGHBOURHOOD)
+        folders = _folders_in_question(now, rows)
+        doubts = misfiling_doubts(margins, folders) if folders.any() else margins
+        order = least_sure(doubts, neighbourhood_for(len(now.pool.rows)))
         # With one class only, the oddest message finds the other in half the keys of a typical one.
-        if len({example.spam for example in labelled.values()}) != 1:
+        if folders.any() or len({example.spam for example in labelled.values()}) != 1:
             known = self._sketches_of([*labelled], lambda ids: [labelled[id].vector for id in ids])
             doubtful = self._sketches_of(rows[order].tolist(), self._vectors.of)
-            best = most_settling(margins[order], doubtful, known)
-            order = np.append(order[best], order[len(best) :])  # in case the best have gone
-        return self.questions(
+            best = most_settling(doubts[order], doubtful, known)
+            order = np.append(order[best], np.delete(order, best))  # in case the best have gone
+        found = self.questions(
             now, rows[order].tolist(), margins[order].tolist(), Pick.UNCERTAIN, count
         )
+        if folders.any():
+            misfiled = rows[folders * margins < 0]
+            for place in np.flatnonzero(np.isin(now.pool.rows_of(q.id for q in found), misfiled)):
+                found[place] = replace(found[place], reason=Reason.MISFILED)
+        if now.decisions.missing_labels:  # there is no filter yet, so no margin is a guess
+            found = [replace(question, margin=None) for question in found]
+        return found
+
+    def shortlist(self, now: Snapshot, rows: Rows, margins: Floats) -> Rows:
+        """The messages that are worth scoring again at once, going by their last margins."""
+        folders = _folders_in_question(now, rows)
+        doubts = misfiling_doubts(margins, folders) if folders.any() else margins
+        return rows[least_sure(doubts, SHORTLIST)]
+
+    def side_step(self, now: Snapshot) -> Question | None:
+        """What stands between the mailbox and done, and is not among the least sure."""
+        rows, reason = now.marked(Mark.OPEN, among=now.model.new_kinds), Reason.NEW_KIND
+        normal = now.tallies.get(Caution.NORMAL)
+        if not len(rows) and now.has_few_wrong and normal and not normal.leaves_inbox_clean:
+            # The newest first, as mail teaches the filter only up to the newest that was asked.
+            rows, reason = now.marked(Mark.OPEN, among=normal.left_behind), Reason.LEFT_BEHIND
+            rows = rows[np.argsort(-now.pool.received[rows], kind="stable")[:QUESTIONS_KEPT]]
+        if now.question and len(rows):  # the answer on the screen settles what is like it
+            shown, *others = self._vectors.of(
+                np.append(now.pool.rows_of([now.question.id]), rows).tolist()
+            )
+            rows = rows[likeness(shown, others) < SETTLED_TOGETHER]
+        margins = self._vectors.margins(now.model.sorter, rows) if now.model.sorter else rows[:0]
+        found = self.questions(now, rows.tolist(), margins.tolist(), Pick.UNCERTAIN, 1)
+        return replace(found[0], reason=reason) if found else None
 
     def hints(self, now: Snapshot, open_rows: Rows) -> list[Question]:
         """For each class that has no label yet, a message whose place or sender suggests it."""
-        if len(now.decisions.steps) >= HINTED_KEYS:
+        if len(now.decisions.steps) >= HINTED_KEYS or isinstance(now.model.sorter, Sorter):
             return []
         self._follow(now.pool)
         hints = []
@@ -78,7 +121,7 @@ class Chooser:
             filed = now.pool.junk if label is Label.SPAM else now.pool.answered
             rows = open_rows[np.isin(open_rows, filed)][:5].tolist()
             if not rows and label is Label.HAM:
-                rows = self._from_people_written_to(open_rows[:SENDERS_SEARCHED])
+                rows = self._storage.sent_by(self._written_to, open_rows[:SENDERS_SEARCHED])
             hints += self.questions(now, rows, [None] * len(rows), Pick.UNCERTAIN, 1)
         return hints
 
@@ -87,28 +130,18 @@ class Chooser:
         passed = {step[0].message for step in now.decisions.latest_steps(FRESH_KEYS)}
         if now.question:
             passed.add(now.question.id)
-        keys_teach = scores.estimate is None or scores.estimate.worth_more_keys
-        ids = [
-            id
-            for id, margin in now.model.doubted
-            if id not in passed and (margin < URGENT_SLIP_MARGIN or not keys_teach)
+        keys_teach = scores.estimate is None or not scores.estimate.is_few
+        doubted = [
+            id for id, margin in now.model.doubted if margin < URGENT_SLIP_MARGIN or not keys_teach
         ]
+        ids = [id for id in dict.fromkeys([*now.model.risky, *doubted]) if id not in passed]
         rows = self._storage.index.rows_of(ids).values()
         return next(iter(self.questions(now, rows, [None] * len(ids), Pick.RECHECK, 1)), None)
-
-    def _from_people_written_to(self, rows: Rows) -> list[int]:
-        summaries = self._storage.index.summaries(rows) if self._written_to else {}
-        return [
-            row
-            for row, summary in summaries.items()
-            if self._written_to.intersection(addresses_in(summary.sender.encode())[-1:])
-        ]
 
     def _follow(self, pool: Pool) -> None:
         if pool is not self._pool:
             if not np.array_equal(pool.sent, self._pool.sent):
-                recipients = b" ".join(self._storage.index.recipients(pool.sent))
-                self._written_to = frozenset(addresses_in(recipients))
+                self._written_to = self._storage.people_written_to(pool)
             self._pool, self._prepared = pool, {}
 
     def _prepare(self, now: Snapshot, row: int) -> Question | None:
@@ -138,3 +171,12 @@ class Chooser:
         missing = [message for message in messages if message not in self._sketches]
         self._sketches.update(zip(missing, map(sketch, vectors_of(missing)), strict=True))
         return np.array([self._sketches[m] for m in messages], np.float32).reshape(-1, SKETCH)
+
+
+def _folders_in_question(now: Snapshot, rows: Rows) -> NDArray[np.int8]:
+    """The first keys go to likely misfilings, and so show how far the filing can be trusted."""
+    sorter = now.model.sorter
+    if len(now.decisions.steps) >= HINTED_KEYS or not isinstance(sorter, Sorter):
+        return np.zeros(len(rows), np.int8)
+    folders: NDArray[np.int8] = sorter.background.filing.of(rows)[0]
+    return folders

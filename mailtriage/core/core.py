@@ -7,18 +7,17 @@ Long work is done elsewhere, from a snapshot, and its result comes back as an ev
 from dataclasses import replace
 from typing import Self, assert_never
 
-import numpy as np
-
 from mailtriage.core import events
 from mailtriage.core.decisions import Decisions
-from mailtriage.core.pool import Pool
 from mailtriage.core.questions import question_about
 from mailtriage.core.setup import Setup
-from mailtriage.core.snapshot import Model, Snapshot, with_marks_of
+from mailtriage.core.snapshot import Model, Snapshot, Verdicts, with_marks_of
 from mailtriage.core.storage import Storage
 from mailtriage.core.undoing import Undoing
+from mailtriage.learn.verdict import Caution
 from mailtriage.store.entries import Entry, Pick
 from mailtriage.store.saved_filter import load_filter
+from mailtriage.store.settings import save_caution
 
 
 class Core:
@@ -26,7 +25,8 @@ class Core:
         self.storage = Storage(setup.home, durable=setup.durable)
         decisions = Decisions().after(self.storage.store.entries_after(0))
         saved = load_filter(setup.home) if decisions.total else None
-        self.snapshot = Snapshot(setup, decisions, Model(*saved) if saved else Model())
+        # The saved filter picks the first questions, until the labels have been learned again.
+        self.snapshot = Snapshot(setup, decisions, Model(saved.filter if saved else None), saved)
         self._undoing = Undoing(self.storage.store, decisions)
 
     def __enter__(self) -> Self:
@@ -58,6 +58,9 @@ class Core:
                 entries = [Entry(filed.id, labels[filed.id], Pick.IMPORTED) for filed in messages]
                 self.storage.store.record(entries, messages)
                 return self._with_new_entries(now)
+            case events.CautionSet(caution):
+                save_caution(now.setup.home, caution)
+                return _counted(replace(now, setup=replace(now.setup, caution=caution)))
             case events.LabelsMayHaveChanged():
                 return self._with_new_entries(now)
             case events.MailRead(reading, sources):
@@ -67,12 +70,16 @@ class Core:
                     now, setup=setup, reading=reading, mail_version=version, settled_at=None
                 )
             case events.PoolLoaded(pool, version):
-                return replace(_with_pool(now, pool), pool_version=version)
+                return replace(now.with_pool(pool), pool_version=version)
             case events.Fitted(model):
                 return replace(now, model=model, share_scored=0.0)
             case events.Scored(share, scores, queue):
                 scores, queue = scores or now.scores, queue or now.queue
                 return replace(now, share_scored=share, scores=scores, queue=queue)
+            case events.Taught(saved):
+                return replace(now, saved=saved)
+            case events.Judged(filter, margins):
+                return _counted(replace(now, verdicts=Verdicts(filter, margins)))
             case events.Settled(inputs):
                 return replace(now, settled_at=inputs, share_scored=1.0)
             case _:
@@ -132,11 +139,7 @@ class Core:
         return replace(now, decisions=decisions, marks=marks)
 
 
-def _with_pool(now: Snapshot, pool: Pool) -> Snapshot:
-    if pool is now.pool:
-        return now
-    marks = with_marks_of(
-        now.decisions.histories, np.zeros(pool.size, np.int8), pool, now.decisions
-    )
-    # A question that was prepared for the next key may be about mail that has gone.
-    return replace(now, pool=pool, marks=marks, queue=replace(now.queue, follow_ups={}))
+def _counted(now: Snapshot) -> Snapshot:
+    is_ready = now.verdicts.filter and now.verdicts.filter.is_ready
+    levels = {Caution.NORMAL, now.setup.caution} if is_ready else ()
+    return replace(now, tallies={caution: now.tally_at(caution) for caution in levels})

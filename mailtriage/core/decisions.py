@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
-from mailtriage.core.who_wins import entry_in_force
+from mailtriage.core.who_wins import entry_in_force, is_own_act
 from mailtriage.learn.estimate import Guess
 from mailtriage.store.entries import (
     NO_REVISION,
@@ -71,6 +71,9 @@ class Decisions:
     def was_rechecked(self, message: str) -> bool:
         return any(entry.pick is Pick.RECHECK for entry in self.histories.get(message, ()))
 
+    def may_be_a_slip(self, message: str) -> bool:
+        return is_own_act(self.entry_of(message)) and not self.was_rechecked(message)
+
     def changed_since(self, earlier: "Decisions") -> list[str]:
         old, new = earlier.histories, self.histories
         changed = [id for id, history in new.items() if old.get(id) is not history]
@@ -81,6 +84,11 @@ class Decisions:
         """The entry in force for each labelled message, the latest last."""
         entries = map(entry_in_force, self.histories.values())
         return {entry.message: entry for entry in entries if entry}
+
+    @cached_property
+    def keyed(self) -> dict[str, Entry]:
+        """The latest answer for each labelled message that the app picked."""
+        return {entry.message: entry for entry in self.answers if entry.label}
 
     @property
     def skipped(self) -> list[str]:

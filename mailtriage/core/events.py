@@ -7,9 +7,13 @@ from mailtriage.core.pool import Pool
 from mailtriage.core.questions import Question, Queue
 from mailtriage.core.snapshot import Model, Scores
 from mailtriage.index.background import Reading
+from mailtriage.learn.features import Floats
+from mailtriage.learn.linear import LinearFilter
+from mailtriage.learn.verdict import Caution
 from mailtriage.mail.sources import Sources
 from mailtriage.store.entries import Label
 from mailtriage.store.label_store import FiledMessage
+from mailtriage.store.saved_filter import SavedFilter
 
 # What the person does
 
@@ -35,6 +39,11 @@ class Redone:
 class Imported:
     messages: Sequence[FiledMessage]
     labels: Mapping[str, Label]
+
+
+@dataclass(frozen=True)
+class CautionSet:
+    caution: Caution
 
 
 # What other programs do
@@ -75,6 +84,17 @@ class Scored:
 
 
 @dataclass(frozen=True)
+class Taught:
+    saved: SavedFilter
+
+
+@dataclass(frozen=True)
+class Judged:
+    filter: LinearFilter
+    margins: Floats  # by row, or NaN
+
+
+@dataclass(frozen=True)
 class Settled:
     inputs: object  # of the snapshot for which nothing is left to do
 
@@ -84,10 +104,13 @@ Event = (
     | Undone
     | Redone
     | Imported
+    | CautionSet
     | LabelsMayHaveChanged
     | MailRead
     | PoolLoaded
     | Fitted
     | Scored
+    | Taught
+    | Judged
     | Settled
 )

@@ -12,7 +12,7 @@ from mailtriage.core.vectors import SLICE
 from mailtriage.core.who_wins import verdict_on
 from mailtriage.index.database import Index, Summary
 from mailtriage.learn.features import Rows
-from mailtriage.learn.verdict import Cutoffs, Verdict, likelier, score
+from mailtriage.learn.verdict import Verdict, likelier, score
 from mailtriage.store.entries import Entry
 
 
@@ -38,7 +38,7 @@ def judge(
 ) -> Iterator[Judged]:
     """A message that has just left the index is left out."""
     summaries = index.summaries(rows)
-    cutoffs = now.filter.cutoffs if now.filter else Cutoffs()
+    cutoffs = now.cutoffs
     for row, margin in zip(rows, margins, strict=True):
         if summary := summaries.get(row):
             entry = now.decisions.entry_of(summary.id)

@@ -10,7 +10,7 @@ from mailtriage.core.refitting import filter_for_delivery, follow_new_label
 from mailtriage.core.who_wins import entry_in_force, is_own_act, verdict_on
 from mailtriage.learn.digest import digest
 from mailtriage.learn.features import encode
-from mailtriage.learn.verdict import Cutoffs, Verdict, score
+from mailtriage.learn.verdict import Caution, Cutoffs, Verdict, score
 from mailtriage.mail.message import Message
 from mailtriage.store.entries import Entry, Label, Pick
 from mailtriage.store.home import Home
@@ -28,7 +28,7 @@ class Classification(NamedTuple):
         return f"{value}; labelled" if self.labelled else value
 
 
-def classify(home: Home, message: Message) -> Classification:
+def classify(home: Home, message: Message, caution: Caution) -> Classification:
     if not home.has_labels and not home.root.is_file():
         return Classification(Verdict.UNSURE, None)
     with closing(LabelStore(home)) as store:
@@ -37,7 +37,8 @@ def classify(home: Home, message: Message) -> Classification:
     if not filter or not filter.is_ready:
         return Classification(verdict_on(entry, Cutoffs(), None), None, bool(entry))
     margin = float(filter.margins(encode([digest(message)]))[0])
-    return Classification(verdict_on(entry, filter.cutoffs, margin), score(margin), bool(entry))
+    verdict = verdict_on(entry, filter.cutoffs.at(caution), margin)
+    return Classification(verdict, score(margin), bool(entry))
 
 
 def label_piped(home: Home, message: Message, label: Label) -> bool:

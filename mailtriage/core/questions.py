@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 
 from mailtriage.core.decisions import Decisions
 from mailtriage.core.pool import Pool
@@ -11,10 +12,20 @@ from mailtriage.store.entries import Label, Pick
 from mailtriage.store.label_store import FiledMessage
 
 CHECK_EVERY = 10  # keys
-FIRST_CHECK = 30  # a younger filter is known to be wrong, and checking it would waste keys
-RECHECK_EVERY = 20
-FIRST_RECHECK = 60  # before this, there is too little other evidence to doubt a label
-RECHECK_GAP = 5  # keys between two second looks, at least
+FIRST_CHECK = 60  # a younger filter is known to be wrong, and checking it would waste keys
+SIDE_STEP_EVERY = 3  # keys, at most, for a question that is not about the least sure
+RECHECK_EVERY = 12
+FIRST_RECHECK = 45  # before this, there is too little other evidence to doubt a label
+RECHECK_GAP = 4  # keys between two second looks, at least
+
+
+class Reason(Enum):
+    """Why a message is worth a key, where it is neither a check nor a second look."""
+
+    DOUBT = auto()
+    MISFILED = auto()  # its folder and the sorter disagree
+    NEW_KIND = auto()
+    LEFT_BEHIND = auto()  # probably spam, but a sweep would leave it
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,7 @@ class Question:
     weight: float | None = None  # of a random check
     lookalikes: int = 0
     written_to: bool = False
+    reason: Reason = Reason.DOUBT
 
     @property
     def id(self) -> str:
@@ -41,6 +53,7 @@ class Queue:
     follow_ups: Mapping[tuple[str, Label], Question] = field(default_factory=dict)
     check: Question | None = None
     recheck: Question | None = None
+    side_step: Question | None = None
 
     def next_question(self, decisions: Decisions) -> Question | None:
         return next(self._best_first(decisions), None)
@@ -59,9 +72,13 @@ class Queue:
         still_in_doubt = (
             doubted and decisions.label_of(doubted.id) and not decisions.was_rechecked(doubted.id)
         )
+        if self.check and check_is_due(decisions) and not decisions.is_decided(self.check.id):
+            yield self.check
         if doubted and still_in_doubt and recheck_is_due(decisions):
             yield doubted
-        candidates = [self.check if check_is_due(decisions) else None]
+        candidates: list[Question | None] = []
+        if len(decisions.answers) % SIDE_STEP_EVERY == SIDE_STEP_EVERY - 1:
+            candidates.append(self.side_step)
         for last, *lookalikes in decisions.latest_steps(1):
             if last.label and not lookalikes:
                 candidates.append(self.follow_ups.get((last.message, last.label)))

@@ -3,7 +3,7 @@
 This is Segal's figure 3 as an anytime algorithm. After a key it learns the label, rescores the
 least sure messages and chooses a queue. With more time it prepares the best next question for
 either answer to the one on the screen. Then it scores the rest of the pool, choosing again as it
-goes.
+goes, and renews the verdicts.
 
 Each step reads a snapshot and may give an event, which the core must have before the next step.
 """
@@ -16,24 +16,29 @@ import numpy as np
 
 from mailtriage.core import events
 from mailtriage.core.choosing import Chooser
-from mailtriage.core.pool import load_pool
+from mailtriage.core.evidence import Evidence, gather_evidence
+from mailtriage.core.pool import Pool, load_pool
 from mailtriage.core.questions import Question, Queue, check_is_due, recheck_is_due
 from mailtriage.core.scoring import Scorer
 from mailtriage.core.snapshot import Model, Scores, Snapshot
+from mailtriage.core.sorting import Sorting
 from mailtriage.core.storage import Storage
 from mailtriage.core.training import Trainer
 from mailtriage.core.vectors import Vectors
+from mailtriage.core.verdicts import renew_verdicts
 from mailtriage.learn.features import Rows
 from mailtriage.learn.learner import Example, Filter
-from mailtriage.learn.linear import LinearFilter
-from mailtriage.learn.sampling import SHORTLIST, draw_check
+from mailtriage.learn.sampling import draw_check, neighbourhood_for
+from mailtriage.learn.sorter import Sorter
+from mailtriage.learn.svm import Svm
 from mailtriage.learn.work import Work
 from mailtriage.store.entries import Label, Pick
-from mailtriage.store.saved_filter import save_filter
 
 QUEUE = 6  # questions kept ready, for keys that come faster than the filter learns
+TRIED_OUT = 250  # messages beyond the neighbourhood, scored for an answer that is yet to come
 FIRST_POOL = 20_000  # copies loaded before the first message is shown
 FIRST_STRETCH = 8  # slices scored before choosing again; it doubles each time
+URGENT_STEPS = 3  # a queue and two follow-ups; after them every other step goes to the verdicts
 LOADING_SHARE = 0.1  # of the time, at most, goes on loading the pool while mail streams in
 
 
@@ -45,15 +50,23 @@ class Refiner:
         seed: int | None = None,
         *,
         count_lookalikes: bool = True,
+        judges: bool = True,
     ) -> None:
+        """Unless it `judges`, the verdicts wait for a call of `renew_verdicts`."""
         self._storage, self._vectors = storage, vectors
         self._random = np.random.default_rng(seed)
         self._trainer = Trainer(storage, vectors)
         self._scorer = Scorer(vectors, self._random, unscored_first=False)
         self._chooser = Chooser(storage, vectors, count_lookalikes=count_lookalikes)
+        self._sorting = Sorting(vectors)
+        self._judges = judges
+        self._evidence: Evidence | None = None  # that the latest model knows
         self._training: Work[Model] | None = None
         self._refining: Iterator[events.Scored] | None = None
         self._refined: Snapshot | None = None  # what `_refining` began from
+        self._steps = 0  # since then
+        self._judging: Iterator[events.Event | None] | None = None
+        self._judged: object = None  # the model and the pool that `_judging` began from
         self._loaded_from: object = None  # the folders, and the index's version
         self._next_load = 0.0
 
@@ -64,19 +77,62 @@ class Refiner:
     def step(self, now: Snapshot) -> events.Event | None:
         if self._pool_is_due(now):
             return self._load_pool(now)
-        if not self._training and not self._trainer.has_learned(now.decisions):
-            self._training = self._trainer.fit(now.decisions, now.model.filter)
-        is_new = not self._refining or not self._refined or self._refined.inputs != now.inputs
-        # During a long fit, the filter before it keeps the queue full.
+        has_learned = self._trainer.has_learned(now.decisions) and not self._evidence_is_due(now)
+        if not self._training and not has_learned:
+            self._training = self._learn(now)
+        is_new = not self._refined or self._refined.inputs != now.inputs
+        # During a long fit, the model before it keeps the queue full.
         is_running_out = now.queue.unanswered(now.decisions) <= QUEUE // 2
         if self._training and not (is_new and is_running_out):
             return self._train(self._training)
-        if is_new or not self._refining:
-            self._refined, self._refining = now, self._refine(now)
-        if scored := next(self._refining, None):
+        if is_new:
+            self._refined, self._refining, self._steps = now, self._refine(now), 0
+        self._steps += 1
+        is_turn_to_judge = self._steps > URGENT_STEPS and self._steps % 2
+        if (is_turn_to_judge or not self._refining) and self._has_judging_to_do(now):
+            return self._judge()
+        if self._refining:
+            scored = next(self._refining, None)
+            self._refining = self._refining if scored else None
             return scored
-        self._refining = None
         return events.Settled(now.inputs)
+
+    def renew_verdicts(self, now: Snapshot) -> Iterator[events.Event | None]:
+        """For a snapshot whose model has learned its decisions."""
+        return renew_verdicts(self._storage, now, self._evidence, self._sorting, self._vectors)
+
+    def _has_judging_to_do(self, now: Snapshot) -> bool:
+        """Verdicts under way are finished first, or a quick hand would never see any."""
+        is_behind = self._judges and self._judged != (now.model, now.pool)
+        if is_behind and not self._judging and now.model.revision == now.decisions.revision:
+            self._judged, self._judging = (now.model, now.pool), self.renew_verdicts(now)
+        return self._judging is not None
+
+    def _judge(self) -> events.Event | None:
+        assert self._judging
+        event = next(self._judging)
+        if isinstance(event, events.Judged):
+            self._judging = None
+        return event
+
+    def _evidence_is_due(self, now: Snapshot) -> bool:
+        """Never before the first question, and while mail streams in only when it has doubled."""
+        known = self._evidence.pool if self._evidence else Pool()
+        has_chosen = self._refined is not None and self._refined.pool is now.pool
+        if now.pool is known or not has_chosen or not isinstance(self._vectors.learner, Svm):
+            return False
+        has_all = now.reading.done and now.pool_version == now.mail_version
+        return has_all or len(now.pool.rows) > 2 * len(known.rows)
+
+    def _learn(self, now: Snapshot) -> Work[Model]:
+        model, evidence_is_due = now.model, self._evidence_is_due(now)
+        if model.revision != now.decisions.revision or not self._trainer.has_learned(now.decisions):
+            model = yield from self._trainer.fit(now.decisions, model)
+        if evidence_is_due:
+            self._evidence = yield from gather_evidence(self._storage, now.pool)
+        if self._evidence:
+            model = yield from self._sorting.with_sorter(model, now.decisions, self._evidence)
+        return model
 
     def _pool_is_due(self, now: Snapshot) -> bool:
         if now.pool_version == now.mail_version:
@@ -109,14 +165,12 @@ class Refiner:
             model: Model = end.value
             self._training = None
             self._scorer.start_pass()
-            if isinstance(model.filter, LinearFilter):
-                save_filter(self._storage.home, model.filter, model.revision)
             return events.Fitted(model)
         return None
 
     def _refine(self, now: Snapshot) -> Iterator[events.Scored]:
         """Begun again whenever the pool, the labels, the filter or the question changes."""
-        scorer, filter = self._scorer, now.model.filter
+        scorer, filter = self._scorer, now.model.sorter
         scorer.set_pool(now.pool)
         (shown,) = now.pool.rows_of([now.question.id]).tolist() if now.question else [0]
         open_rows = scorer.open_rows(now.marks, but=shown)
@@ -124,18 +178,24 @@ class Refiner:
         queue, stretch = now.queue, FIRST_STRETCH
         trials: dict[Label, Filter] = {}
         while True:
-            shortlist = scorer.least_sure(open_rows, SHORTLIST)
+            shortlist = self._chooser.shortlist(now, open_rows, scorer.ranks[open_rows])
             scores, chosen = self._choose(now, shortlist, open_rows, hints)
             queue = replace(chosen, follow_ups=queue.follow_ups)
             yield events.Scored(scorer.share_done, scores, queue)
             if now.question and shown and self._trainer.is_quick and not hints:
                 for label in Label:
                     question = self._follow_up(
-                        now, now.question.id, shown, label, shortlist, trials
+                        now,
+                        now.question.id,
+                        shown,
+                        label,
+                        shortlist[: neighbourhood_for(len(now.pool.rows)) + TRIED_OUT],
+                        trials,
                     )
                     queue = queue.with_follow_up(now.question.id, label, question)
                     yield events.Scored(scorer.share_done, queue=queue)
-            if scorer.share_done == 1 or not filter or now.decisions.missing_labels:
+            knows_both = isinstance(filter, Sorter) or not now.decisions.missing_labels
+            if scorer.share_done == 1 or not filter or not knows_both:
                 return
             for _ in range(stretch):
                 scorer.continue_pass(filter)
@@ -148,18 +208,17 @@ class Refiner:
         self, now: Snapshot, shortlist: Rows, open_rows: Rows, hints: list[Question]
     ) -> tuple[Scores, Queue]:
         scorer, chooser = self._scorer, self._chooser
-        margins = scorer.rescore(now.model.filter, shortlist)
+        margins = scorer.rescore(now.model.sorter, shortlist)
         questions = chooser.most_worth_a_key(now, shortlist, margins, now.model.latest, QUEUE)
         scores = now.scores_from(scorer.margins.copy())
         check = recheck = None
-        if scores.likely_spam is None:  # there is no filter yet, so its margins mean nothing
-            questions = [replace(question, margin=None) for question in questions]
+        if now.decisions.missing_labels:
             questions = hints + questions
         elif check_is_due(now.decisions, keys_ahead=1):
             check = self._random_check(now, open_rows)
         if recheck_is_due(now.decisions, keys_ahead=1):
             recheck = chooser.second_look(now, scores)
-        return scores, Queue(tuple(questions), check=check, recheck=recheck)
+        return scores, Queue(tuple(questions), {}, check, recheck, chooser.side_step(now))
 
     def _random_check(self, now: Snapshot, open_rows: Rows) -> Question | None:
         scorer = self._scorer
@@ -168,7 +227,7 @@ class Refiner:
             return None
         place, weight = draw_check(scorer.margins[rows], self._random)
         drawn = rows[place : place + 1]
-        margins = scorer.rescore(now.model.filter, drawn).tolist()
+        margins = scorer.rescore(now.model.sorter, drawn).tolist()
         found = self._chooser.questions(now, drawn.tolist(), margins, Pick.CHECK, 1)
         return replace(found[0], weight=weight) if found else None
 
@@ -182,9 +241,11 @@ class Refiner:
         trials: dict[Label, Filter],
     ) -> Question | None:
         """Learn an answer in advance, so that the next question reflects the key without a wait."""
-        example = Example(self._vectors.of([row])[0], label is Label.SPAM)
+        example = Example(self._vectors.of([row])[0], label is Label.SPAM, row)
         if label not in trials:
-            trials[label] = self._trainer.try_out(id, example, now.model.filter)
-        margins = trials[label].margins(self._vectors.of(among.tolist()))
+            examples = {**now.model.examples, id: example}
+            from_labels = self._trainer.try_out(examples, now.model)
+            trials[label] = self._sorting.try_out(from_labels, examples, self._evidence)
+        margins = self._vectors.margins(trials[label], among)
         labelled = {**now.model.latest, id: example}
         return next(iter(self._chooser.most_worth_a_key(now, among, margins, labelled, 1)), None)

@@ -1,7 +1,7 @@
 """Keeping the saved filter up to date for commands that must not wait.
 
-With few labels the fit is made on the spot. With many, a process of its own makes it, and commands
-go on with the last filter. Only one process fits at a time.
+With little to learn from, the fit is made on the spot. Otherwise a process of its own makes it,
+and commands go on with the last filter. Only one process fits at a time.
 """
 
 import os
@@ -20,7 +20,9 @@ from mailtriage.store.label_store import LabelStore
 from mailtriage.store.locks import if_free
 from mailtriage.store.saved_filter import load_filter
 
-QUICK_FIT = 500  # labels, which are fitted in about a fifth of a second
+QUICK_FIT = (
+    500  # labels and messages of a sorted mailbox, which are fitted in about a fifth of a second
+)
 PATIENCE = 1.0  # seconds that a delivery waits for another process's fit
 
 
@@ -51,16 +53,21 @@ def _fit_here_or_elsewhere(store: LabelStore, *, backup: bool) -> bool:
     """Gives whether the fit is a quick one."""
     home = store.home
     # A temporary home is gone before another process could help.
-    if home.is_temporary or not store.has_more_labels_than(QUICK_FIT):
+    studied = saved.studied if (saved := load_filter(home)) else 0
+    if home.is_temporary or not store.has_more_labels_than(QUICK_FIT - studied):
         _fit_while_behind(home, store.revision, backup=backup)
         return True
+    fit_elsewhere(home)
+    return False
+
+
+def fit_elsewhere(home: Home) -> None:
     with if_free(home.fit_lock) as nobody_is_fitting:
         pass
     if nobody_is_fitting:
         from mailtriage.store.processes import start_module
 
         start_module(__name__, [home.root], detached=True)
-    return False
 
 
 def _fit_while_behind(home: Home, revision_now: Callable[[], str], *, backup: bool) -> None:
@@ -80,7 +87,7 @@ def _fit(home: Home, *, backup: bool) -> str:
     from mailtriage.store.backups import back_up
 
     with Core(Setup(home)) as core:
-        revision = fit_holding_lock(core).model.revision
+        revision = fit_holding_lock(core).decisions.revision
         if backup:
             back_up(core.storage.store)
         return revision

@@ -24,7 +24,7 @@ class Scorer:
         self._order = no_rows()  # the pool, in the order of a pass
         self._done = 0  # how far this pass has come
         self.margins = np.empty(0, np.float32)  # by row; NaN until scored
-        self._ranks = np.empty(0, np.float32)  # the margin, or a stand-in that keeps the order
+        self.ranks = np.empty(0, np.float32)  # the margin, or a stand-in that keeps the order
 
     @property
     def share_done(self) -> float:
@@ -37,13 +37,13 @@ class Scorer:
         self._pool = pool
         more = max(pool.size - len(self.margins), 0)
         self.margins = np.pad(self.margins, (0, more), constant_values=np.nan)
-        self._ranks = np.pad(self._ranks, (0, more))
+        self.ranks = np.pad(self.ranks, (0, more))
         present = np.zeros(len(self.margins), bool)
         present[pool.rows] = True
         done, waiting = (part[present[part]] for part in np.split(self._order, [self._done]))
         present[self._order] = False
         new = self._random.permutation(pool.rows[present[pool.rows]])
-        self._ranks[new] = np.linspace(1, 2, len(new)) * self._unscored_doubt
+        self.ranks[new] = np.linspace(1, 2, len(new)) * self._unscored_doubt
         self._order, self._done = np.concatenate([done, new, waiting]), len(done)
 
     def start_pass(self) -> None:
@@ -58,8 +58,8 @@ class Scorer:
     def rescore(self, filter: Filter | None, rows: Rows) -> Floats:
         if not filter:
             return np.zeros(len(rows), np.float32)
-        margins = self._vectors.margins(filter, rows.tolist())
-        self.margins[rows] = self._ranks[rows] = margins
+        margins = self._vectors.margins(filter, rows)
+        self.margins[rows] = self.ranks[rows] = margins
         return margins
 
     def open_rows(self, marks: Marks, but: int = 0) -> Rows:
@@ -68,4 +68,4 @@ class Scorer:
 
     def least_sure(self, rows: Rows, count: int) -> Rows:
         """Going by the last margins seen."""
-        return rows[least_sure(self._ranks[rows], count)]
+        return rows[least_sure(self.ranks[rows], count)]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from mailtriage.learn.verdict import Caution
 from mailtriage.mail.roles import Role
 from mailtriage.mail.sources import NO_SOURCES, Sources, discover
 from mailtriage.store.home import Home
@@ -15,6 +16,7 @@ class Setup:
     roles: Mapping[str, Role] = field(default_factory=dict)  # the person's overrides
     durable: bool = True  # whether a label must reach the disk before it counts
     workers: bool = True  # whether reading mail may start processes
+    caution: Caution = Caution.NORMAL
 
     def rediscovered(self) -> "Setup":
         """With the folders that are under its paths now."""

@@ -1,23 +1,29 @@
 """All that the core knows at one moment. A snapshot never changes, so any thread may read it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mailtriage.core.decisions import Decisions, Step
-from mailtriage.core.pool import Pool
+from mailtriage.core.pool import Pool, no_rows
 from mailtriage.core.questions import Question, Queue
 from mailtriage.core.setup import Setup
+from mailtriage.core.tally import Tally, tally
 from mailtriage.index.background import Reading
 from mailtriage.learn.estimate import FEWEST_LABELS, Estimate, estimate_errors
 from mailtriage.learn.features import Floats, Rows
 from mailtriage.learn.learner import Examples, Filter
 from mailtriage.learn.linear import LinearFilter
-from mailtriage.learn.verdict import leans_spam
+from mailtriage.learn.verdict import Caution, Cutoffs
 from mailtriage.store.entries import Label
+from mailtriage.store.saved_filter import SavedFilter
+
+LATEST_KEPT = 600  # examples; older ones hardly change which message is most worth a key
 
 Marks = NDArray[np.int8]  # a Mark for each row
 
@@ -31,20 +37,41 @@ class Mark(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """The filter, and what fitting it showed."""
+    """What picks the questions, and what fitting it showed."""
 
-    filter: Filter | None = None
+    sorter: Filter | None = None
     revision: str = ""  # of the labels that it has learned
+    examples: Examples = field(default_factory=dict)  # the latest last
+    from_labels: Filter | None = None  # which knows nothing of the mailbox
     doubted: tuple[tuple[str, float], ...] = ()  # labels that the others contradict, worst first
-    latest: Examples = field(default_factory=dict)  # of what it has learned
+    studied: Rows | None = None  # the mail that its mistakes are counted in; None for all
+    risky: tuple[str, ...] = ()  # labels that would mislead much mail if they were slips
+    new_kinds: Rows = field(default_factory=no_rows)  # a message of each kind with no label
+
+    @cached_property
+    def latest(self) -> Examples:
+        return dict([*islice(reversed([*self.examples.items()]), LATEST_KEPT)][::-1])
+
+
+def _no_margins() -> Floats:
+    return np.empty(0, np.float32)
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    margins: Floats = field(default_factory=lambda: np.empty(0, np.float32))  # by row, or NaN
+    """The sorter's view of the pool."""
+
+    margins: Floats = field(default_factory=_no_margins)  # by row, or NaN
     unlabelled: int = 0
-    likely_spam: int | None = None  # of the unlabelled; None without a filter
     estimate: Estimate | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """The filter's view of the pool."""
+
+    filter: LinearFilter | None = None
+    margins: Floats = field(default_factory=_no_margins)  # by row, or NaN
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +79,16 @@ class Snapshot:
     setup: Setup
     decisions: Decisions
     model: Model
+    saved: SavedFilter | None  # the latest filter, which the verdicts follow a moment later
+    verdicts: Verdicts = field(default_factory=Verdicts)
+    tallies: Mapping[Caution, Tally] = field(default_factory=dict)  # the person's level, and normal
     reading: Reading = field(default_factory=Reading)
     mail_version: int = 0  # counts the times that the index was said to have changed
     pool: Pool = field(default_factory=Pool)
     pool_version: int = -1  # the mail version that the pool shows
     marks: Marks = field(default_factory=lambda: np.empty(0, np.int8))
     scores: Scores = field(default_factory=Scores)
-    share_scored: float = 0.0  # of the pool, by the latest filter
+    share_scored: float = 0.0  # of the pool, by the latest sorter
     queue: Queue = field(default_factory=Queue)
     question: Question | None = None  # on the screen; it stays until it is answered
     last_step: Step = ()  # what the latest key, undo or redo was about
@@ -83,8 +113,28 @@ class Snapshot:
     @property
     def filter(self) -> LinearFilter | None:
         """The filter that gives verdicts, once there is one."""
-        filter = self.model.filter
-        return filter if isinstance(filter, LinearFilter) and filter.is_ready else None
+        return self.saved.filter if self.saved and self.saved.filter.is_ready else None
+
+    @property
+    def cutoffs(self) -> Cutoffs:
+        return self.filter.cutoffs.at(self.setup.caution) if self.filter else Cutoffs()
+
+    @property
+    def tally(self) -> Tally | None:
+        return self.tallies.get(self.setup.caution)
+
+    @property
+    def has_few_wrong(self) -> bool:
+        return self.scores.estimate is not None and self.scores.estimate.is_few
+
+    @property
+    def is_done(self) -> bool:
+        """Whether few verdicts are wrong, and a sweep at normal caution would leave no spam."""
+        normal = self.tallies.get(Caution.NORMAL)
+        has_all_mail = self.reading.done and not self.reading.trouble
+        if not normal or not has_all_mail:
+            return False
+        return normal.leaves_inbox_clean and (self.has_few_wrong or not self.scores.unlabelled)
 
     @property
     def slips(self) -> list[str]:
@@ -97,24 +147,49 @@ class Snapshot:
     def unlabelled(self, among: Rows | None = None) -> Rows:
         return self.marked(Mark.OPEN, Mark.SKIPPED, among=among)
 
+    def with_pool(self, pool: Pool) -> "Snapshot":
+        if pool is self.pool:
+            return self
+        decisions = self.decisions
+        marks = with_marks_of(decisions.histories, np.zeros(pool.size, np.int8), pool, decisions)
+        # A question that was prepared for the next key may be about mail that has gone.
+        return replace(self, pool=pool, marks=marks, queue=replace(self.queue, follow_ups={}))
+
     def margins_of(self, rows: Rows) -> Floats:
-        """NaN for the messages that came after the latest scores."""
-        margins = self.scores.margins
-        more = max(self.pool.size - len(margins), 0)
-        return np.pad(margins, (0, more), constant_values=np.nan)[rows]
+        """The filter's. NaN for the messages that came after the latest verdicts."""
+        return margins_at(self.verdicts.margins, rows)
+
+    def tally_at(self, caution: Caution) -> Tally:
+        assert self.verdicts.filter
+        labelled = self.marked(Mark.SPAM), self.marked(Mark.HAM)
+        cutoffs = self.verdicts.filter.cutoffs.at(caution)
+        return tally(self.pool, self.margins_of(self.pool.rows), labelled, cutoffs)
+
+    def mistakes_among(self, rows: Rows) -> Estimate | None:
+        """Of messages without a label. None while there is no estimate for the whole pool."""
+        known = margins_at(self.scores.margins, rows)
+        known = known[~np.isnan(known)]
+        if not self.scores.estimate or (len(rows) and not len(known)):
+            return None
+        return estimate_errors(known, len(rows), self.decisions.guesses())
 
     def scores_from(self, margins: Floats) -> Scores:
         """Until all are scored, those that are stand for the rest."""
-        rows = self.unlabelled()
-        known = margins[rows]
+        unlabelled = len(self.unlabelled())
+        known = margins_at(margins, self.unlabelled(among=self.model.studied))
         known = known[~np.isnan(known)]
-        if self.decisions.missing_labels or not self.model.filter or (len(rows) and not len(known)):
-            return Scores(margins, len(rows))
-        spam = round(int(leans_spam(known).sum()) * len(rows) / max(len(known), 1))
-        estimate = None
-        if self.decisions.total >= FEWEST_LABELS:
-            estimate = estimate_errors(known, len(rows), self.decisions.guesses())
-        return Scores(margins, len(rows), spam, estimate)
+        decisions, estimate = self.decisions, None
+        has_learned = self.model.revision and not decisions.missing_labels
+        if has_learned and decisions.total >= FEWEST_LABELS and (len(known) or not unlabelled):
+            has_met_all = not len(self.model.new_kinds)
+            estimate = estimate_errors(known, unlabelled, decisions.guesses(), has_met_all)
+        return Scores(margins, unlabelled, estimate)
+
+
+def margins_at(margins: Floats, rows: Rows) -> Floats:
+    """NaN for the rows past their end."""
+    more = max(int(rows.max(initial=0)) + 1 - len(margins), 0)
+    return np.pad(margins, (0, more), constant_values=np.nan)[rows]
 
 
 def with_marks_of(ids: Iterable[str], marks: Marks, pool: Pool, decisions: Decisions) -> Marks:

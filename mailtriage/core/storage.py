@@ -12,6 +12,7 @@ from mailtriage.learn import lookalikes
 from mailtriage.learn.features import Rows, encode
 from mailtriage.mail.copies import READ_LIMIT, read_copy
 from mailtriage.mail.filing import reason_to_leave_out
+from mailtriage.mail.view import addresses_in
 from mailtriage.store.home import Home
 from mailtriage.store.label_store import FiledMessage, LabelStore
 
@@ -73,6 +74,17 @@ class Storage:
             if found := self.read_from_folder(id, pool):
                 self.store.large.keep(id, found.message.raw)
                 self.store.large.wait()
+
+    def people_written_to(self, pool: Pool) -> frozenset[str]:
+        return frozenset(addresses_in(b" ".join(self.index.recipients(pool.sent))))
+
+    def sent_by(self, people: frozenset[str], rows: Rows) -> list[int]:
+        summaries = self.index.summaries(rows) if people else {}
+        return [
+            row
+            for row, summary in summaries.items()
+            if people.intersection(addresses_in(summary.sender.encode())[-1:])
+        ]
 
     def lookalikes(self, row: int, pool: Pool, limit: int) -> Rows:
         """The message's look-alikes in the pool, among at most `limit` candidates."""

@@ -1,20 +1,17 @@
-"""Training: from the decisions to a filter."""
+"""Training: from the decisions to a filter that knows the labels alone."""
 
 from collections.abc import Sequence
-from itertools import islice
 
 from mailtriage.core.decisions import Decisions
 from mailtriage.core.snapshot import Model
 from mailtriage.core.storage import BATCH, Storage
 from mailtriage.core.vectors import Vectors
-from mailtriage.core.who_wins import is_own_act
-from mailtriage.learn.learner import Example, Filter
+from mailtriage.learn.learner import Example, Examples, Filter
 from mailtriage.learn.svm import TABLE_LIMIT, SvmFilter
 from mailtriage.learn.work import Work, finish
 from mailtriage.store.entries import Label
 
 SLIP_MARGIN = -0.25  # how firmly the other labels must disagree for a label to be doubted
-LATEST_KEPT = 600  # examples; older ones hardly change which message is most worth a key
 
 
 class Trainer:
@@ -28,25 +25,25 @@ class Trainer:
     def has_learned(self, decisions: Decisions) -> bool:
         return decisions.revision == self._learned.revision
 
-    def fit(self, decisions: Decisions, start: Filter | None) -> Work[Model]:
-        """Starting from a filter for nearly the same labels saves time, and changes no result."""
+    def fit(self, decisions: Decisions, start: Model) -> Work[Model]:
+        """Starting from a model of nearly the same labels saves time, and changes no result."""
         changed = sorted(decisions.changed_since(self._learned))
         for id in changed:
             self._examples.pop(id, None)
         self._examples |= yield from load_examples(changed, decisions, self._storage, self._vectors)
-        filter = yield from self._vectors.learner.fit(self._examples, start)
+        examples = dict(self._examples)
+        filter = yield from self._vectors.learner.fit(examples, start.from_labels or start.sorter)
         self._learned = decisions
-        latest = [*islice(reversed(self._examples.items()), LATEST_KEPT)][::-1]
-        return Model(filter, decisions.revision, _doubted(filter, decisions), dict(latest))
+        return Model(filter, decisions.revision, examples, filter, _doubted(filter, decisions))
 
     @property
     def is_quick(self) -> bool:
         """Whether a fit takes so little time that both answers can be tried in advance."""
         return len(self._examples) < TABLE_LIMIT
 
-    def try_out(self, id: str, example: Example, start: Filter | None) -> Filter:
-        """The filter that there would be with one more label."""
-        return finish(self._vectors.learner.fit(self._examples | {id: example}, start))
+    def try_out(self, examples: Examples, start: Model) -> Filter:
+        """The filter that there would be with these labels."""
+        return finish(self._vectors.learner.fit(examples, start.from_labels or start.sorter))
 
 
 def load_examples(
@@ -56,8 +53,8 @@ def load_examples(
     examples = {}
     for start in range(0, len(ids), BATCH):
         rows = storage.rows_of_labelled([*filter(decisions.label_of, ids[start : start + BATCH])])
-        for id, vector in zip(rows, vectors.of([*rows.values()]), strict=True):
-            examples[id] = Example(vector, decisions.label_of(id) is Label.SPAM)
+        for (id, row), vector in zip(rows.items(), vectors.of([*rows.values()]), strict=True):
+            examples[id] = Example(vector, decisions.label_of(id) is Label.SPAM, row)
         yield
     return examples
 
@@ -69,6 +66,6 @@ def _doubted(filter: Filter, decisions: Decisions) -> tuple[tuple[str, float], .
         (id, margin)
         for id, margin in filter.left_out_margins.items()
         if margin < SLIP_MARGIN
-        if is_own_act(decisions.entry_of(id)) and not decisions.was_rechecked(id)
+        if decisions.may_be_a_slip(id)
     ]
     return tuple(sorted(doubted, key=lambda pair: pair[1]))

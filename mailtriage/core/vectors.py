@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from mailtriage.index.database import Index
-from mailtriage.learn.features import Floats, Vector
+from mailtriage.learn.features import Floats, Rows, Vector
 from mailtriage.learn.learner import Filter, Learner
+from mailtriage.learn.sorter import Sorter
+from mailtriage.learn.work import Work, finish
 
 SLICE = 500  # messages: about 10 ms of work
-CACHED_VECTORS = 100_000  # at 4 KB each; a larger pool is read from the index for each pass
+CACHED_VECTORS = 80_000  # at 4 KB each; a larger pool is read from the index for each pass
 
 
 class Vectors:
@@ -25,7 +27,24 @@ class Vectors:
             self._cache |= fresh
         return [fresh.get(row) or self._cache[row] for row in rows]
 
-    def margins(self, filter: Filter, rows: Sequence[int]) -> Floats:
+    def in_steps(self, rows: Rows) -> Work[list[Vector]]:
+        found: list[Vector] = []
+        for start in range(0, len(rows), SLICE):
+            found += self.of(rows[start : start + SLICE].tolist())
+            yield
+        return found
+
+    def margins(self, filter: Filter, rows: Rows) -> Floats:
+        return finish(self.margins_in_steps(filter, rows))
+
+    def margins_in_steps(
+        self, filter: Filter, rows: Rows, found: Sequence[Vector] = ()
+    ) -> Work[Floats]:
+        """`found` are the rows' vectors, if the caller has them."""
         self.scored += len(rows)
-        slices = (self.of(rows[at : at + SLICE]) for at in range(0, len(rows), SLICE))
-        return np.concatenate([np.empty(0, np.float32), *map(filter.margins, slices)])
+        margins = np.empty(len(rows), np.float32)
+        for start in range(0, len(rows), SLICE):
+            some = slice(start, start + SLICE)
+            margins[some] = filter.margins(found[some] or self.of(rows[some].tolist()))
+            yield
+        return margins + filter.offsets(rows) if isinstance(filter, Sorter) else margins

@@ -24,13 +24,13 @@ class BatchSampler:
     def next_batch(self) -> None:
         now, scorer = self._core.snapshot, self._scorer
         if not self._trainer.has_learned(now.decisions):
-            model = finish(self._trainer.fit(now.decisions, now.model.filter))
+            model = finish(self._trainer.fit(now.decisions, now.model))
             now = self._core.apply(events.Fitted(model))
         scorer.set_pool(now.pool)
         rows = scorer.open_rows(now.marks)
         rows = scorer.least_sure(rows, self._sampler.rescored(len(rows)))
         if self._sampler.method is not Method.RANDOM and not now.decisions.missing_labels:
-            rows = rows[np.argsort(np.abs(scorer.rescore(now.model.filter, rows)), kind="stable")]
+            rows = rows[np.argsort(np.abs(scorer.rescore(now.model.sorter, rows)), kind="stable")]
         batch = self._chooser.questions(
             now, rows.tolist(), [None] * len(rows), Pick.UNCERTAIN, self._sampler.batch
         )

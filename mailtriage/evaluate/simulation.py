@@ -1,7 +1,7 @@
 """Segal's experiment: a simulated teacher answers the app's loop, and all verdicts are marked."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
@@ -9,16 +9,19 @@ import numpy as np
 
 from mailtriage.core import events
 from mailtriage.core.core import Core
+from mailtriage.core.pool import Pool, no_rows
 from mailtriage.core.refining import Refiner
 from mailtriage.core.vectors import Vectors
 from mailtriage.evaluate.batches import BatchSampler
 from mailtriage.evaluate.corpus import Corpus
 from mailtriage.evaluate.learners import learner_named
+from mailtriage.evaluate.weak_filing import weakly_filed
+from mailtriage.index.background import Reading
 from mailtriage.index.database import Index
 from mailtriage.learn.estimate import Estimate
 from mailtriage.learn.features import Rows
 from mailtriage.learn.sampling import Method, Sampler
-from mailtriage.learn.verdict import leans_spam
+from mailtriage.learn.verdict import Verdict, leans_spam
 from mailtriage.store.entries import Label, Pick
 
 READING_STEPS = 25  # of refinement while a message is read: a third of a second's work
@@ -31,11 +34,13 @@ class Trial:
     sampler: Sampler = field(default_factory=Sampler)
     keys: int = 300
     every: int = 10  # keys between markings
+    first_marked: int = 0
     runs: int = SUBSETS
     whole: bool = False  # each run has the whole corpus, not four fifths of it
     size: int | None = None  # of each run's pool, at most
     spam_share: float | None = None
     slip_rate: float = 0.0
+    misfiled: float | None = None  # the share that starts in the wrong one of an inbox and Junk
     seed: int = 0
 
 
@@ -46,6 +51,9 @@ class Point:
     cpu_seconds: float  # in the loop so far, without the marking
     scored: int  # messages, likewise
     estimate: Estimate | None
+    done: bool = False
+    spam_swept: int = 0  # with a spam label or verdict, so that a sweep would have it in Junk
+    ham_swept: int = 0
 
 
 @dataclass(frozen=True)
@@ -57,6 +65,7 @@ class Run:
     slips: int
     slips_offered_again: int
     rechecks: int
+    misfiled: int
 
 
 @dataclass(frozen=True)
@@ -89,8 +98,13 @@ def simulate(corpus: Corpus, trial: Trial, on_progress: Callable[[int, int], Non
         vectors = Vectors(index, learner_named(trial.filter), keep=len(corpus.pool.rows))
         vectors.of(corpus.pool.rows.tolist())  # once, so that no run's CPU time includes it
         runs = []
-        for number, rows in enumerate(_pools(corpus, trial)):
-            teacher = Teacher(corpus, rows, vectors, trial, trial.seed + number)
+        for number, rows in enumerate(pools(corpus, trial)):
+            seed, junk = trial.seed + number, no_rows()
+            if trial.misfiled is not None:
+                junk = weakly_filed(corpus, index, rows, trial.misfiled, seed)
+            teacher = Teacher(
+                corpus, replace(corpus.pool, rows=rows, junk=junk), vectors, trial, seed
+            )
             with closing(teacher.core):
                 points = []
                 for point in teacher.teach():
@@ -100,7 +114,7 @@ def simulate(corpus: Corpus, trial: Trial, on_progress: Callable[[int, int], Non
     return Simulation(trial, tuple(runs))
 
 
-def _pools(corpus: Corpus, trial: Trial) -> Iterator[Rows]:
+def pools(corpus: Corpus, trial: Trial) -> Iterator[Rows]:
     """Five subsets, each without a different fifth of the shuffled corpus."""
     random = np.random.default_rng(trial.seed)
     # Rows are numbered as workers finish, so order by content to make a seed repeatable.
@@ -125,15 +139,18 @@ class Teacher:
     """One run, on an empty label store."""
 
     def __init__(
-        self, corpus: Corpus, rows: Rows, vectors: Vectors, trial: Trial, seed: int
+        self, corpus: Corpus, pool: Pool, vectors: Vectors, trial: Trial, seed: int
     ) -> None:
         home = corpus.setup.home
-        for old in (home.filter, *home.root.glob(home.labels.name + "*")):
+        for old in (home.filter, home.memory, *home.root.glob(home.labels.name + "*")):
             old.unlink(missing_ok=True)
-        self.corpus, self.rows, self.vectors, self.trial = corpus, rows, vectors, trial
+        self.corpus, self.rows, self.vectors, self.trial = corpus, pool.rows, vectors, trial
         self.core = Core(corpus.setup)
-        self.core.apply(events.PoolLoaded(replace(corpus.pool, rows=rows), mail_version=0))
-        self._refiner = Refiner(self.core.storage, vectors, seed, count_lookalikes=False)
+        version = self.core.apply(events.MailRead(Reading(done=True))).mail_version
+        self.core.apply(events.PoolLoaded(pool, version))
+        self._refiner = Refiner(
+            self.core.storage, vectors, seed, count_lookalikes=False, judges=False
+        )
         self._batches = BatchSampler(self.core, vectors, trial.sampler, seed)
         self._random = np.random.default_rng([seed, 1])
         self._given: dict[int, bool] = {}
@@ -141,8 +158,10 @@ class Teacher:
         self._offered_again: set[int] = set()
         self._both_at: int | None = None
 
-    def teach(self) -> Iterator[Point]:
+    def teach(self, marked: Container[int] = ()) -> Iterator[Point]:
+        """After the `marked` numbers of keys, or else as the trial says."""
         trial = self.trial
+        marked = marked or range(trial.first_marked, trial.keys + 1, trial.every)
         cpu, started = 0.0, time.process_time()
         scored, scored_before = 0, self.vectors.scored
         self._read()
@@ -152,10 +171,10 @@ class Teacher:
             if self._both_at is None and len(set(self._given.values())) == 2:
                 self._both_at = key
             self._read()
-            if key % trial.every == 0 or len(self._given) == len(self.rows):
+            if key in marked or len(self._given) == len(self.rows):
                 cpu += time.process_time() - started
                 scored += self.vectors.scored - scored_before
-                yield Point(key, self._mark(), cpu, scored, self.core.snapshot.scores.estimate)
+                yield self._mark(key, cpu, scored)
                 started, scored_before = time.process_time(), self.vectors.scored
 
     def summary(self, points: list[Point]) -> Run:
@@ -167,6 +186,7 @@ class Teacher:
             len(self._slipped),
             len(self._offered_again),
             sum(answer.pick is Pick.RECHECK for answer in self.core.snapshot.decisions.answers),
+            self._misfiled(),
         )
 
     def _read(self) -> None:
@@ -199,10 +219,29 @@ class Teacher:
         self.core.apply(events.Labelled(now.question, Label.SPAM if spam else Label.HAM))
         return True
 
-    def _mark(self) -> int:
-        filter = self.core.snapshot.model.filter
-        called = np.zeros(len(self.corpus.spam), bool)
-        if filter:
-            called[self.rows] = leans_spam(self.vectors.margins(filter, self.rows.tolist()))
-        called[list(self._given)] = list(self._given.values())
-        return int((called != self.corpus.spam)[self.rows].sum())
+    def _misfiled(self) -> int:
+        junk = self.core.snapshot.pool.junk
+        return (
+            int((np.isin(self.rows, junk) != self.corpus.spam[self.rows]).sum()) if len(junk) else 0
+        )
+
+    def _mark(self, keys: int, cpu: float, scored: int) -> Point:
+        """The app's verdicts are marked. The papers' methods have only the filter that picks."""
+        now, rows = self.core.snapshot, self.rows
+        if self.trial.filter == "svm" and self.trial.sampler.method is Method.ANYTIME:
+            for event in filter(None, self._refiner.renew_verdicts(now)):
+                now = self.core.apply(event)
+            margins = now.margins_of(rows)
+        elif now.model.sorter:
+            margins = self.vectors.margins(now.model.sorter, rows)
+        else:
+            margins = np.zeros(len(rows), np.float32)
+        called, swept = np.zeros((2, len(self.corpus.spam)), bool)
+        called[rows], swept[rows] = leans_spam(margins), now.cutoffs.give(Verdict.SPAM, margins)
+        called[list(self._given)] = swept[list(self._given)] = list(self._given.values())
+        spam = self.corpus.spam
+        wrong = int((called != spam)[rows].sum())
+        spam_swept, ham_swept = int((swept & spam).sum()), int((swept & ~spam).sum())
+        return Point(
+            keys, wrong, cpu, scored, now.scores.estimate, now.is_done, spam_swept, ham_swept
+        )

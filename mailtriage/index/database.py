@@ -8,6 +8,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,6 +30,13 @@ LOG_PATIENCE = 2.0  # seconds to wait for other processes to finish with the wri
 
 _HAS_COPIES = "EXISTS (SELECT 1 FROM copies WHERE folder = folders.id)"
 _AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class Result(IntEnum):
+    """What a command has worked out, and keeps for the next."""
+
+    MARGINS = 1  # by row; NaN where none is known
+    ESTIMATE = 2
 
 
 class IndexedCopy(NamedTuple):
@@ -301,14 +309,14 @@ class Index:
         )
         return _numbers(found.fetchone()[0])
 
-    def saved_margins(self, revision: str) -> Floats:
-        """By row, for the filter of that revision of the labels; NaN where none is known."""
-        query = "SELECT by_row FROM margins WHERE revision = ?"
-        found = self._db.execute(query, (revision,)).fetchone()
+    def results(self, kind: Result, name: str) -> Floats:
+        """Empty unless the latest of that kind were saved under this name."""
+        query = "SELECT by_row FROM margins WHERE id = ? AND revision = ?"
+        found = self._db.execute(query, (kind, name)).fetchone()
         return np.frombuffer(found[0] if found else b"", np.float32)
 
-    def save_margins(self, revision: str, margins: Floats) -> None:
-        self._db.execute("REPLACE INTO margins VALUES (1, ?, ?)", (revision, margins.tobytes()))
+    def save_results(self, kind: Result, name: str, values: Floats) -> None:
+        self._db.execute("REPLACE INTO margins VALUES (?, ?, ?)", (kind, name, values.tobytes()))
 
     def copies_of(self, row: int) -> list[IndexedCopy]:
         found = self._db.execute(

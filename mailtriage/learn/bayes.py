@@ -30,7 +30,7 @@ class BayesFilter:
     learned: dict[str, tuple[Example, int]]  # and how many times each was counted
 
     @cached_property
-    def _weights(self) -> Floats:
+    def weights(self) -> Floats:
         return _log_odds(self.counts)
 
     def margins(self, vectors: Sequence[Vector]) -> Floats:
@@ -38,7 +38,7 @@ class BayesFilter:
         sizes = np.array([[len(block) for block in vector] for vector in vectors]).reshape(-1, 2)
         sums = sum(
             block_products(weights, [vector[side] for vector in vectors]) * np.sqrt(sizes[:, side])
-            for side, weights in enumerate(self._weights)
+            for side, weights in enumerate(self.weights)
         )
         return np.asarray(sums / sizes.sum(axis=1), np.float32)
 

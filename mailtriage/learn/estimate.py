@@ -6,6 +6,7 @@ starts from what the corpora show, and follows the filter's record on the messag
 
 import math
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -19,9 +20,14 @@ USUAL_SCALE = 0.07  # of margin, for a factor of e in the odds of a mistake
 USUAL_FLOOR = 0.0005  # the share of a mailbox that is wrong however sure the filter is
 UNUSUAL = 0.1  # the chance that a mailbox is nothing like the corpora
 RECORD = 80  # the latest guesses; older ones were another filter's
+FIRST_GUESSES = 25  # are left out once there are enough others: they test whole kinds of mail
 EVIDENCE = 0.6  # what each counts for: picks are alike, and chosen to be hard
 SPREAD = 2.0  # widens the range either way, for all that this model leaves out
-TOO_MANY = 0.02  # with this share wrong, any key is worth pressing
+
+IN_DOUBT = 0.3  # of margin; on both corpora, keys find few mistakes beyond it
+DOUBT_SHARE = 0.003
+FEWEST_CHECKS = 3
+LATEST, MOST_SURPRISES = 30, 10  # guesses; while there is much to learn, two in five are wrong
 
 _SCALES = np.geomspace(0.04, 0.32, 13)[:, None, None]
 _FLOORS = np.geomspace(1e-4, 0.2, 18)[None, :, None]
@@ -41,29 +47,56 @@ class Guess(NamedTuple):
         return leans_spam(self.margin) != self.spam
 
 
+class Need(IntEnum):
+    """What more keys must settle."""
+
+    NOTHING = 0
+    DOUBTS = 1
+    KINDS = 2  # of mail, that no label is near
+    CHECKS = 3
+    SURPRISES = 4
+
+
 class Estimate(NamedTuple):
     """The truth is in the range at least nine times in ten."""
 
     low: int
     likely: int
     high: int
-    worth_more_keys: bool  # False once the mistakes left are mostly ones that no pick would find
+    need: Need  # before few verdicts count as wrong
+
+    @property
+    def is_few(self) -> bool:
+        return self.need is Need.NOTHING
 
 
-def estimate_errors(margins: Floats, unlabelled: int, guesses: Sequence[Guess]) -> Estimate:
+def estimate_errors(
+    margins: Floats, unlabelled: int, guesses: Sequence[Guess], has_met_all: bool = True
+) -> Estimate:
     """From the margins of the unlabelled messages, or of a fair sample of them."""
     bins = np.minimum(np.abs(margins) / _STEP, len(_BINS) - 1).astype(np.intp)
     counts = np.bincount(bins, minlength=len(_BINS)) * unlabelled / max(len(margins), 1)
-    belief = _belief(guesses[-RECORD:])
+    belief = _belief(guesses[min(FIRST_GUESSES, len(guesses) // 2) :][-RECORD:])
     low, likely, high = _quantiles(_mistake_chances(_BINS) @ counts, belief, (0.2, 0.5, 0.8))
-    (confident,) = _quantiles(np.broadcast_to(_FLOORS[..., 0], belief.shape), belief, (0.5,))
-    confident *= unlabelled
     return Estimate(
         math.floor(low / SPREAD),
         round(likely),
         min(math.ceil(high * SPREAD), unlabelled),
-        likely - confident > max(1.0, confident / 2) or likely > max(1.0, TOO_MANY * unlabelled),
+        need_for(margins, guesses, has_met_all=has_met_all),
     )
+
+
+def need_for(margins: Floats, guesses: Sequence[Guess], *, has_met_all: bool = True) -> Need:
+    """It rests on this mailbox's margins and record alone."""
+    if np.count_nonzero(np.abs(margins) < IN_DOUBT) > max(DOUBT_SHARE * len(margins), 1):
+        return Need.DOUBTS
+    if not has_met_all:
+        return Need.KINDS
+    if sum(guess.weight is not None for guess in guesses) < FEWEST_CHECKS:
+        return Need.CHECKS
+    if sum(guess.was_wrong for guess in guesses[-LATEST:]) > MOST_SURPRISES:
+        return Need.SURPRISES
+    return Need.NOTHING
 
 
 def _mistake_chances(margins: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,9 @@ from numpy.typing import NDArray
 from mailtriage.learn.digest import Digest
 from mailtriage.learn.grams import WIDTH, gram_hashes, without_repeats
 from mailtriage.learn.shape import shape_hashes
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Floats = NDArray[np.float32]
 Rows = NDArray[np.int64]
@@ -84,6 +88,19 @@ def combine(vectors: Sequence[Vector], amounts: Sequence[float]) -> Floats:
             for length, row, block in zip(LENGTHS, total, vector, strict=True):
                 np.add.at(row, block, np.float32(amount * length / len(block) ** 0.5))
     return total
+
+
+def as_matrix(vectors: Sequence[Vector]) -> "csr_array":
+    """A row for each vector, with its blocks side by side."""
+    from scipy.sparse import csr_array  # a tenth of a second, which a delivery must not spend
+
+    blocks = [block for vector in vectors for block in vector]
+    sizes = np.fromiter(map(len, blocks), np.int32, len(blocks))
+    columns = np.frombuffer(b"".join(blocks), np.uint16).astype(np.int32)  # type: ignore[arg-type]
+    columns += np.tile(np.arange(BLOCKS, dtype=np.int32) * WIDTH, len(vectors)).repeat(sizes)
+    values = (np.tile(LENGTHS, len(vectors)) / np.sqrt(sizes)).astype(np.float32).repeat(sizes)
+    starts = np.append(0, np.cumsum(sizes))[::BLOCKS].astype(np.int32)
+    return csr_array((values, columns, starts), shape=(len(vectors), BLOCKS * WIDTH))
 
 
 def likeness(vector: Vector, others: Sequence[Vector]) -> Floats:

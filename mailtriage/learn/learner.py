@@ -13,6 +13,7 @@ from mailtriage.learn.work import Work
 class Example(NamedTuple):
     vector: Vector
     spam: bool
+    row: int = 0  # in the index, for a filter that knows more of a message than its content
 
 
 Examples = Mapping[str, Example]  # by message id

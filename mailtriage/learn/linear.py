@@ -10,13 +10,19 @@ from mailtriage.learn.verdict import Cutoffs
 
 class LinearFilter:
     def __init__(
-        self, weights: Floats, bias: float, spam: int, ham: int, support: Mapping[str, float]
+        self,
+        weights: Floats,
+        bias: float,
+        spam: int,
+        ham: int,
+        support: Mapping[str, float],
+        cutoffs: Cutoffs | None = None,
     ) -> None:
         self.weights, self.bias = weights, bias
         self.spam, self.ham = spam, ham  # how many labels it was fitted on
         # The weights are the sum of these messages' vectors, each times its amount.
         self.support = support
-        self.cutoffs = Cutoffs.for_labels(spam, ham)
+        self.cutoffs = cutoffs or Cutoffs.for_labels(spam, ham)  # at normal caution
 
     def margins(self, vectors: Sequence[Vector]) -> Floats:
         return products(self.weights, vectors) + np.float32(self.bias)

@@ -32,7 +32,7 @@ C = 4.0  # half and double need the same keys; the middle also forgives slips
 BIAS = 0.12  # the square of the constant feature; a larger one slows the first 50 keys
 TABLE_LIMIT = 1000  # labels; past this an exact solve is no quicker than descent
 TOLERANCE = 1e-4  # of any label's margin
-REPORT_TOLERANCE = 0.02  # changes no count in a report, at a third of the time
+ROUGH_TOLERANCE = 0.02  # changes no count in a report, at a third of the time
 
 _RIDGE = 1 / (2 * C)
 _Doubles = NDArray[np.float64]
@@ -83,8 +83,18 @@ class Svm:
     def fit_with_validation(
         self, training: Examples, validation: Examples, start: Filter | None
     ) -> Work[tuple[Filter, float]]:
-        filter = yield from _fit(training, start, REPORT_TOLERANCE)
+        filter = yield from _fit(training, start, ROUGH_TOLERANCE)
         return filter, best_cutoff(filter, validation)
+
+
+def fit_roughly(examples: Examples) -> Work[SvmFilter]:
+    """From nothing, so that the same examples in the same order give exactly the same filter."""
+    return _fit(examples, None, ROUGH_TOLERANCE)
+
+
+def fit_exactly(examples: Examples, start: Filter | None) -> Work[SvmFilter]:
+    """Always with a table."""
+    return _fit(examples, start, None)
 
 
 def _fit(examples: Examples, start: Filter | None, tolerance: float | None) -> Work[SvmFilter]:
@@ -94,15 +104,15 @@ def _fit(examples: Examples, start: Filter | None, tolerance: float | None) -> W
     support = start.support if isinstance(start, LinearFilter) else {}
     # A label that has changed sides starts again from nothing.
     multipliers = np.maximum(np.array([support.get(id, 0.0) for id in examples]) * signs, 0)
-    table = solution = None
+    table = amounts = None
     if tolerance is None:
         old = start.table if isinstance(start, SvmFilter) else None
         table = yield from _extend_table(examples, old)
         is_new = np.array([not old or id not in old.places for id in examples], bool)
-        solution = _solve(table.products, signs, (multipliers > 0) | is_new)
-    if solution is None:
-        solution = yield from _descend(vectors, signs, multipliers, tolerance or TOLERANCE)
-    return SvmFilter(examples, solution * signs, table)
+        amounts = solve(table.products, signs, (multipliers > 0) | is_new)
+    if amounts is None:
+        amounts = signs * (yield from _descend(vectors, signs, multipliers, tolerance or TOLERANCE))
+    return SvmFilter(examples, amounts, table)
 
 
 def _extend_table(examples: Examples, old: _Table | None) -> Work[_Table]:
@@ -121,15 +131,20 @@ def _extend_table(examples: Examples, old: _Table | None) -> Work[_Table]:
     return _Table({id: place for place, id in enumerate(examples)}, table)
 
 
-def _solve(table: _Doubles, signs: _Doubles, active: NDArray[np.bool_]) -> _Doubles | None:
-    """Newton's method on the set of labels inside the margin. None if that set will not settle."""
+def solve(
+    table: _Doubles, signs: _Doubles, active: NDArray[np.bool_], offsets: _Doubles | float = 0.0
+) -> _Doubles | None:
+    """Each label's amount, by Newton's method on the set of labels inside the margin.
+
+    An offset is a part of the label's margin that is given. None if that set will not settle.
+    """
     for _ in range(30):
         amounts = np.zeros(len(signs))
         system = table[np.ix_(active, active)] + _RIDGE * np.eye(int(active.sum()))
-        amounts[active] = np.linalg.solve(system, signs[active])
-        inside = signs * (table @ amounts) < 1
+        amounts[active] = np.linalg.solve(system, (signs - offsets)[active])
+        inside = signs * (table @ amounts + offsets) < 1
         if (inside == active).all():
-            return amounts * signs
+            return amounts
         active = inside
     return None
 

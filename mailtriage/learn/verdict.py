@@ -15,6 +15,22 @@ HAM_CUTOFF = -0.2
 MATURITY = 5000  # labels
 YOUTH = 4.0  # ham labels at which the spam cut-off is still half a margin higher
 
+SORTED_CUTOFF = 0.9  # 0.8 catches up to a fifth more later spam, and loses twice the good mail
+YOUNG_KEYS = 20  # at which the cut-off of a taught filter is a whole margin higher
+# The sorter's answer may teach the filter beyond these margins.
+SETTLED_HAM, SETTLED_SPAM = -0.1, 0.35
+
+
+class Caution(StrEnum):
+    """How sure a spam verdict must be."""
+
+    LOW = "low"
+    NORMAL = "normal"
+    HIGH = "high"
+
+
+_CAUTION = {Caution.LOW: -0.2, Caution.NORMAL: 0.0, Caution.HIGH: 0.2}  # of margin
+
 
 class Verdict(StrEnum):
     SPAM = "spam"
@@ -40,6 +56,18 @@ class Cutoffs:
         maturity = (1 - SPAM_CUTOFF) * (spam + ham) / (spam + ham + MATURITY)
         return cls(HAM_CUTOFF, SPAM_CUTOFF + maturity + YOUTH / (ham + YOUTH))
 
+    @classmethod
+    def for_mailbox(cls, keys: int, *, is_sorted: bool) -> "Cutoffs":
+        """For a filter that a mailbox has taught, after so many keys in it.
+
+        The sorter's mistakes, once taught, get margins just under 1. So the cut-off stays above 1
+        until few of them are left, and far above it while whole kinds of mail may be wrong.
+        """
+        return cls(HAM_CUTOFF, SORTED_CUTOFF if is_sorted else 1 + (YOUNG_KEYS / keys) ** 2)
+
+    def at(self, caution: Caution) -> "Cutoffs":
+        return Cutoffs(self.ham, self.spam + _CAUTION[caution])
+
     def give(self, verdict: Verdict, margins: Floats) -> NDArray[np.bool_]:
         """Which of the margins get that verdict. One that is not known yet, NaN, gets none."""
         spam, ham = margins >= self.spam, margins <= self.ham
@@ -60,6 +88,10 @@ def leans_spam(margins: Floats) -> NDArray[np.bool_]: ...
 def leans_spam(margins: float | Floats) -> bool | NDArray[np.bool_]:
     """Whether spam is the likelier class, however slightly."""
     return margins > 0
+
+
+def is_settled(margins: Floats) -> NDArray[np.bool_]:
+    return (margins < SETTLED_HAM) | (margins > SETTLED_SPAM)
 
 
 def likelier(margin: float) -> Verdict:

@@ -97,6 +97,7 @@ class Sources:
     folders: tuple[Folder, ...]
     passed_over: Counter[str]  # entries that hold no mail we can read, by what they are
     stamps: Mapping[Path, str] = field(default_factory=dict)  # of where a new folder could appear
+    looked_at: frozenset[Path] = frozenset()  # folders that a command reads for ends of its own
 
     def may_have_new_folders(self) -> bool:
         return any(stamp_of_path(path) != stamp for path, stamp in self.stamps.items())

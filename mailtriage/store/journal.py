@@ -61,6 +61,13 @@ class Journal:
             for message, junked, source, target, old_file, new_name, stage, *numbers in rows
         ]
 
+    def swept(self) -> dict[str, bool]:
+        """Each message whose latest known move was a sweep's, and whether that went into Junk."""
+        rows = self._store.query(
+            "SELECT message, junked, sweep, max(seq) FROM moves WHERE message != '' GROUP BY 1"
+        )
+        return {message: bool(junked) for message, junked, sweep, _ in rows if sweep}
+
     def next_sweep(self) -> int:
         return int(self._store.query("SELECT coalesce(max(sweep), 0) + 1 FROM moves")[0][0])
 

@@ -1,5 +1,6 @@
 """The filter on disk: a line of text, the weights, then its support. A cache, and no pickle."""
 
+import json
 import zlib
 from contextlib import suppress
 from typing import NamedTuple
@@ -10,23 +11,31 @@ from mailtriage.learn.digest import VERSION
 from mailtriage.learn.features import BLOCKS
 from mailtriage.learn.grams import WIDTH
 from mailtriage.learn.linear import LinearFilter
+from mailtriage.learn.verdict import Cutoffs
 from mailtriage.store.home import Home, write_atomically
 
+_RELEASE = b"%d.1 " % VERSION  # count up the second number when the way of fitting changes
 _WEIGHT_BYTES = 4 * BLOCKS * WIDTH
 
 
 class SavedFilter(NamedTuple):
     filter: LinearFilter
     revision: str  # of the labels that it was fitted on
+    mailbox: str = ""  # the fingerprint of the sorted mailbox that taught it, if one did
+    studied: int = 0  # messages of that mailbox
+
+    @property
+    def name(self) -> str:
+        return f"{self.revision} {self.mailbox}"
 
 
-def save_filter(home: Home, filter: LinearFilter, revision: str) -> None:
-    line = f"{VERSION} {revision} {filter.bias!r} {filter.spam} {filter.ham}\n"
+def save_filter(home: Home, saved: SavedFilter) -> None:
+    filter, cutoffs = saved.filter, saved.filter.cutoffs
+    facts = [*saved[1:], filter.bias, filter.spam, filter.ham, cutoffs.ham, cutoffs.spam]
     amounts = np.array([*filter.support.values()], "<f8")
     parts = (filter.weights.astype("<f4"), amounts)
-    data = b"".join(
-        [line.encode(), *map(np.ndarray.tobytes, parts), " ".join(filter.support).encode()]
-    )
+    line = _RELEASE + json.dumps(facts).encode() + b"\n"
+    data = b"".join([line, *map(np.ndarray.tobytes, parts), " ".join(filter.support).encode()])
     with suppress(OSError):  # without it the filter is only fitted again
         write_atomically(home.filter, b"%08x %d " % (zlib.crc32(data), len(amounts)) + data)
 
@@ -37,12 +46,13 @@ def load_filter(home: Home) -> SavedFilter | None:
         checksum, count, data = home.filter.read_bytes().split(b" ", 2)
     except (OSError, ValueError):
         return None
-    if checksum != b"%08x" % zlib.crc32(data) or not data.startswith(b"%d " % VERSION):
+    if checksum != b"%08x" % zlib.crc32(data) or not data.startswith(_RELEASE):
         return None
     line, _, rest = data.partition(b"\n")
-    _, revision, bias, spam, ham = line.decode().split()
+    revision, mailbox, studied, bias, spam, ham, *cutoffs = json.loads(line[len(_RELEASE) :])
     weights = np.frombuffer(rest, "<f4", BLOCKS * WIDTH).reshape(BLOCKS, WIDTH)
     amounts = np.frombuffer(rest, "<f8", int(count), _WEIGHT_BYTES)
     ids = rest[_WEIGHT_BYTES + amounts.nbytes :].decode().split()
     support = dict(zip(ids, amounts.tolist(), strict=True))
-    return SavedFilter(LinearFilter(weights, float(bias), int(spam), int(ham), support), revision)
+    filter = LinearFilter(weights, bias, spam, ham, support, Cutoffs(*cutoffs))
+    return SavedFilter(filter, revision, mailbox, studied)

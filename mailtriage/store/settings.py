@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from mailtriage.errors import TriageError
+from mailtriage.learn.verdict import Caution
 from mailtriage.mail.roles import Role, fold
 from mailtriage.store.home import Home, write_atomically
 
@@ -15,6 +16,7 @@ from mailtriage.store.home import Home, write_atomically
 class Config:
     keys: dict[str, str] = field(default_factory=dict)  # action to keys
     folders: dict[str, Role] = field(default_factory=dict)  # folded name to role
+    caution: Caution = Caution.NORMAL
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Memory:
     mailboxes: tuple[str, ...] = ()
     theme: str = ""
     newest_arrival: int = 0  # when the app last closed; what came later is new mail
+    sorted_mailboxes: tuple[str, ...] = ()  # which teach the filter
+    sorted_roles: dict[str, str] = field(default_factory=dict)  # the overrides they were read with
 
 
 def load_config(home: Home) -> Config:
@@ -31,9 +35,14 @@ def load_config(home: Home) -> Config:
         return Config()
     except ValueError as error:
         raise TriageError(f"{home.config} is not valid TOML: {error}") from None
+    caution = tables.pop("caution", Caution.NORMAL)
+    if caution not in list(Caution):
+        raise TriageError(f'{home.config}: `caution` must be "low", "normal" or "high".')
     for name, table in tables.items():
+        if isinstance(table, dict) and table.get("caution") in list(Caution):
+            raise TriageError(f"{home.config}: the `caution` line must come before [{name}].")
         if name not in ("keys", "folders") or not isinstance(table, dict):
-            raise TriageError(f"{home.config}: `{name}` is neither [keys] nor [folders].")
+            raise TriageError(f"{home.config}: `{name}` is not caution, [keys] or [folders].")
         for key, value in table.items():
             if not isinstance(value, str):
                 raise TriageError(f"{home.config}: the value of `{key}` must be in quotes.")
@@ -42,13 +51,29 @@ def load_config(home: Home) -> Config:
         if role not in list(Role):
             raise TriageError(f"{home.config}: the role of `{name}` must be {', '.join(Role)}.")
         folders[fold(name)] = Role(role)
-    return Config(tables.get("keys", {}), folders)
+    return Config(tables.get("keys", {}), folders, Caution(caution))
+
+
+def save_caution(home: Home, caution: Caution) -> None:
+    """The rest of the file stays as the person wrote it."""
+    import tomlkit
+
+    file = home.config.resolve()  # it may be a link into a folder of dotfiles
+    load_config(home)  # so that a faulty file is named, and left alone
+    settings = tomlkit.parse(file.read_text(encoding="utf-8-sig") if file.exists() else "")
+    settings["caution"] = caution.value
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_atomically(file, tomlkit.dumps(settings).encode(), durable=True)
 
 
 def recall(home: Home) -> Memory:
     try:
         memory = Memory(**json.loads(home.memory.read_bytes()))
-        return replace(memory, mailboxes=tuple(memory.mailboxes))
+        return replace(
+            memory,
+            mailboxes=tuple(memory.mailboxes),
+            sorted_mailboxes=tuple(memory.sorted_mailboxes),
+        )
     except (OSError, ValueError, TypeError):
         return Memory()
 

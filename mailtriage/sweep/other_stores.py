@@ -1,5 +1,7 @@
 """Stores that look like Maildirs, but whose programs lose track of a file that is moved."""
 
+from collections.abc import Iterable
+from enum import Enum, auto
 from itertools import islice
 from pathlib import Path
 
@@ -11,6 +13,25 @@ _TAG_IT = (
     "Tag the spam instead: "
     "`mailtriage export --all --format notmuch --output - | notmuch tag --batch`"
 )
+_TAGGED = ("lieer", "mujmap")  # which keep mail for notmuch
+
+
+class Way(Enum):
+    """How the verdicts on a mailbox can be acted on."""
+
+    SWEEP = auto()
+    TAG = auto()
+    BY_HAND = auto()
+
+
+def way_to_act(maildirs: Iterable[Path]) -> Way:
+    way = Way.BY_HAND
+    for program in map(_program_of, maildirs):
+        if not program:
+            return Way.SWEEP
+        if program in _TAGGED:
+            way = Way.TAG
+    return way
 
 
 def why_not_sweepable(folder: Path) -> str:
@@ -18,7 +39,7 @@ def why_not_sweepable(folder: Path) -> str:
     program = _program_of(folder)
     if not program:
         return ""
-    advice = _TAG_IT if program in ("lieer", "mujmap") else _MOVE_IT_THERE
+    advice = _TAG_IT if program in _TAGGED else _MOVE_IT_THERE
     return f"{program} keeps this mail, and knows each file by its name and place. {advice}."
 
 

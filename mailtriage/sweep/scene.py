@@ -65,7 +65,11 @@ class Scene:
             Folder(path, FolderName.parse(self.accounts.of(path).name_of(path)), Kind.MAILDIR)
             for path in sorted(filter(maildir.is_maildir, new))
         ]
-        sources = replace(setup.sources, folders=(*setup.sources.folders, *more))
+        sources = replace(
+            setup.sources,
+            folders=(*setup.sources.folders, *more),
+            looked_at=setup.sources.looked_at | new,
+        )
         read_mail(self.core, self._on_progress, sources)
 
     def files_of(self, id: str) -> list[MailFile]:

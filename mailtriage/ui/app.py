@@ -73,7 +73,7 @@ class TriageApp(CoreApp):
         for action in ("why", "source", "targets", "undo", "redo"):
             if callback := getattr(screen, f"action_{action}", None):
                 yield SystemCommand(KEYS[action].name, KEYS[action].help, callback)
-        for action in ("list", "search", "report", "export", "sweep", "help", "quit"):
+        for action in ("list", "search", "report", "export", "sweep", "caution", "help", "quit"):
             yield SystemCommand(
                 KEYS[action].name, KEYS[action].help, getattr(self, f"action_{action}")
             )
@@ -102,6 +102,11 @@ class TriageApp(CoreApp):
         from mailtriage.ui.sweep_screen import SweepScreen
 
         self.push_screen(SweepScreen())
+
+    def action_caution(self) -> None:
+        from mailtriage.ui.caution_screen import CautionScreen
+
+        self.push_screen(CautionScreen())
 
     def action_help(self) -> None:
         from mailtriage.ui.help_screen import HelpScreen

@@ -15,6 +15,8 @@ from mailtriage.core.catching_up import read_mail
 from mailtriage.core.core import Core
 from mailtriage.core.setup import Setup
 from mailtriage.mail.clean import clean
+from mailtriage.sweep.other_stores import Way
+from mailtriage.ui.advice import way_for
 from mailtriage.ui.base import TriageScreen
 
 _FORMATS = {
@@ -36,15 +38,23 @@ class ExportScreen(TriageScreen[None]):
     ]
 
     def compose(self) -> ComposeResult:
+        now = self.triage.snapshot
+        # Where no sweep is possible, this is the step that follows done.
+        way = way_for(now.setup.sources) if now.is_done else Way.SWEEP
+        first = "notmuch" if way is Way.TAG else "mbox"
         yield Static("Export the labelled mail", classes="bar heading")
         with VerticalScroll(id="page", can_focus=False):
             yield Static("Format", classes="label")
             with RadioSet(compact=True):
                 for name, about in _FORMATS.items():
-                    yield RadioButton(f"{name:<8} {about}", name == "mbox", name=name, compact=True)
-            yield Checkbox("Add the other messages, with the filter's verdicts", compact=True)
+                    yield RadioButton(f"{name:<8} {about}", name == first, name=name, compact=True)
+            yield Checkbox(
+                "Add the other messages, with the filter's verdicts",
+                way is not Way.SWEEP,
+                compact=True,
+            )
             yield Static("A new file or folder (enter exports)", classes="label")
-            yield Input(_suggestion("mbox"), compact=True)
+            yield Input(_suggestion(first), compact=True)
             yield Static(id="outcome")
         yield Footer(show_command_palette=False, compact=True)
 

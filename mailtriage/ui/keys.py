@@ -38,12 +38,13 @@ KEYS = {
     "report": Key("r", "Report", "See how the filter will do on future mail", KeyKind.OPEN),
     "export": Key("e", "Export", "Write out the labelled mail", KeyKind.OPEN),
     "sweep": Key("m", "Sweep", "Move spam to the Junk folder, after asking", KeyKind.OPEN),
+    "caution": Key("c", "Caution", "Choose how sure a spam verdict must be", KeyKind.OPEN),
     "help": Key("?", "Help", "Show the keys", KeyKind.OPEN),
     "quit": Key("q", "Quit", "Quit, or go back; every label is already saved", KeyKind.OTHER),
 }
 
 # A default gives way if a person's settings from before it existed use its key.
-_GIVING_WAY = ("redo", "targets")
+_GIVING_WAY = ("redo", "targets", "caution")
 _SPARE_KEYS = ("ctrl+y", *(f"f{number}" for number in range(1, 13)))
 _RESERVED = {"escape", "enter", "tab", "shift+tab", "ctrl+c", "ctrl+q", "ctrl+p"}
 _MOVEMENT = {"up", "down", "left", "right", "pageup", "pagedown", "home", "end", "space"}

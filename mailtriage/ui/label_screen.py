@@ -10,11 +10,13 @@ from textual.widgets import Footer
 
 from mailtriage.core import events
 from mailtriage.core.browser import Browser
-from mailtriage.core.questions import Question
+from mailtriage.core.questions import Question, Reason
 from mailtriage.errors import TriageError
 from mailtriage.mail.clean import one_line
 from mailtriage.store.entries import Label, Pick
+from mailtriage.sweep.other_stores import Way
 from mailtriage.ui import progress
+from mailtriage.ui.advice import advice, way_for
 from mailtriage.ui.base import MOVEMENT, Caption, bind
 from mailtriage.ui.message_text import LINK_MARK
 from mailtriage.ui.reader import Line, Reader
@@ -23,6 +25,11 @@ from mailtriage.ui.why import WhyPanel
 
 SIDEBAR_PLOT = 34, 5
 _PICKS = {Pick.CHECK: "A random check", Pick.UNCERTAIN: "The filter is least sure of this"}
+_REASONS = {
+    Reason.MISFILED: "This may be in the wrong folder",
+    Reason.NEW_KIND: "You have labelled nothing of this kind yet",
+    Reason.LEFT_BEHIND: "A sweep would leave this one",
+}
 
 
 class LabelScreen(SteppingScreen):
@@ -31,7 +38,7 @@ class LabelScreen(SteppingScreen):
         *bind("spam", "ham", "skip", "undo", "source", "why"),
         *bind("redo", "targets", "spam_group", "ham_group", show=False),
         *bind("list", "report", "help", "quit", on="app."),
-        *bind("search", "export", "sweep", on="app.", show=False),
+        *bind("search", "export", "sweep", "caution", on="app.", show=False),
         *MOVEMENT,
     ]
 
@@ -45,15 +52,14 @@ class LabelScreen(SteppingScreen):
 
     def compose(self) -> ComposeResult:
         self.reader, self.why = Reader(self.triage.group_keys), WhyPanel()
-        self.texts = {
-            n: Caption(id=n) for n in ("title", "counts", "last", "outlook", "activity", "side")
-        }
+        names = "title", "counts", "advice", "last", "outlook", "activity", "side"
+        self.texts = {name: Caption(id=name) for name in names}
         with Horizontal(classes="bar"):
             yield from (self.texts["title"], self.texts["counts"])
         with Horizontal(id="middle"):
             yield Vertical(self.reader, self.why, id="message")
             yield self.texts["side"]
-        yield from (Caption(id="advice"), self.texts["last"])
+        yield from (self.texts["advice"], self.texts["last"])
         with Horizontal(classes="status"):
             yield from (self.texts["outlook"], self.texts["activity"])
         yield Footer(show_command_palette=False, compact=True)
@@ -185,7 +191,9 @@ class LabelScreen(SteppingScreen):
             return f"A second look: your other labels disagree. You said {label}"
         if label:
             return f"You said {label}"
-        return "" if now.scores.likely_spam is None else _PICKS.get(question.pick, "")
+        if question.reason is not Reason.DOUBT:
+            return _REASONS[question.reason]
+        return "" if now.decisions.missing_labels else _PICKS.get(question.pick, "")
 
     def _nothing_to_show(self) -> list[Line]:
         now, key = self.triage.snapshot, self.triage.key_for
@@ -197,7 +205,11 @@ class LabelScreen(SteppingScreen):
         elif now.has_unreadable_mail:
             lines = ["The mailbox has changed, or its disk is away.", "", carries_on]
         elif len(now.pool.rows):
-            lines = ["Every message has a label or was skipped.", "", self._next_steps()]
+            steps = {"list": "review", "sweep": "sweep", "export": "export", "report": "report"}
+            if way_for(now.setup.sources) is not Way.SWEEP:
+                del steps["sweep"]
+            next_steps = ", ".join(f"{key(action)} {name}" for action, name in steps.items())
+            lines = ["Every message has a label or was skipped.", "", next_steps]
             lines += [f"{key('undo')} takes back the last step. New mail will appear here."]
         else:
             skipped = ", ".join(f"{count:,} {why}" for why, count in now.pool.left_out.items())
@@ -205,34 +217,24 @@ class LabelScreen(SteppingScreen):
             lines += ["To label such a folder anyway, start again with --folder NAME=mail."]
         return [("subject", lines[0]), *(("", line) for line in lines[1:])]
 
-    def _next_steps(self) -> str:
-        key = self.triage.key_for
-        steps = {"list": "review", "sweep": "sweep", "export": "export", "report": "report"}
-        return ", ".join(f"{key(action)} {name}" for action, name in steps.items())
-
     def _show_progress(self) -> None:
         now, texts = self.triage.snapshot, self.texts
-        done = progress.is_done(now)
-        advice = Content.assemble(
-            ("More keys will gain little. ", "bold $text-success"), f"Next: {self._next_steps()}"
-        )
+        texts["advice"].put(advice(now, self.triage.key_for))
         texts["counts"].put(Content(progress.counts(now)))
         texts["last"].put(self._last)
         texts["activity"].put(Content(progress.activity(now)))
         curve = "" if self.has_class("-wide") else progress.plot(progress.history(now), 16)
         outlook = Content.assemble(progress.outlook(now), "  ", (curve, "$text-primary"))
         texts["outlook"].put(outlook)
-        if done != self.has_class("-done"):
-            self.set_class(done, "-done")
-            self.query_one("#advice", Caption).put(advice)
 
     def _sidebar(self) -> Content:
         now = self.triage.snapshot
         outlook, past, scores = progress.outlook(now), progress.history(now), now.scores
         figures = {"Keys": len(now.decisions.steps), "Without a label": scores.unlabelled}
-        if scores.likely_spam is not None:
-            figures["  likely spam"] = scores.likely_spam
-            figures["  likely ham"] = scores.unlabelled - scores.likely_spam
+        if now.tally:
+            figures |= {f"  {verdict}": count for verdict, count in now.tally.verdicts.items()}
+            if len(now.pool.junk):
+                figures["Good mail in Junk"] = len(now.tally.good_in_junk)
         figures["Possible slips"] = len(now.slips)
         lines = [Content(f"{name:<24}{value:>10,}") for name, value in figures.items()]
         curve = progress.plot(past, *SIDEBAR_PLOT) or "\n" * (SIDEBAR_PLOT[1] - 1)

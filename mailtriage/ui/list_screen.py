@@ -27,7 +27,7 @@ from mailtriage.ui.stepping_screen import SteppingScreen
 _WHEN_EMPTY = {
     ListName.ALL: "No mail has been read yet. It will appear here.",
     ListName.HISTORY: "Nothing is labelled yet. Go back, and label the message shown.",
-    ListName.SPAM: "Nothing without a label looks like spam. Labelling more may find some.",
+    ListName.SPAM: "Nothing without a label is sure to be spam. Labelling more may find some.",
     ListName.UNSURE: "Nothing is unsure, or there is no filter yet. Go back to label or sweep.",
     ListName.SKIPPED: "Nothing was skipped. Messages that you skip wait here for a label.",
     ListName.RESCUE: "Nothing in a Junk folder looks like good mail. Look again after more labels.",

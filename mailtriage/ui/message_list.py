@@ -83,7 +83,7 @@ class MessageList(ScrollView):
             return [("muted", "(no longer in the mailbox)")]
         now, summary = self.browser.snapshot, judged.summary
         label = judged.entry.label if judged.entry else None
-        verdict = now.filter.cutoffs.verdict(judged.margin) if now.filter else ""
+        verdict = now.cutoffs.verdict(judged.margin) if now.filter else ""
         note = label or ("skip" if now.decisions.is_decided(summary.id) else "")
         if row in self.struck:
             note = "out"

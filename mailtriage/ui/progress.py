@@ -42,12 +42,6 @@ def outlook(now: Snapshot) -> str:
     return f"Probably {estimate.low:,} to {estimate.high:,} still wrong"
 
 
-def is_done(now: Snapshot) -> bool:
-    estimate = now.scores.estimate
-    has_all_mail = now.reading.done and not now.reading.trouble
-    return has_all_mail and estimate is not None and not estimate.worth_more_keys
-
-
 def history(now: Snapshot) -> list[float]:
     """The estimate at each key, and now."""
     past = [answer.estimate for answer in now.decisions.answers]

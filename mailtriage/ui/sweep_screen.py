@@ -39,6 +39,9 @@ class SweepScreen(TriageScreen[None]):
         """Also after another screen, where a listed message may have been relabelled."""
         self._do(lambda sweeper: [])
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "rescue" or bool(self.plan and self.plan.rescues)
+
     def action_move(self, way: str) -> None:
         self.reader.move(way)
 
@@ -80,6 +83,7 @@ class SweepScreen(TriageScreen[None]):
 
     def _show(self, plan: SweepPlan, details: list[str]) -> None:
         self.plan = plan
+        self.refresh_bindings()
         warnings = [("warning", line) for line in (*details, *plan.refusal_lines())]
         listed = [("clipped" if line[:1] == " " else "subject", line) for line in plan.lines()]
         self.reader.show([*warnings, *listed])

@@ -8,6 +8,7 @@ from textual.widgets import Static
 from mailtriage.core.browser import Reasons
 from mailtriage.learn.clues import Clue
 from mailtriage.learn.features import BODY, HEAD
+from mailtriage.learn.verdict import Verdict
 from mailtriage.mail.clean import one_line
 from mailtriage.ui.progress import mark
 
@@ -22,8 +23,8 @@ class WhyPanel(Horizontal):
     def show(self, reasons: Reasons) -> dict[str, str]:
         """Gives the words to highlight in the message."""
         judged = reasons.judged
-        unsure = ", but unsure" if judged.verdict == "unsure" else ""
-        self.border_title = f"The filter says {judged.likelier}{unsure}: score {judged.score:.2f}"
+        leaning = f", leaning to {judged.likelier}" if reasons.verdict is Verdict.UNSURE else ""
+        self.border_title = f"The filter says {reasons.verdict}{leaning}: score {judged.score:.2f}"
         self.border_subtitle = "0 is ham, 1 is spam · @ marks a header"
         named = [clue for clue in reasons.clues if clue.text]
         sides = {

@@ -1,11 +1,17 @@
 """Driving the core as the app does, with no thread and no terminal."""
 
+from dataclasses import replace
+
 from mailtriage.core import events
 from mailtriage.core.browser import Browser
 from mailtriage.core.catching_up import read_mail
 from mailtriage.core.core import Core
+from mailtriage.core.evidence import gather_evidence
 from mailtriage.core.refining import Refiner
 from mailtriage.core.setup import Setup
+from mailtriage.core.snapshot import Model
+from mailtriage.core.sorting import Sorting
+from mailtriage.core.teaching import teach
 from mailtriage.core.training import Trainer
 from mailtriage.core.vectors import Vectors
 from mailtriage.learn.svm import Svm
@@ -65,8 +71,10 @@ class Session:
     def fresh_margins(self, rows):
         """From a filter that is fitted to the labels with nothing to start from."""
         vectors = Vectors(self.storage.index, Svm())
-        model = finish(Trainer(self.storage, vectors).fit(self.decisions, None))
-        return vectors.margins(model.filter, rows.tolist())
+        model = finish(Trainer(self.storage, vectors).fit(self.decisions, Model()))
+        evidence = finish(gather_evidence(self.storage, self.now.pool))
+        now = replace(self.now, model=model)
+        return vectors.margins(finish(teach(now, evidence, Sorting(vectors), vectors)), rows)
 
     def teach(self, keys):
         questions = []

@@ -175,7 +175,7 @@ def known(session):
         "unlabelled": now.scores.unlabelled,
         "has a question": bool(now.question) or not len(now.marked(Mark.OPEN)),
     }
-    return facts, {id: now.scores.margins[row] for row, id in ids.items() if now.filter}
+    return facts, {id: now.verdicts.margins[row] for row, id in ids.items() if now.filter}
 
 
 def contents(now):
@@ -206,7 +206,7 @@ def check_against_a_fresh_start(world):
     if now.filter:
         assert sum(told["predicted"].values()) == now.scores.unlabelled
         on_the_line = np.sum(np.abs(now.margins_of(now.unlabelled())) < CLOSE)
-        assert abs(told["predicted"]["spam"] - now.scores.likely_spam) <= on_the_line
+        assert abs(told["predicted"]["spam"] - now.tally.leaning_spam) <= on_the_line
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))

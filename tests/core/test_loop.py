@@ -36,13 +36,13 @@ def test_the_message_on_screen_stays_while_the_queue_is_refined(home, maildir):
     other = Session(home, maildir)
     other.label(Label.SPAM, session.now.queue.questions[0])
     assert session.settle() is question
-    assert session.now.model.filter.spam + session.now.model.filter.ham == 4
+    assert session.now.filter.spam + session.now.filter.ham == 4
     assert session.now.is_settled
 
 
 def test_one_key_in_ten_is_a_check_scored_before_it_is_learned(home, maildir):
     session = Session(home, maildir)
-    checks = [question for question in session.teach(60) if question.pick is Pick.CHECK]
+    checks = [question for question in session.teach(90) if question.pick is Pick.CHECK]
     assert len(checks) == 4
     assert [check.margin for check in session.decisions.checks()] == [c.margin for c in checks]
 

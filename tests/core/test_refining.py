@@ -51,7 +51,7 @@ def test_the_filter_is_the_same_on_both_sides_of_the_table_limit(home, maildir, 
     for change in [lambda: session.teach(1)] * 4 + [session.undo] * 4:
         change()
         session.settle()
-        has_table.append(session.now.filter.table is not None)
+        has_table.append(session.now.model.from_labels.table is not None)
         rows = session.now.pool.rows
         assert session.now.margins_of(rows) == pytest.approx(session.fresh_margins(rows), abs=2e-3)
     assert has_table == [True, True, False, False, False, True, True, True]

@@ -112,7 +112,7 @@ async def test_deleting_the_cache_changes_nothing_that_the_app_shows(home, maild
             browser, scores = Browser(person.app.core), person.app.snapshot.scores
             lists = {name: set(browser.ids_of(browser.listed(name).tolist())) for name in ListName}
             assert not lists[ListName.SPAM] & person.labels.keys()
-            return scores.unlabelled, scores.likely_spam, lists
+            return scores.unlabelled, person.app.snapshot.tally.verdicts, lists
 
     cli.teach(tmp_path, 120)
     before = await shown()

@@ -1,0 +1,68 @@
+"""Teaching: from the labels and a sorted mailbox to the filter that gives every verdict.
+
+A few hundred hard labels sort a mailbox well, but leave most margins small. So the filter also
+learns the sorter's answers for the other messages, as if they were labels. It sees only a message's
+content, and so says the same of it in any folder and on delivery.
+"""
+
+import numpy as np
+
+from mailtriage.core.decisions import Decisions
+from mailtriage.core.evidence import Evidence
+from mailtriage.core.pool import Pool
+from mailtriage.core.snapshot import Snapshot
+from mailtriage.core.sorting import Sorting
+from mailtriage.core.vectors import Vectors
+from mailtriage.learn.estimate import Need, need_for
+from mailtriage.learn.features import Rows
+from mailtriage.learn.learner import Example
+from mailtriage.learn.linear import LinearFilter
+from mailtriage.learn.svm import fit_roughly
+from mailtriage.learn.verdict import Cutoffs, is_settled, leans_spam
+from mailtriage.learn.work import Work
+
+ENOUGH_LABELS = 20_000  # so many teach all that a mailbox could
+
+
+def teach(
+    now: Snapshot, evidence: Evidence | None, sorting: Sorting, vectors: Vectors
+) -> Work[LinearFilter]:
+    """With no evidence of a sorted mailbox, the labels alone teach."""
+    model, decisions, from_labels = now.model, now.decisions, now.model.from_labels
+    assert isinstance(from_labels, LinearFilter)
+    if not evidence or not from_labels.is_ready or decisions.total > ENOUGH_LABELS:
+        return from_labels
+    sorter = yield from sorting.sorter(model, decisions, evidence)
+    pool = evidence.pool
+    rows = _teachable(evidence, decisions)
+    found = yield from vectors.in_steps(rows)
+    margins = yield from vectors.margins_in_steps(sorter, rows, found)
+    lesson = {
+        f"{pool.short_ids[rows[place]]:x}": Example(found[place], leans_spam(float(margins[place])))
+        for place in np.flatnonzero(is_settled(margins))
+    }
+    examples = dict(sorted(model.examples.items())) | lesson
+    taught = yield from fit_roughly(examples)
+    keys = int(np.count_nonzero(pool.rows_of(decisions.keyed)))
+    is_sorted = need_for(margins, decisions.guesses()) is Need.NOTHING
+    cutoffs = Cutoffs.for_mailbox(keys, is_sorted=is_sorted)
+    return LinearFilter(
+        taught.weights, taught.bias, from_labels.spam, from_labels.ham, taught.support, cutoffs
+    )
+
+
+def _teachable(evidence: Evidence, decisions: Decisions) -> Rows:
+    pool, rows = evidence.pool, evidence.studied
+    undecided = ~np.isin(rows, pool.rows_of(decisions.histories))
+    return rows[undecided & (pool.received[rows] <= sorted_until(pool, decisions))]
+
+
+def sorted_until(pool: Pool, decisions: Decisions) -> int:
+    """The arrival of the newest message that the app has asked about.
+
+    Nobody has sorted later mail. If it taught, a guess about it would come back as a certainty.
+    """
+    rows = pool.rows_of(decisions.keyed)
+    # No message came after its key, whatever date it claims.
+    key_times = [entry.time // 10**9 for entry in decisions.keyed.values()]
+    return int(np.minimum(pool.received[rows], key_times)[rows > 0].max(initial=-1))

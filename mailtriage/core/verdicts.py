@@ -1,0 +1,69 @@
+"""The long work behind the verdicts, for the app and the commands alike."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mailtriage.core import events
+from mailtriage.core.evidence import Evidence, gather_evidence
+from mailtriage.core.snapshot import Snapshot
+from mailtriage.core.sorted_mailbox import open_pool, sorted_pool
+from mailtriage.core.sorting import Sorting
+from mailtriage.core.storage import Storage
+from mailtriage.core.teaching import teach
+from mailtriage.core.vectors import Vectors
+from mailtriage.learn.work import Work
+from mailtriage.store.saved_filter import SavedFilter, save_filter
+
+
+def evidence_that_teaches(
+    storage: Storage, now: Snapshot, opened: Evidence | None = None
+) -> Work[Evidence | None]:
+    """`opened` is that of the open mailboxes, if it has been gathered already."""
+    pool = sorted_pool(storage, now, opened.pool if opened else open_pool(storage, now))
+    if opened and pool is opened.pool:
+        return opened
+    return (yield from gather_evidence(storage, pool)) if pool else None
+
+
+def is_current(saved: SavedFilter | None, now: Snapshot, evidence: Evidence | None) -> bool:
+    wanted = now.decisions.revision, evidence.fingerprint if evidence else ""
+    return saved is not None and (saved.revision, saved.mailbox) == wanted
+
+
+def fit_and_save(
+    now: Snapshot, evidence: Evidence | None, sorting: Sorting, vectors: Vectors
+) -> Work[SavedFilter]:
+    """The snapshot's model must have learned its decisions."""
+    filter = yield from teach(now, evidence, sorting, vectors)
+    saved = SavedFilter(
+        filter,
+        now.decisions.revision,
+        evidence.fingerprint if evidence else "",
+        len(evidence.studied) if evidence else 0,
+    )
+    save_filter(now.setup.home, saved)
+    return saved
+
+
+def renew_verdicts(
+    storage: Storage,
+    now: Snapshot,
+    opened: Evidence | None,
+    sorting: Sorting,
+    vectors: Vectors,
+) -> Iterator[events.Event | None]:
+    """In steps: the filter, if it is behind, and then its margin for each message in the pool."""
+    evidence = yield from evidence_that_teaches(storage, now, opened)
+    saved = now.saved
+    if not saved or not is_current(saved, now, evidence):
+        saved = yield from fit_and_save(now, evidence, sorting, vectors)
+        yield events.Taught(saved)
+    margins = np.full(now.pool.size, np.nan, np.float32)
+    if saved.filter.is_ready:
+        rows = now.pool.rows
+        if now.verdicts.filter is saved.filter:
+            margins[rows] = now.margins_of(rows)
+        rows = rows[np.isnan(margins[rows])]
+        margins[rows] = yield from vectors.margins_in_steps(saved.filter, rows)
+    yield events.Judged(saved.filter, margins)

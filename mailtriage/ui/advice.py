@@ -1,0 +1,75 @@
+"""The line that says what is left to do, and then what to do next."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+
+from textual.content import Content
+
+from mailtriage.core.snapshot import Snapshot
+from mailtriage.learn.estimate import Need
+from mailtriage.learn.verdict import Caution
+from mailtriage.mail.files import Kind
+from mailtriage.mail.sources import Sources
+from mailtriage.plurals import counted
+from mailtriage.sweep.other_stores import Way, way_to_act
+
+WHAT_SPAM_IS = "Spam is whatever you do not want. Ham is all the rest."
+_NEEDS = {
+    Need.DOUBTS: "doubtful mail",
+    Need.KINDS: "kinds of mail with no label",
+    Need.CHECKS: "a few random checks",
+    Need.SURPRISES: "your answers still surprise it",
+}
+
+
+def advice(now: Snapshot, key: Callable[[str], str]) -> Content:
+    """`key` gives the key of an action."""
+    if now.is_done:
+        return Content.assemble(("Done. ", "bold $text-success"), _next_step(now, key))
+    normal = now.tallies.get(Caution.NORMAL)
+    if not normal or not now.scores.estimate:
+        return Content(f"{_found_in_junk(now)}{WHAT_SPAM_IS}")
+    needs = []
+    if not now.has_few_wrong:
+        needs.append(_NEEDS[now.scores.estimate.need])
+    if not normal.leaves_inbox_clean:
+        needs.append(f"{len(normal.left_behind):,} unsure spam")
+    if not now.reading.done:
+        needs.append("mail to read")
+    to_go = Content.assemble(("To go: ", "bold"), ", ".join(needs)) if needs else Content("")
+    return Content.assemble(_found_in_junk(now), to_go)
+
+
+def way_for(sources: Sources) -> Way:
+    maildirs = tuple(folder.path for folder in sources.folders if folder.kind is Kind.MAILDIR)
+    return _way_for(maildirs)
+
+
+@lru_cache(1)
+def _way_for(maildirs: tuple[Path, ...]) -> Way:
+    return way_to_act(maildirs)
+
+
+def _found_in_junk(now: Snapshot) -> str:
+    good = len(now.tally.good_in_junk) if now.tally else 0
+    return f"{counted(good, 'good message')} in Junk. " if good else ""
+
+
+def _next_step(now: Snapshot, key: Callable[[str], str]) -> str:
+    assert now.tally
+    spam, good = len(now.tally.to_sweep), len(now.tally.good_in_junk)
+    if not spam and not good:
+        if left := len(now.tallies[Caution.NORMAL].to_sweep):
+            return f"{left:,} spam stays at this level of caution. {key('caution')} changes that."
+        return f"The inbox is clean. {key('export')} exports your labels."
+    way = way_for(now.setup.sources)
+    if way is Way.SWEEP:
+        moves = [f"{spam:,} spam to Junk"] if spam else []
+        moves += [f"{counted(good, 'good message')} out of Junk"] if good else []
+        return f"Next: {key('sweep')} moves {' and '.join(moves)}."
+    if way is Way.TAG:
+        return f"Next: {key('export')} exports notmuch tags for {spam:,} spam."
+    found = [f"{spam:,} spam"] if spam else []
+    found += [f"{good:,} good in Junk"] if good else []
+    return f"Next: {key('list')} lists {' and '.join(found)}; {key('export')} exports them."
