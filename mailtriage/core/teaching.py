@@ -13,7 +13,7 @@ from mailtriage.core.pool import Pool
 from mailtriage.core.snapshot import Snapshot
 from mailtriage.core.sorting import Sorting
 from mailtriage.core.vectors import Vectors
-from mailtriage.learn.estimate import Need, need_for
+from mailtriage.learn.estimate import estimate_errors
 from mailtriage.learn.features import Rows
 from mailtriage.learn.learner import Example
 from mailtriage.learn.linear import LinearFilter
@@ -44,7 +44,7 @@ def teach(
     examples = dict(sorted(model.examples.items())) | lesson
     taught = yield from fit_roughly(examples)
     keys = int(np.count_nonzero(pool.rows_of(decisions.keyed)))
-    is_sorted = need_for(margins, decisions.guesses()) is Need.NOTHING
+    is_sorted = estimate_errors(margins, len(margins), decisions.guesses()).is_few
     cutoffs = Cutoffs.for_mailbox(keys, is_sorted=is_sorted)
     return LinearFilter(
         taught.weights, taught.bias, from_labels.spam, from_labels.ham, taught.support, cutoffs

@@ -26,6 +26,7 @@ SPREAD = 2.0  # widens the range either way, for all that this model leaves out
 
 IN_DOUBT = 0.3  # of margin; on both corpora, keys find few mistakes beyond it
 DOUBT_SHARE = 0.003
+TOO_MANY = 0.01  # the share wrong, by the estimate
 FEWEST_CHECKS = 3
 LATEST, MOST_SURPRISES = 30, 10  # guesses; while there is much to learn, two in five are wrong
 
@@ -78,25 +79,18 @@ def estimate_errors(
     counts = np.bincount(bins, minlength=len(_BINS)) * unlabelled / max(len(margins), 1)
     belief = _belief(guesses[min(FIRST_GUESSES, len(guesses) // 2) :][-RECORD:])
     low, likely, high = _quantiles(_mistake_chances(_BINS) @ counts, belief, (0.2, 0.5, 0.8))
-    return Estimate(
-        math.floor(low / SPREAD),
-        round(likely),
-        min(math.ceil(high * SPREAD), unlabelled),
-        need_for(margins, guesses, has_met_all=has_met_all),
-    )
-
-
-def need_for(margins: Floats, guesses: Sequence[Guess], *, has_met_all: bool = True) -> Need:
-    """It rests on this mailbox's margins and record alone."""
     if np.count_nonzero(np.abs(margins) < IN_DOUBT) > max(DOUBT_SHARE * len(margins), 1):
-        return Need.DOUBTS
-    if not has_met_all:
-        return Need.KINDS
-    if sum(guess.weight is not None for guess in guesses) < FEWEST_CHECKS:
-        return Need.CHECKS
-    if sum(guess.was_wrong for guess in guesses[-LATEST:]) > MOST_SURPRISES:
-        return Need.SURPRISES
-    return Need.NOTHING
+        need = Need.DOUBTS
+    elif not has_met_all:
+        need = Need.KINDS
+    elif sum(guess.weight is not None for guess in guesses) < FEWEST_CHECKS:
+        need = Need.CHECKS
+    else:
+        surprises = sum(guess.was_wrong for guess in guesses[-LATEST:])
+        is_sound = surprises <= MOST_SURPRISES and likely <= max(1.0, TOO_MANY * unlabelled)
+        need = Need.NOTHING if is_sound else Need.SURPRISES
+    most = min(math.ceil(high * SPREAD), unlabelled)
+    return Estimate(math.floor(low / SPREAD), round(likely), most, need)
 
 
 def _mistake_chances(margins: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -68,14 +68,11 @@ def test_the_cold_start_finds_a_class_that_is_two_percent_of_the_mail(tmp_path, 
     assert sum(keys) / len(keys) < 43 / 2  # random picks take 43 keys
 
 
-def test_junk_and_answered_mail_come_first_but_are_not_labels(home, maildir):
+def test_the_first_message_is_from_junk_which_is_no_label(home, maildir):
     write_maildir(maildir / ".Junk", [message("Filed as junk")])
-    write_maildir(maildir, [message("Answered")], flags="RS")
     session = Session(home, maildir)
     assert session.settle().view.subject == "Filed as junk"
     assert not session.decisions.labelled
-    session.label(Label.SPAM)
-    assert session.settle().view.subject == "Answered"
 
 
 def test_a_slip_is_listed_and_offered_again(home, maildir):

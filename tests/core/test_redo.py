@@ -1,5 +1,6 @@
 import pytest
 
+from mailtriage.core.questions import FIRST_CHECK
 from mailtriage.errors import TriageError
 from mailtriage.store.entries import Label
 from tests.core.driving import Session
@@ -16,7 +17,7 @@ def standing(session):
 
 def test_redo_restores_every_step_whole_after_the_mail_has_gone(home, maildir):
     session = Session(home, maildir)
-    first, *_ = session.teach(31)
+    first, *_ = session.teach(FIRST_CHECK + 1)
     session.label(None)
     session.label(Label.HAM, first)
     session.label(Label.SPAM, first)

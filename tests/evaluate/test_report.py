@@ -84,7 +84,7 @@ def test_a_fold_of_one_class_is_undefined(cli, tmp_path):
 
 def test_the_report_weighs_the_random_checks_back_to_the_mailbox(cli, home, maildir):
     session = Session(home, maildir)
-    session.teach(29)
+    session.teach(59)
     weights = []
     for is_wrong in (True, False):
         check = session.now.question

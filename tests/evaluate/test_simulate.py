@@ -46,6 +46,16 @@ def test_two_mailboxes_thinned_with_a_teacher_who_slips(cli, tmp_path):
     assert 0 < run["slips"] <= run["points"][-1]["wrong"]
 
 
+def test_a_misfiled_start_saves_keys_and_a_backwards_one_is_turned_round(cli, trec):
+    options = trec, "--keys", 20, "--runs", 2, "--whole"
+    plain, filed, backwards = (
+        simulate(cli, *options, *more) for more in ((), ("--misfiled", 0.05), ("--misfiled", 0.95))
+    )
+    assert [run["misfiled"] for run in filed["runs"]] == pytest.approx([15, 15], abs=6)
+    assert filed["curve"][-1]["error"] < plain["curve"][-1]["error"]
+    assert backwards["curve"][-1]["error"] < plain["curve"][-1]["error"]
+
+
 def test_a_pool_that_runs_out_ends_with_nothing_wrong(cli, trec):
     text = cli("simulate", trec, "--size", 12, "--runs", 1).stdout.decode()
     assert "Keys until 0.10% is wrong: 12" in text.splitlines()

@@ -122,9 +122,10 @@ def test_weighted_checks_estimate_the_error_of_the_whole_mailbox():
 
 def test_the_estimate_follows_the_filters_record():
     margins = np.linspace(0.4, 1, 1000, dtype=np.float32)
-    right, patchy = ([Guess(0.5, None, bool(at % n)) for at in range(1, 41)] for n in (99, 5))
+    right, patchy = ([Guess(0.5, 1.0, bool(at % n)) for at in range(1, 41)] for n in (99, 5))
     sound, unsound = (estimate_errors(margins, 1000, record) for record in (right, patchy))
     assert sound.high < 5
-    assert not sound.worth_more_keys
+    assert sound.is_few
+    assert not estimate_errors(margins, 1000, []).is_few
     assert unsound.low <= 200 <= unsound.high
-    assert unsound.worth_more_keys
+    assert not unsound.is_few

@@ -8,10 +8,9 @@ from textual.events import Key
 
 from mailtriage.errors import TriageError
 from mailtriage.ui.keys import keymap
-from mailtriage.ui.progress import is_done
 from mailtriage.ui.welcome import DEMO, WelcomeApp
-from tests.core.driving import truth
-from tests.support import answers, message, snapshot, write_maildir, write_mbox
+from tests.core.driving import Session
+from tests.support import answers, message, sample, snapshot, write_maildir, write_mbox
 from tests.ui.driving import Person, running
 
 
@@ -107,14 +106,27 @@ async def test_why_gives_the_verdict_only_when_asked(home, maildir, cli, tmp_pat
         await person.until(lambda: "The filter says" not in person.screen())
 
 
-async def test_the_app_says_when_more_keys_gain_little(home, maildir, cli):
+async def test_the_app_says_when_it_is_done_and_what_comes_next(home, maildir, cli):
     async with running(home, maildir) as person:
-        while not is_done(person.app.snapshot):
-            await person.until(lambda: "More keys" not in person.screen())
-            assert len(person.labels) < 150
-            await person.label(truth(person.message))
-        await person.sees("More keys will gain little. Next: l review, m sweep, e export")
-        assert len(person.labels) > 30
+        await person.sees("Spam is whatever you do not want")
+    session = Session(home, maildir)
+    session.teach(30)
+    async with running(home, maildir) as person:
+        await person.sees("To go: doubtful mail")
+    while not session.now.is_done:
+        assert len(session.decisions.steps) < 150
+        session.teach(1)
+    async with running(home, maildir) as person:
+        await person.sees(f"Done. Next: m moves {len(session.now.tally.to_sweep)} spam to Junk.")
+    mbox = write_mbox(home.parent / "mail.mbox", [raw for raw, _ in sample()[:300]])
+    async with running(home, mbox) as person:
+        await person.sees("Done. Next: l lists")
+        await person.press("e")
+        await person.sees("This will write all mail, as mbox.")
+    assert cli.status(maildir)["done"]
+    cli("sweep", maildir, "--yes")
+    async with running(home, maildir) as person:
+        await person.sees("Done. The inbox is clean.")
     records = cli.records(maildir)
     assert sum(record["label"] != answers()[record["message_id"]] for record in records) <= 6
 
@@ -221,3 +233,18 @@ async def test_the_first_run_offers_what_it_finds_and_the_demo(maildir, monkeypa
             await Person(pilot).sees("Maildir: ")
             await pilot.press(*keys)
         assert app.return_value == chosen
+
+
+async def test_caution_is_chosen_beside_its_figures_and_saved_with_the_settings(home, maildir, cli):
+    Session(home, maildir).teach(40)
+    (home / "config.toml").write_text('# mine\n[keys]\nspam = "x"\n')
+    before = cli.status(maildir)["verdicts"]["spam"]
+    async with running(home, maildir) as person:
+        await person.press("c")
+        await person.sees("Good mail lost")
+        await person.press("k", "enter")
+        await person.sees("Caution is now low.")
+        shown = person.app.snapshot.tally.verdicts
+    assert cli.status(maildir)["verdicts"] == shown
+    assert shown["spam"] > before
+    assert '# mine\n[keys]\nspam = "x"\n' in (home / "config.toml").read_text()

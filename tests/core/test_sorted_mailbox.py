@@ -1,0 +1,114 @@
+"""What the filter learns from a mailbox's filing and unlabelled mail, and that all agree on it."""
+
+from collections import Counter
+
+import pytest
+
+from mailtriage.core.evidence import gather_evidence
+from mailtriage.learn.work import finish
+from mailtriage.mail.message import Message
+from tests.core.driving import Session, truth
+from tests.support import message, sample, write_maildir, write_mbox
+
+MISFILED = {Message(raw).id for raw, _ in sample()[:300:12]}
+
+
+@pytest.fixture
+def filed(tmp_path):
+    """An inbox and Junk, with every twelfth message in the wrong one."""
+    for raw, kind in sample()[:300]:
+        in_junk = (kind == "spam") != (Message(raw).id in MISFILED)
+        write_maildir(tmp_path / "Mail" / (".Junk" if in_junk else ""), [raw])
+    return tmp_path / "Mail"
+
+
+def verdicts(cli, *paths):
+    lines = cli("classify", *paths).stdout.decode().splitlines()
+    return {id: (verdict, score) for verdict, score, id, *_ in (x.split("\t") for x in lines)}
+
+
+def evidence(session):
+    return finish(gather_evidence(session.storage, session.now.pool))
+
+
+def test_the_first_questions_are_likely_misfilings_and_good_mail_in_junk_is_found(home, filed, cli):
+    session = Session(home, filed)
+    asked = session.teach(30)
+    assert sum(question.id in MISFILED for question in asked[:10]) >= 3  # chance gives 1
+    good = sum(kind == "ham" for _, kind in sample()[:300:12])
+    assert cli.status(filed)["good_in_junk"] == pytest.approx(good, abs=3)
+
+
+def test_every_command_gives_the_verdicts_of_the_app(home, filed, cli):
+    session = Session(home, filed)
+    session.teach(50)
+    listed = verdicts(cli, filed)
+    open_ones = {id: v for id, (v, _) in listed.items() if id not in session.decisions.labelled}
+    counts = Counter(open_ones.values())
+    assert len(counts) == 3
+    assert counts == session.now.tally.verdicts == cli.status(filed)["verdicts"]
+    assert {r["id"]: r["verdict"] for r in cli.records(filed)}.items() >= open_ones.items()
+    tags = cli("export", filed, "--all", "--format", "notmuch", "--output", "-").stdout.decode()
+    assert {verdict: tags.count(f"+predicted-{verdict}") for verdict in counts} == counts
+    for raw, _ in sample()[:300:100]:
+        verdict, score = listed[Message(raw).id]
+        assert cli("classify", "-e", input=raw).stdout.startswith(
+            f"{verdict}; score={score[:6]}".encode()
+        )
+    assert verdicts(cli, filed / ".Junk").items() <= listed.items()
+
+
+def test_neither_a_sweep_nor_a_look_at_other_mail_changes_a_verdict(home, filed, cli, tmp_path):
+    Session(home, filed).teach(50)
+    before = verdicts(cli, filed)
+    assert b"Moved" in cli("sweep", filed, "--yes", "--rescue").stdout
+    other = write_mbox(tmp_path / "other", [raw for raw, _ in sample()[800:]])
+    judged = verdicts(cli, other)
+    assert verdicts(cli, filed) == before
+    assert verdicts(cli, other) == judged
+
+
+def test_done_means_that_a_sweep_leaves_the_inbox_clean(home, maildir, cli):
+    session = Session(home, maildir)
+    while not session.now.is_done:
+        session.label(truth(session.settle()))
+        session.settle()
+    assert len(session.decisions.steps) < 130
+    cli("sweep", maildir, "--yes")
+    kinds = dict(sample())
+    left, moved = (
+        Counter(kinds[file.read_bytes()] for file in (folder / "cur").iterdir())
+        for folder in (maildir, maildir / ".Junk")
+    )
+    assert left["spam"] <= 0.03 * moved["spam"]
+    assert not moved["ham"]
+
+
+def test_mail_from_before_the_oldest_junk_is_no_evidence(home, tmp_path):
+    recent = sample()[800:]
+    old = [raw for raw, _ in sample()[:100]]
+    write_maildir(tmp_path / "Mail", old + [raw for raw, kind in recent if kind == "ham"])
+    write_maildir(tmp_path / "Mail/.Junk", [raw for raw, kind in recent if kind == "spam"])
+    session = Session(home, tmp_path / "Mail")
+    folders = evidence(session).filing.folders
+    assert not folders[session.now.pool.rows_of(Message(raw).id for raw in old)].any()
+    assert set(folders) == {-1, 0, 1}
+
+
+def test_answered_mail_and_people_written_to_count_as_good_but_are_no_labels(home, maildir):
+    ours = message("A reply", sender="Bo <bo@example.org>"), message("Answered")
+    write_maildir(maildir, ours[:1])
+    write_maildir(maildir, ours[1:], flags="RS")
+    write_maildir(maildir / ".Sent", [message("A question")])
+    session = Session(home, maildir)
+    session.settle()
+    rows = session.now.pool.rows_of(Message(raw).id for raw in ours)
+    assert (session.now.scores.margins[rows] < -0.25).all()
+    assert not session.decisions.labelled
+
+
+@pytest.mark.parametrize("settings", ['caution = "most"', '[keys]\ncaution = "high"'])
+def test_a_mistaken_caution_is_named(home, maildir, cli, settings):
+    home.mkdir()
+    (home / "config.toml").write_text(settings)
+    assert b"`caution`" in cli("status", maildir, expect=1).stderr
