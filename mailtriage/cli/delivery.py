@@ -2,6 +2,7 @@
 
 import sys
 
+from mailtriage.errors import TriageError
 from mailtriage.mail.stamp import stamped
 
 EXIT_CODES = {"spam": 0, "ham": 1, "unsure": 2}
@@ -12,12 +13,17 @@ def classify_input(*, passthrough: bool, embed: bool) -> int:
     header = None
     try:
         from mailtriage.core.one_message import classify
+        from mailtriage.learn.verdict import Caution
         from mailtriage.mail.message import Message
         from mailtriage.store.home import Home
         from mailtriage.store.read_only import for_reading
         from mailtriage.store.settings import load_config
 
-        caution = load_config(Home.default()).caution
+        try:
+            caution = load_config(Home.default()).caution
+        except TriageError as error:  # a slip in the settings must not stop the filtering
+            print(f"mailtriage: {error} Caution is high until that is mended.", file=sys.stderr)
+            caution = Caution.HIGH
         with for_reading(Home.default(), with_index=False) as home:
             result = classify(home, Message(raw), caution)
         header = result.header_value

@@ -17,7 +17,7 @@ from mailtriage.core.verdicts import evidence_that_teaches, fit_and_save, is_cur
 from mailtriage.index.background import Reading
 from mailtriage.index.database import Result
 from mailtriage.index.indexer import OnProgress, update
-from mailtriage.learn.estimate import Estimate, Need
+from mailtriage.learn.estimate import FEWEST_LABELS, Estimate, Need
 from mailtriage.learn.features import Floats, Rows
 from mailtriage.learn.svm import Svm
 from mailtriage.learn.work import finish
@@ -108,6 +108,8 @@ def _estimate(
     """For the mailbox of the evidence. The index keeps the last one."""
     index, now = core.storage.index, core.snapshot
     name = f"{now.decisions.revision} {evidence.fingerprint} {len(evidence.pool.rows)}"
+    if now.decisions.total < FEWEST_LABELS:
+        return None
     if len(kept := index.results(Result.ESTIMATE, name)):
         low, likely, high, need = map(int, kept)
         return Estimate(low, likely, high, Need(need))

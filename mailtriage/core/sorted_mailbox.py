@@ -1,20 +1,23 @@
-"""Which mailbox teaches the filter: the one that the person last sorted by key.
+"""Which mail teaches the filter: that of the mailboxes which the person has sorted in the app.
 
-A look at other mail, or at one folder of the same mailbox, leaves the filter as it is.
+A look at other mail, at a copy, or at one of their folders leaves the filter as it is.
 """
 
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import compress
 from pathlib import Path
-
-import numpy as np
 
 from mailtriage.core.pool import Pool, load_pool
 from mailtriage.core.snapshot import Snapshot
 from mailtriage.core.storage import Storage
 from mailtriage.mail.roles import Role
 from mailtriage.mail.sources import discover
+from mailtriage.store.entries import Label
 from mailtriage.store.settings import recall, remember
 
 FEWEST_KEYS = 10  # in a mailbox, before it counts as being sorted
+RAREST_CLASS = 0.15  # of the keys; the app asks about both classes about equally
 
 
 def open_pool(storage: Storage, now: Snapshot) -> Pool:
@@ -26,22 +29,36 @@ def open_pool(storage: Storage, now: Snapshot) -> Pool:
     return load_pool(storage.index, named, now.setup.roles, now.pool)
 
 
-def sorted_pool(storage: Storage, now: Snapshot, opened: Pool) -> Pool | None:
-    """`opened` itself, or that of the mailboxes which taught last time, as they were last read."""
+def sorted_pool(storage: Storage, now: Snapshot, opened: Pool, *, in_app: bool) -> Pool | None:
+    """`opened` itself, or that of the sorted mailboxes as they were last read.
+
+    None if it would teach one class only, as when Junk has been emptied.
+    """
     keyed = now.decisions.keyed
     if len(keyed) < FEWEST_KEYS:
         return None
-    memory, paths = recall(storage.home), tuple(map(str, now.setup.sources.paths))
-    here = opened.rows_of(keyed) > 0
-    earlier, there = None, np.zeros_like(here)
-    if not here.all() and (memory.sorted_mailboxes != paths or not len(opened.rows)):
-        present = [path for path in map(Path, memory.sorted_mailboxes) if path.exists()]
-        folders = discover(present, require_mail=False).folders if present else ()
-        roles = {name: Role(role) for name, role in memory.sorted_roles.items()}
-        earlier = load_pool(storage.index, folders, roles, opened)
-        there = earlier.rows_of(keyed) > 0
-    is_only_a_part = there[here].all() and there.sum() > here.sum()
-    if here.sum() >= FEWEST_KEYS and not is_only_a_part:
-        remember(storage.home, sorted_mailboxes=paths, sorted_roles=dict(now.setup.roles))
-        return opened
-    return earlier if there.sum() >= FEWEST_KEYS else None
+    memory, roles = recall(storage.home), dict(now.setup.roles)
+    paths, known = tuple(map(str, now.setup.sources.paths)), memory.sorted_mailboxes
+    is_open = known == paths and (in_app or memory.sorted_roles == roles) and len(opened.rows) > 0
+    pool = opened if is_open else _pool_of(storage, known, memory.sorted_roles, opened)
+    here, there = opened.rows_of(keyed) > 0, pool.rows_of(keyed) > 0
+    has_new_keys = in_app and (is_open or (here & ~there).any())
+    if here.sum() >= FEWEST_KEYS and (has_new_keys or there.sum() < FEWEST_KEYS):
+        pool = opened
+        if (there & ~here).sum() >= FEWEST_KEYS:
+            paths, roles = tuple(sorted({*known, *paths})), _roles(memory.sorted_roles) | roles
+            pool = _pool_of(storage, paths, roles, opened)
+        remember(storage.home, sorted_mailboxes=paths, sorted_roles=roles)
+    present = Counter(map(now.decisions.label_of, compress(keyed, pool.rows_of(keyed))))
+    has_both = min(present[label] for label in Label) >= RAREST_CLASS * present.total()
+    return pool if has_both and present.total() >= FEWEST_KEYS else None
+
+
+def _pool_of(storage: Storage, names: Sequence[str], roles: Mapping[str, str], known: Pool) -> Pool:
+    paths = [path for path in map(Path, names) if path.exists()]
+    folders = discover(paths, require_mail=False).folders if paths else ()
+    return load_pool(storage.index, folders, _roles(roles), known)
+
+
+def _roles(remembered: Mapping[str, str]) -> dict[str, Role]:
+    return {name: Role(role) for name, role in remembered.items()}

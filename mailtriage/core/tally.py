@@ -16,7 +16,7 @@ LEFT_SHARE = 0.02  # of the spam, at most, may stay behind in an inbox that coun
 class Tally:
     verdicts: Mapping[Verdict, int]  # on the mail without a label
     leaning_spam: int  # of that mail, however slightly
-    sure_spam: Rows  # of that mail
+    sure_spam: Rows  # of that mail, and a sweep would move it
     spam: int  # labelled or sure, in any folder
     to_sweep: Rows  # that spam, outside Junk, unless a sweep would spare it
     left_behind: Rows  # likelier spam than not, and a sweep would move it if only it were sure
@@ -39,7 +39,7 @@ def tally(pool: Pool, margins: Floats, labelled: tuple[Rows, Rows], cutoffs: Cut
     return Tally(
         {verdict: int(some.sum()) for verdict, some in given.items()},
         int(leaning.sum()),
-        rows[given[Verdict.SPAM]],
+        rows[given[Verdict.SPAM] & movable],
         int(spam.sum()),
         rows[spam & movable],
         rows[given[Verdict.UNSURE] & leaning & movable],

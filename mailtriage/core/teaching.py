@@ -43,9 +43,8 @@ def teach(
     }
     examples = dict(sorted(model.examples.items())) | lesson
     taught = yield from fit_roughly(examples)
-    keys = int(np.count_nonzero(pool.rows_of(decisions.keyed)))
     is_sorted = estimate_errors(margins, len(margins), decisions.guesses()).is_few
-    cutoffs = Cutoffs.for_mailbox(keys, is_sorted=is_sorted)
+    cutoffs = Cutoffs.for_mailbox(len(decisions.keyed), is_sorted=is_sorted)
     return LinearFilter(
         taught.weights, taught.bias, from_labels.spam, from_labels.ham, taught.support, cutoffs
     )

@@ -19,16 +19,19 @@ from mailtriage.store.saved_filter import SavedFilter, save_filter
 def evidence_that_teaches(
     storage: Storage, now: Snapshot, opened: Evidence | None = None
 ) -> Work[Evidence | None]:
-    """`opened` is that of the open mailboxes, if it has been gathered already."""
-    pool = sorted_pool(storage, now, opened.pool if opened else open_pool(storage, now))
+    """`opened` is that of the open mailboxes, which only the app gives."""
+    named = opened.pool if opened else open_pool(storage, now)
+    pool = sorted_pool(storage, now, named, in_app=opened is not None)
     if opened and pool is opened.pool:
         return opened
     return (yield from gather_evidence(storage, pool)) if pool else None
 
 
 def is_current(saved: SavedFilter | None, now: Snapshot, evidence: Evidence | None) -> bool:
-    wanted = now.decisions.revision, evidence.fingerprint if evidence else ""
-    return saved is not None and (saved.revision, saved.mailbox) == wanted
+    """When the mail that taught a filter has gone, it is kept until a label changes."""
+    if not saved or saved.revision != now.decisions.revision:
+        return False
+    return not evidence or saved.mailbox == evidence.fingerprint
 
 
 def fit_and_save(

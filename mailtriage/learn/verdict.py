@@ -16,6 +16,7 @@ MATURITY = 5000  # labels
 YOUTH = 4.0  # ham labels at which the spam cut-off is still half a margin higher
 
 SORTED_CUTOFF = 0.9  # 0.8 catches up to a fifth more later spam, and loses twice the good mail
+YOUNG_HAM_CUTOFF = -0.8  # or a rescue would take spam out of Junk
 YOUNG_KEYS = 20  # at which the cut-off of a taught filter is a whole margin higher
 # The sorter's answer may teach the filter beyond these margins.
 SETTLED_HAM, SETTLED_SPAM = -0.1, 0.35
@@ -63,7 +64,10 @@ class Cutoffs:
         The sorter's mistakes, once taught, get margins just under 1. So the cut-off stays above 1
         until few of them are left, and far above it while whole kinds of mail may be wrong.
         """
-        return cls(HAM_CUTOFF, SORTED_CUTOFF if is_sorted else 1 + (YOUNG_KEYS / keys) ** 2)
+        if is_sorted:
+            return cls(HAM_CUTOFF, SORTED_CUTOFF)
+        youth = (YOUNG_KEYS / keys) ** 2
+        return cls(YOUNG_HAM_CUTOFF - youth, 1 + youth)
 
     def at(self, caution: Caution) -> "Cutoffs":
         return Cutoffs(self.ham, self.spam + _CAUTION[caution])

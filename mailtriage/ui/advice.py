@@ -6,7 +6,7 @@ from pathlib import Path
 
 from textual.content import Content
 
-from mailtriage.core.snapshot import Snapshot
+from mailtriage.core.snapshot import Mark, Snapshot
 from mailtriage.learn.estimate import Need
 from mailtriage.learn.verdict import Caution
 from mailtriage.mail.files import Kind
@@ -51,8 +51,15 @@ def _way_for(maildirs: tuple[Path, ...]) -> Way:
     return way_to_act(maildirs)
 
 
+def good_in_junk(now: Snapshot) -> int:
+    """Only what was labelled, while it is too early to say how far the verdicts can be trusted."""
+    if now.tally and now.scores.estimate:
+        return len(now.tally.good_in_junk)
+    return len(now.marked(Mark.HAM, among=now.pool.junk))
+
+
 def _found_in_junk(now: Snapshot) -> str:
-    good = len(now.tally.good_in_junk) if now.tally else 0
+    good = good_in_junk(now)
     return f"{counted(good, 'good message')} in Junk. " if good else ""
 
 
@@ -65,9 +72,9 @@ def _next_step(now: Snapshot, key: Callable[[str], str]) -> str:
         return f"The inbox is clean. {key('export')} exports your labels."
     way = way_for(now.setup.sources)
     if way is Way.SWEEP:
-        moves = [f"{spam:,} spam to Junk"] if spam else []
-        moves += [f"{counted(good, 'good message')} out of Junk"] if good else []
-        return f"Next: {key('sweep')} moves {' and '.join(moves)}."
+        moves = [f"sweep {spam:,} spam"] if spam else []
+        moves += [f"rescue {counted(good, 'good message')}"] if good else []
+        return f"Next: {key('sweep')}, to {' and '.join(moves)}."
     if way is Way.TAG:
         return f"Next: {key('export')} exports notmuch tags for {spam:,} spam."
     found = [f"{spam:,} spam"] if spam else []

@@ -16,8 +16,8 @@ from mailtriage.ui.keys import lines_moved
 
 _COLUMNS = "Caution", "Spam caught", "Likely spam left", "Good mail lost"
 _ABOUT = (
-    "The figures are for the mail here that has no label. Caught mail is what a sweep moves to "
-    "Junk, and good mail lost is an estimate of how much of that you would want back.\n\n"
+    "The figures are for the mail outside Junk that has no label. Caught mail is what a sweep "
+    "would move, and good mail lost is an estimate of how much of that you would want back.\n\n"
     "New mail is harder to judge, so the levels differ more there: low catches more of it, and "
     "high loses less. The level holds for every list, command and delivery."
 )

@@ -16,7 +16,7 @@ from mailtriage.mail.clean import one_line
 from mailtriage.store.entries import Label, Pick
 from mailtriage.sweep.other_stores import Way
 from mailtriage.ui import progress
-from mailtriage.ui.advice import advice, way_for
+from mailtriage.ui.advice import advice, good_in_junk, way_for
 from mailtriage.ui.base import MOVEMENT, Caption, bind
 from mailtriage.ui.message_text import LINK_MARK
 from mailtriage.ui.reader import Line, Reader
@@ -234,7 +234,7 @@ class LabelScreen(SteppingScreen):
         if now.tally:
             figures |= {f"  {verdict}": count for verdict, count in now.tally.verdicts.items()}
             if len(now.pool.junk):
-                figures["Good mail in Junk"] = len(now.tally.good_in_junk)
+                figures["Good mail in Junk"] = good_in_junk(now)
         figures["Possible slips"] = len(now.slips)
         lines = [Content(f"{name:<24}{value:>10,}") for name, value in figures.items()]
         curve = progress.plot(past, *SIDEBAR_PLOT) or "\n" * (SIDEBAR_PLOT[1] - 1)

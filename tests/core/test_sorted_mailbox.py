@@ -33,7 +33,7 @@ def evidence(session):
 
 def test_the_first_questions_are_likely_misfilings_and_good_mail_in_junk_is_found(home, filed, cli):
     session = Session(home, filed)
-    asked = session.teach(30)
+    asked = session.teach(60)
     assert sum(question.id in MISFILED for question in asked[:10]) >= 3  # chance gives 1
     good = sum(kind == "ham" for _, kind in sample()[:300:12])
     assert cli.status(filed)["good_in_junk"] == pytest.approx(good, abs=3)
@@ -58,14 +58,30 @@ def test_every_command_gives_the_verdicts_of_the_app(home, filed, cli):
     assert verdicts(cli, filed / ".Junk").items() <= listed.items()
 
 
-def test_neither_a_sweep_nor_a_look_at_other_mail_changes_a_verdict(home, filed, cli, tmp_path):
+def test_neither_a_sweep_nor_other_mail_nor_emptying_junk_changes_a_verdict(
+    home, filed, cli, tmp_path
+):
     Session(home, filed).teach(50)
     before = verdicts(cli, filed)
     assert b"Moved" in cli("sweep", filed, "--yes", "--rescue").stdout
     other = write_mbox(tmp_path / "other", [raw for raw, _ in sample()[800:]])
     judged = verdicts(cli, other)
     assert verdicts(cli, filed) == before
+    cli("export", filed, "--format", "mbox", "--output", tmp_path / "copy")
+    cli("classify", tmp_path / "copy")
+    cli("status", filed, "--folder", "Junk=trash")
     assert verdicts(cli, other) == judged
+    for file in (filed / ".Junk/cur").iterdir():
+        file.unlink()
+    cli("status", filed)
+    assert verdicts(cli, other) == judged
+
+
+def test_keys_in_a_second_mailbox_add_it_to_the_first(home, maildir, cli, tmp_path):
+    Session(home, maildir).teach(70)
+    Session(home, write_mbox(tmp_path / "other", [raw for raw, _ in sample()[800:]])).teach(12)
+    spam = sum(kind == "spam" for _, kind in sample()[:300])
+    assert sum(verdict == "spam" for verdict, _ in verdicts(cli, maildir).values()) > 0.7 * spam
 
 
 def test_done_means_that_a_sweep_leaves_the_inbox_clean(home, maildir, cli):
@@ -112,3 +128,4 @@ def test_a_mistaken_caution_is_named(home, maildir, cli, settings):
     home.mkdir()
     (home / "config.toml").write_text(settings)
     assert b"`caution`" in cli("status", maildir, expect=1).stderr
+    assert b"Caution is high" in cli("classify", "-e", input=message()).stderr

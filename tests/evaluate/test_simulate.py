@@ -47,13 +47,13 @@ def test_two_mailboxes_thinned_with_a_teacher_who_slips(cli, tmp_path):
 
 
 def test_a_misfiled_start_saves_keys_and_a_backwards_one_is_turned_round(cli, trec):
-    options = trec, "--keys", 20, "--runs", 2, "--whole"
+    options = trec, "--keys", 40, "--every", 20, "--runs", 2, "--whole"
     plain, filed, backwards = (
         simulate(cli, *options, *more) for more in ((), ("--misfiled", 0.05), ("--misfiled", 0.95))
     )
     assert [run["misfiled"] for run in filed["runs"]] == pytest.approx([15, 15], abs=6)
-    assert filed["curve"][-1]["error"] < plain["curve"][-1]["error"]
-    assert backwards["curve"][-1]["error"] < plain["curve"][-1]["error"]
+    assert filed["curve"][0]["error"] < plain["curve"][0]["error"]
+    assert backwards["curve"][-1]["error"] < 0.1
 
 
 def test_a_pool_that_runs_out_ends_with_nothing_wrong(cli, trec):

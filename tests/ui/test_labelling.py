@@ -117,7 +117,7 @@ async def test_the_app_says_when_it_is_done_and_what_comes_next(home, maildir, c
         assert len(session.decisions.steps) < 150
         session.teach(1)
     async with running(home, maildir) as person:
-        await person.sees(f"Done. Next: m moves {len(session.now.tally.to_sweep)} spam to Junk.")
+        await person.sees(f"Done. Next: m, to sweep {len(session.now.tally.to_sweep)} spam.")
     mbox = write_mbox(home.parent / "mail.mbox", [raw for raw, _ in sample()[:300]])
     async with running(home, mbox) as person:
         await person.sees("Done. Next: l lists")
@@ -247,4 +247,4 @@ async def test_caution_is_chosen_beside_its_figures_and_saved_with_the_settings(
         shown = person.app.snapshot.tally.verdicts
     assert cli.status(maildir)["verdicts"] == shown
     assert shown["spam"] > before
-    assert '# mine\n[keys]\nspam = "x"\n' in (home / "config.toml").read_text()
+    assert (home / "config.toml").read_text() == '# mine\ncaution = "low"\n\n[keys]\nspam = "x"\n'
