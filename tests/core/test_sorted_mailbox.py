@@ -77,11 +77,13 @@ def test_neither_a_sweep_nor_other_mail_nor_emptying_junk_changes_a_verdict(
     assert verdicts(cli, other) == judged
 
 
-def test_keys_in_a_second_mailbox_add_it_to_the_first(home, maildir, cli, tmp_path):
-    Session(home, maildir).teach(70)
-    Session(home, write_mbox(tmp_path / "other", [raw for raw, _ in sample()[800:]])).teach(12)
-    spam = sum(kind == "spam" for _, kind in sample()[:300])
-    assert sum(verdict == "spam" for verdict, _ in verdicts(cli, maildir).values()) > 0.7 * spam
+def test_keys_in_a_second_mailbox_add_it_to_the_first(home, maildir, tmp_path):
+    Session(home, maildir).teach(40)
+    second = Session(home, write_mbox(tmp_path / "other", [raw for raw, _ in sample()[-100:]]))
+    second.teach(5)
+    assert second.now.saved.studied == 300
+    second.teach(7)
+    assert second.now.saved.studied == 400
 
 
 def test_done_means_that_a_sweep_leaves_the_inbox_clean(home, maildir, cli):

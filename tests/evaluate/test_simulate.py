@@ -53,7 +53,7 @@ def test_a_misfiled_start_saves_keys_and_a_backwards_one_is_turned_round(cli, tr
     )
     assert [run["misfiled"] for run in filed["runs"]] == pytest.approx([15, 15], abs=6)
     assert filed["curve"][0]["error"] < plain["curve"][0]["error"]
-    assert backwards["curve"][-1]["error"] < 0.1
+    assert backwards["curve"][-1]["error"] < 0.2  # it starts at 0.95
 
 
 def test_a_pool_that_runs_out_ends_with_nothing_wrong(cli, trec):

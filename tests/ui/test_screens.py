@@ -29,12 +29,12 @@ async def test_each_list_holds_its_own_mail(home, maildir, cli, tmp_path):
     good = next(raw for raw, kind in sample()[300:] if kind == "ham" and b"List-Id" in raw)
     write_maildir(maildir / ".Junk", [good])
     cli.teach(tmp_path, 150)
-    predicted = cli.status(maildir)["predicted"]["spam"]
+    spam = cli.status(maildir)["verdicts"]["spam"]
     async with running(home, maildir) as person:
         await person.press("l", "tab")
         await person.sees("150 messages")
         await person.press("tab")
-        await person.sees(f" {predicted} messages")
+        await person.sees(f" {spam} messages")
         await person.press("tab", "tab")
         await person.sees("Nothing was skipped")
         await person.press("tab")
