@@ -11,6 +11,7 @@ from mailtriage.core.evidence import STUDIED, Evidence, gather_evidence
 from mailtriage.core.pool import load_pool
 from mailtriage.core.snapshot import Model, Scores, Snapshot, margins_at
 from mailtriage.core.sorting import Sorting
+from mailtriage.core.teaching import ENOUGH_LABELS
 from mailtriage.core.training import Trainer
 from mailtriage.core.vectors import Vectors
 from mailtriage.core.verdicts import evidence_that_teaches, fit_and_save, is_current
@@ -59,9 +60,10 @@ def fit_holding_lock(core: Core, between_steps: Callable[[], None] = lambda: Non
     vectors = Vectors(core.storage.index, Svm(fits_often=False), keep=STUDIED if evidence else 0)
     now, sorting = _learn_labels(core, vectors, between_steps), Sorting(vectors)
     saved = finish(fit_and_save(now, evidence, sorting, vectors), between_steps)
-    if evidence and saved.filter.is_ready:  # cheap now, and `status` would have to start again
+    now = core.apply(events.Taught(saved))
+    if evidence and now.filter:  # cheap now, and `status` would have to start again
         _estimate(core, evidence, sorting, vectors)
-    return core.apply(events.Taught(saved))
+    return now
 
 
 def judge_pool(core: Core) -> Snapshot:
@@ -113,8 +115,11 @@ def _estimate(
     if len(kept := index.results(Result.ESTIMATE, name)):
         low, likely, high, need = map(int, kept)
         return Estimate(low, likely, high, Need(need))
-    now = _learn_labels(core, vectors, lambda: None)
-    model = finish(sorting.with_sorter(now.model, now.decisions, evidence))
+    if now.decisions.total > ENOUGH_LABELS:  # the filter is then the sorter too
+        model = Model(now.filter, now.decisions.revision, studied=evidence.studied)
+    else:
+        now = _learn_labels(core, vectors, lambda: None)
+        model = finish(sorting.with_sorter(now.model, now.decisions, evidence))
     assert model.sorter
     there = replace(now.with_pool(evidence.pool), model=model)
     margins = np.full(evidence.pool.size, np.nan, np.float32)
