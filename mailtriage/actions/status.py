@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from mailtriage.core.catching_up import judge_pool
 from mailtriage.core.core import Core
-from mailtriage.learn.estimate import FEWEST_LABELS
 from mailtriage.store.entries import Label
 
 
@@ -41,7 +40,7 @@ class Status:
             else "nothing until both spam and ham are labelled",
             "Still wrong": "probably {:,} to {:,}".format(*self.estimated_errors_range)
             if self.estimated_errors_range
-            else f"unknown until {FEWEST_LABELS} messages of both kinds are labelled",
+            else "unknown until you have answered some random checks in the app",
             "Done": "yes" if self.done else "not yet",
         }
         if self.good_in_junk:
@@ -57,7 +56,7 @@ def status(core: Core) -> Status:
     if tally:
         predicted = {"spam": tally.leaning_spam, "ham": scores.unlabelled - tally.leaning_spam}
         verdicts = {verdict.value: count for verdict, count in tally.verdicts.items()}
-    estimate = scores.estimate
+    estimate = now.estimate
     return Status(
         mailboxes=[str(path) for path in sources.paths],
         messages=len(pool.rows),

@@ -18,7 +18,7 @@ from mailtriage.core.verdicts import evidence_that_teaches, fit_and_save, is_cur
 from mailtriage.index.background import Reading
 from mailtriage.index.database import Result
 from mailtriage.index.indexer import OnProgress, update
-from mailtriage.learn.estimate import FEWEST_LABELS, Estimate, Need
+from mailtriage.learn.estimate import FEWEST_LABELS, Estimate, Need, Outlook
 from mailtriage.learn.features import Floats, Rows
 from mailtriage.learn.svm import Svm
 from mailtriage.learn.work import finish
@@ -62,24 +62,22 @@ def fit_holding_lock(core: Core, between_steps: Callable[[], None] = lambda: Non
     saved = finish(fit_and_save(now, evidence, sorting, vectors), between_steps)
     now = core.apply(events.Taught(saved))
     if evidence and now.filter:  # cheap now, and `status` would have to start again
-        _estimate(core, evidence, sorting, vectors)
+        _outlook(core, evidence, sorting, vectors)
     return now
 
 
 def judge_pool(core: Core) -> Snapshot:
     """With every verdict counted, and the estimate of how many are wrong."""
     now = fit_filter(core)
-    estimate = None
+    outlook = Outlook()
     if now.filter:
         margins = np.full(now.pool.size, np.nan, np.float32)
         margins[now.pool.rows] = margins_of(core, now.pool.rows)
         core.apply(events.Judged(now.filter, margins))
         vectors = Vectors(core.storage.index, Svm(fits_often=False), keep=0)
         evidence = finish(gather_evidence(core.storage, now.pool))
-        estimate = _estimate(core, evidence, Sorting(vectors), vectors)
-    return core.apply(
-        events.Scored(1.0, Scores(unlabelled=len(now.unlabelled()), estimate=estimate))
-    )
+        outlook = _outlook(core, evidence, Sorting(vectors), vectors)
+    return core.apply(events.Scored(1.0, Scores(unlabelled=len(now.unlabelled()), outlook=outlook)))
 
 
 def margins_of(core: Core, rows: Rows) -> Floats:
@@ -104,17 +102,15 @@ def _learn_labels(core: Core, vectors: Vectors, between_steps: Callable[[], None
     return core.apply(events.Fitted(finish(fitting, between_steps)))
 
 
-def _estimate(
-    core: Core, evidence: Evidence, sorting: Sorting, vectors: Vectors
-) -> Estimate | None:
+def _outlook(core: Core, evidence: Evidence, sorting: Sorting, vectors: Vectors) -> Outlook:
     """For the mailbox of the evidence. The index keeps the last one."""
     index, now = core.storage.index, core.snapshot
     name = f"{now.decisions.revision} {evidence.fingerprint} {len(evidence.pool.rows)}"
     if now.decisions.total < FEWEST_LABELS:
-        return None
+        return Outlook()
     if len(kept := index.results(Result.ESTIMATE, name)):
-        low, likely, high, need = map(int, kept)
-        return Estimate(low, likely, high, Need(need))
+        need, checks_needed, *estimate = map(int, kept)
+        return Outlook(Need(need), checks_needed, Estimate(*estimate) if estimate else None)
     if now.decisions.total > ENOUGH_LABELS:  # the filter is then the sorter too
         model = Model(now.filter, now.decisions.revision, studied=evidence.studied)
     else:
@@ -125,6 +121,7 @@ def _estimate(
     margins = np.full(evidence.pool.size, np.nan, np.float32)
     rows = there.unlabelled(among=evidence.studied)
     margins[rows] = vectors.margins(model.sorter, rows)
-    if estimate := there.scores_from(margins).estimate:
-        index.save_results(Result.ESTIMATE, name, np.array(estimate, np.float32))
-    return estimate
+    outlook = there.scores_from(margins).outlook
+    facts = [outlook.need, outlook.checks_needed, *(outlook.estimate or ())]
+    index.save_results(Result.ESTIMATE, name, np.array(facts, np.float32))
+    return outlook

@@ -13,6 +13,7 @@ from mailtriage.core.questions import Question, Reason, question_about
 from mailtriage.core.snapshot import Mark, Scores, Snapshot
 from mailtriage.core.storage import Storage
 from mailtriage.core.vectors import Vectors
+from mailtriage.learn.estimate import Need
 from mailtriage.learn.features import Floats, Rows, Vector, likeness
 from mailtriage.learn.learner import Examples
 from mailtriage.learn.sampling import (
@@ -30,6 +31,7 @@ from mailtriage.store.entries import Label, Pick
 
 QUESTIONS_KEPT = 16  # prepared ones, each with its whole message
 SKETCHES_KEPT = 4000
+SIDE_STEPS_COMPARED = 60
 LOOKALIKES_COUNTED = 300
 SENDERS_SEARCHED = 2000
 SETTLED_TOGETHER = 0.5  # a cosine
@@ -69,7 +71,7 @@ class Chooser:
         self, now: Snapshot, rows: Rows, margins: Floats, labelled: Examples, count: int
     ) -> list[Question]:
         folders = _folders_in_question(now, rows)
-        doubts = misfiling_doubts(margins, folders) if folders.any() else margins
+        doubts = misfiling_doubts(margins, folders)
         order = least_sure(doubts, neighbourhood_for(len(now.pool.rows)))
         # With one class only, the oddest message finds the other in half the keys of a typical one.
         if folders.any() or len({example.spam for example in labelled.values()}) != 1:
@@ -90,18 +92,20 @@ class Chooser:
 
     def shortlist(self, now: Snapshot, rows: Rows, margins: Floats) -> Rows:
         """The messages that are worth scoring again at once, going by their last margins."""
-        folders = _folders_in_question(now, rows)
-        doubts = misfiling_doubts(margins, folders) if folders.any() else margins
+        doubts = misfiling_doubts(margins, _folders_in_question(now, rows))
         return rows[least_sure(doubts, SHORTLIST)]
 
-    def side_step(self, now: Snapshot) -> Question | None:
+    def side_step(self, now: Snapshot, scores: Scores) -> Question | None:
         """What stands between the mailbox and done, and is not among the least sure."""
         rows, reason = now.marked(Mark.OPEN, among=now.model.new_kinds), Reason.NEW_KIND
+        if not len(rows) and scores.outlook.need is Need.KINDS:
+            rows, reason = now.marked(Mark.OPEN, among=scores.regulars), Reason.REGULAR
         normal = now.tallies.get(Caution.NORMAL)
-        if not len(rows) and now.has_few_wrong and normal and not normal.leaves_inbox_clean:
+        if scores.outlook.has_few_wrong and normal and not normal.leaves_inbox_clean:
             # The newest first, as mail teaches the filter only up to the newest that was asked.
             rows, reason = now.marked(Mark.OPEN, among=normal.left_behind), Reason.LEFT_BEHIND
-            rows = rows[np.argsort(-now.pool.received[rows], kind="stable")[:QUESTIONS_KEPT]]
+            rows = rows[np.argsort(-now.pool.received[rows], kind="stable")]
+        rows = rows[:SIDE_STEPS_COMPARED]
         if now.question and len(rows):  # the answer on the screen settles what is like it
             shown, *others = self._vectors.of(
                 np.append(now.pool.rows_of([now.question.id]), rows).tolist()
@@ -130,7 +134,7 @@ class Chooser:
         passed = {step[0].message for step in now.decisions.latest_steps(FRESH_KEYS)}
         if now.question:
             passed.add(now.question.id)
-        keys_teach = scores.estimate is None or not scores.estimate.is_few
+        keys_teach = not scores.outlook.has_few_wrong
         doubted = [
             id for id, margin in now.model.doubted if margin < URGENT_SLIP_MARGIN or not keys_teach
         ]

@@ -9,7 +9,7 @@ from typing import Self, assert_never
 
 from mailtriage.core import events
 from mailtriage.core.decisions import Decisions
-from mailtriage.core.questions import question_about
+from mailtriage.core.questions import Queue, question_about
 from mailtriage.core.setup import Setup
 from mailtriage.core.snapshot import Model, Snapshot, Verdicts, with_marks_of
 from mailtriage.core.storage import Storage
@@ -61,6 +61,8 @@ class Core:
             case events.CautionSet(caution):
                 save_caution(now.setup.home, caution)
                 return _counted(replace(now, setup=replace(now.setup, caution=caution)))
+            case events.ChecksWanted():
+                return replace(now, wants_checks=True, question=None, queue=Queue())
             case events.LabelsMayHaveChanged():
                 return self._with_new_entries(now)
             case events.MailRead(reading, sources):
@@ -87,7 +89,7 @@ class Core:
 
     def _label(self, event: events.Labelled, now: Snapshot) -> Snapshot:
         question, label = event.question, event.label
-        estimate = now.scores.estimate.likely if now.scores.estimate else None
+        estimate = now.estimate.likely if now.estimate else None
         lookalikes = [
             filed for id in event.lookalikes if (filed := self.storage.read(id, now.pool))
         ]

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import compress, islice
 
+from mailtriage.core.pool import Pool
 from mailtriage.core.who_wins import entry_in_force, is_own_act
 from mailtriage.learn.estimate import Guess
 from mailtriage.store.entries import (
@@ -106,13 +107,11 @@ class Decisions:
     def latest_steps(self, count: int) -> Iterator[Step]:
         return islice(reversed([*self.steps.values()]), count)
 
-    def guesses(self) -> list[Guess]:
-        """What the filter thought of each message that it picked, beside the label it has now."""
+    def guesses(self, pool: Pool) -> list[Guess]:
+        """What the filter thought of each message that it picked there, beside its label now."""
+        rows = pool.rows_of(entry.message for entry in self.answers)
         return [
             Guess(entry.margin, entry.weight, label is Label.SPAM)
-            for entry in self.answers
+            for entry in compress(self.answers, rows)
             if entry.label and entry.margin and (label := self.label_of(entry.message))
         ]
-
-    def checks(self) -> list[Guess]:
-        return [guess for guess in self.guesses() if guess.weight]

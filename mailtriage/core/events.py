@@ -46,6 +46,11 @@ class CautionSet:
     caution: Caution
 
 
+@dataclass(frozen=True)
+class ChecksWanted:
+    """The random checks that an estimate still needs are to come next, in a row."""
+
+
 # What other programs do
 
 
@@ -105,6 +110,7 @@ Event = (
     | Redone
     | Imported
     | CautionSet
+    | ChecksWanted
     | LabelsMayHaveChanged
     | MailRead
     | PoolLoaded

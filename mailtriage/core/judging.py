@@ -48,7 +48,7 @@ def judge(
 def in_arrival_order(core: Core, rows: Rows) -> Iterator[Judged]:
     """With the filter for all the labels. Undated messages come last."""
     now, index = fit_filter(core), core.storage.index
-    known, short_ids, times, _ = index.columns(0, int(rows.max(initial=0)))
+    known, short_ids, times, *_ = index.columns(0, int(rows.max(initial=0)))
     ordered = known[np.lexsort((short_ids, times, times < 0))]
     rows = ordered[np.isin(ordered, rows)]
     margins = margins_of(core, rows).tolist() if now.filter else [None] * len(rows)

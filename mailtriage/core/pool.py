@@ -38,10 +38,11 @@ class Pool:
     sent: Rows = field(default_factory=no_rows)  # outside the pool
     copies: int = 0
     left_out: Mapping[str, int] = field(default_factory=dict)  # copies, by reason
-    # These three are looked up by row.
+    # These four are looked up by row.
     short_ids: Rows = field(default_factory=no_rows)
     received: Rows = field(default_factory=no_rows)
     signatures: Rows = field(default_factory=no_rows)
+    origins: Rows = field(default_factory=no_rows)
 
     @property
     def size(self) -> int:
@@ -98,16 +99,21 @@ def load_pool(
         for part in filter(belongs.get, belongs):
             found[part].append(group.rows)
     rows, junk, answered, flagged, sent = map(_distinct, found.values())
+    columns = columns_through(index, rows, earlier)
+    return Pool(folders, overrides, rows, junk, answered, flagged, sent, copies, left_out, *columns)
+
+
+def columns_through(index: Index, rows: Rows, earlier: Pool) -> list[Rows]:
+    """What a pool looks up by row, for these rows and all before them."""
     size = max(earlier.size, int(rows.max(initial=0)) + 1)
     # What the index says of a row never changes, so only the new rows are read.
     new_rows, *values = index.columns(earlier.size - 1, size - 1)
+    known = earlier.short_ids, earlier.received, earlier.signatures, earlier.origins
     columns = []
-    for old, new in zip(
-        (earlier.short_ids, earlier.received, earlier.signatures), values, strict=True
-    ):
+    for old, new in zip(known, values, strict=True):
         columns.append(np.pad(old, (0, size - earlier.size)))
         columns[-1][new_rows] = new
-    return Pool(folders, overrides, rows, junk, answered, flagged, sent, copies, left_out, *columns)
+    return columns
 
 
 def _groups_with_roles(

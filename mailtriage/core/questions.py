@@ -11,7 +11,8 @@ from mailtriage.mail.view import View, view
 from mailtriage.store.entries import Label, Pick
 from mailtriage.store.label_store import FiledMessage
 
-CHECK_EVERY = 10  # keys
+CHECK_EVERY, FIRST_CHECKS_EVERY = 10, 3  # keys; the first are those that an estimate needs
+IN_A_ROW = 1
 FIRST_CHECK = 60  # a younger filter is known to be wrong, and checking it would waste keys
 SIDE_STEP_EVERY = 3  # keys, at most, for a question that is not about the least sure
 RECHECK_EVERY = 12
@@ -25,6 +26,7 @@ class Reason(Enum):
     DOUBT = auto()
     MISFILED = auto()  # its folder and the sorter disagree
     NEW_KIND = auto()
+    REGULAR = auto()  # from a sender or list whose mail might be lost
     LEFT_BEHIND = auto()  # probably spam, but a sweep would leave it
 
 
@@ -54,6 +56,8 @@ class Queue:
     check: Question | None = None
     recheck: Question | None = None
     side_step: Question | None = None
+    check_every: int = CHECK_EVERY
+    side_step_every: int = SIDE_STEP_EVERY
 
     def next_question(self, decisions: Decisions) -> Question | None:
         return next(self._best_first(decisions), None)
@@ -72,12 +76,13 @@ class Queue:
         still_in_doubt = (
             doubted and decisions.label_of(doubted.id) and not decisions.was_rechecked(doubted.id)
         )
-        if self.check and check_is_due(decisions) and not decisions.is_decided(self.check.id):
-            yield self.check
+        check = self.check if check_is_due(decisions, self.check_every) else None
+        if check and not decisions.is_decided(check.id):
+            yield check
         if doubted and still_in_doubt and recheck_is_due(decisions):
             yield doubted
         candidates: list[Question | None] = []
-        if len(decisions.answers) % SIDE_STEP_EVERY == SIDE_STEP_EVERY - 1:
+        if (len(decisions.answers) + 1) % self.side_step_every == 0:
             candidates.append(self.side_step)
         for last, *lookalikes in decisions.latest_steps(1):
             if last.label and not lookalikes:
@@ -93,10 +98,12 @@ def question_about(id: str, storage: Storage, pool: Pool) -> Question | None:
     return Question(filed, view(filed.message)) if filed else None
 
 
-def check_is_due(decisions: Decisions, keys_ahead: int = 0) -> bool:
+def check_is_due(decisions: Decisions, every: int, keys_ahead: int = 0) -> bool:
+    if every == IN_A_ROW:
+        return True
     if len(decisions.steps) + keys_ahead + 1 < FIRST_CHECK:
         return False
-    since_last = decisions.answers[-(CHECK_EVERY - 1 - keys_ahead) :]
+    since_last = decisions.answers[-(every - 1 - keys_ahead) :]
     return all(answer.pick is not Pick.CHECK for answer in since_last)
 
 

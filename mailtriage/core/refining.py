@@ -18,14 +18,23 @@ from mailtriage.core import events
 from mailtriage.core.choosing import Chooser
 from mailtriage.core.evidence import Evidence, gather_evidence
 from mailtriage.core.pool import Pool, load_pool
-from mailtriage.core.questions import Question, Queue, check_is_due, recheck_is_due
+from mailtriage.core.questions import (
+    CHECK_EVERY,
+    FIRST_CHECKS_EVERY,
+    IN_A_ROW,
+    Question,
+    Queue,
+    check_is_due,
+    recheck_is_due,
+)
 from mailtriage.core.scoring import Scorer
 from mailtriage.core.snapshot import Model, Scores, Snapshot
 from mailtriage.core.sorting import Sorting
 from mailtriage.core.storage import Storage
 from mailtriage.core.training import Trainer
 from mailtriage.core.vectors import Vectors
-from mailtriage.core.verdicts import renew_verdicts
+from mailtriage.core.verdicts import Judge
+from mailtriage.learn.estimate import Need, Outlook
 from mailtriage.learn.features import Rows
 from mailtriage.learn.learner import Example, Filter
 from mailtriage.learn.sampling import draw_check, neighbourhood_for
@@ -59,14 +68,12 @@ class Refiner:
         self._scorer = Scorer(vectors, self._random, unscored_first=False)
         self._chooser = Chooser(storage, vectors, count_lookalikes=count_lookalikes)
         self._sorting = Sorting(vectors)
-        self._judges = judges
+        self._judge, self._judges = Judge(storage, vectors, self._sorting), judges
         self._evidence: Evidence | None = None  # that the latest model knows
         self._training: Work[Model] | None = None
         self._refining: Iterator[events.Scored] | None = None
         self._refined: Snapshot | None = None  # what `_refining` began from
         self._steps = 0  # since then
-        self._judging: Iterator[events.Event | None] | None = None
-        self._judged: object = None  # the model and the pool that `_judging` began from
         self._loaded_from: object = None  # the folders, and the index's version
         self._next_load = 0.0
 
@@ -89,8 +96,8 @@ class Refiner:
             self._refined, self._refining, self._steps = now, self._refine(now), 0
         self._steps += 1
         is_turn_to_judge = self._steps > URGENT_STEPS and self._steps % 2
-        if (is_turn_to_judge or not self._refining) and self._has_judging_to_do(now):
-            return self._judge()
+        if self._judges and (is_turn_to_judge or not self._refining) and self._judge.has_work(now):
+            return self._judge.step(now, self._evidence)
         if self._refining:
             scored = next(self._refining, None)
             self._refining = self._refining if scored else None
@@ -99,21 +106,7 @@ class Refiner:
 
     def renew_verdicts(self, now: Snapshot) -> Iterator[events.Event | None]:
         """For a snapshot whose model has learned its decisions."""
-        return renew_verdicts(self._storage, now, self._evidence, self._sorting, self._vectors)
-
-    def _has_judging_to_do(self, now: Snapshot) -> bool:
-        """Verdicts under way are finished first, or a quick hand would never see any."""
-        is_behind = self._judges and self._judged != (now.model, now.pool)
-        if is_behind and not self._judging and now.model.revision == now.decisions.revision:
-            self._judged, self._judging = (now.model, now.pool), self.renew_verdicts(now)
-        return self._judging is not None
-
-    def _judge(self) -> events.Event | None:
-        assert self._judging
-        event = next(self._judging)
-        if isinstance(event, events.Judged):
-            self._judging = None
-        return event
+        return self._judge.renew(now, self._evidence)
 
     def _evidence_is_due(self, now: Snapshot) -> bool:
         """Never before the first question, and while mail streams in only when it has doubled."""
@@ -210,15 +203,20 @@ class Refiner:
         scorer, chooser = self._scorer, self._chooser
         margins = scorer.rescore(now.model.sorter, shortlist)
         questions = chooser.most_worth_a_key(now, shortlist, margins, now.model.latest, QUEUE)
+        scorer.rescore(now.model.sorter, now.scores.regulars[:TRIED_OUT])
         scores = now.scores_from(scorer.margins.copy())
         check = recheck = None
+        check_every = _check_every(now, scores.outlook)
         if now.decisions.missing_labels:
             questions = hints + questions
-        elif check_is_due(now.decisions, keys_ahead=1):
+        elif check_is_due(now.decisions, check_every, keys_ahead=1):
             check = self._random_check(now, open_rows)
         if recheck_is_due(now.decisions, keys_ahead=1):
             recheck = chooser.second_look(now, scores)
-        return scores, Queue(tuple(questions), {}, check, recheck, chooser.side_step(now))
+        side_step = chooser.side_step(now, scores)
+        queue = Queue(tuple(questions), {}, check, recheck, side_step, check_every)
+        has_doubts = scores.outlook.need is Need.DOUBTS
+        return scores, queue if has_doubts else replace(queue, side_step_every=IN_A_ROW)
 
     def _random_check(self, now: Snapshot, open_rows: Rows) -> Question | None:
         scorer = self._scorer
@@ -249,3 +247,10 @@ class Refiner:
         margins = self._vectors.margins(trials[label], among)
         labelled = {**now.model.latest, id: example}
         return next(iter(self._chooser.most_worth_a_key(now, among, margins, labelled, 1)), None)
+
+
+def _check_every(now: Snapshot, outlook: Outlook) -> int:
+    is_checking = now.question is not None and now.question.pick is Pick.CHECK
+    if outlook.checks_needed <= is_checking:
+        return CHECK_EVERY
+    return IN_A_ROW if now.wants_checks or outlook.need is Need.CHECKS else FIRST_CHECKS_EVERY

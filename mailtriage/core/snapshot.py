@@ -15,10 +15,11 @@ from mailtriage.core.questions import Question, Queue
 from mailtriage.core.setup import Setup
 from mailtriage.core.tally import Tally, tally
 from mailtriage.index.background import Reading
-from mailtriage.learn.estimate import FEWEST_LABELS, Estimate, estimate_errors
+from mailtriage.learn.estimate import FEWEST_LABELS, Estimate, Outlook, estimate_errors, outlook
 from mailtriage.learn.features import Floats, Rows
 from mailtriage.learn.learner import Examples, Filter
 from mailtriage.learn.linear import LinearFilter
+from mailtriage.learn.regulars import in_doubt
 from mailtriage.learn.verdict import Caution, Cutoffs
 from mailtriage.store.entries import Label
 from mailtriage.store.saved_filter import SavedFilter
@@ -63,7 +64,8 @@ class Scores:
 
     margins: Floats = field(default_factory=_no_margins)  # by row, or NaN
     unlabelled: int = 0
-    estimate: Estimate | None = None
+    outlook: Outlook = field(default_factory=Outlook)
+    regulars: Rows = field(default_factory=no_rows)  # their mail that is in doubt, least sure first
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +94,7 @@ class Snapshot:
     queue: Queue = field(default_factory=Queue)
     question: Question | None = None  # on the screen; it stays until it is answered
     last_step: Step = ()  # what the latest key, undo or redo was about
+    wants_checks: bool = False  # the person has asked for those that an estimate needs
     settled_at: object = None
 
     @property
@@ -124,8 +127,12 @@ class Snapshot:
         return self.tallies.get(self.setup.caution)
 
     @property
+    def estimate(self) -> Estimate | None:
+        return self.scores.outlook.estimate
+
+    @property
     def has_few_wrong(self) -> bool:
-        return self.scores.estimate is not None and self.scores.estimate.is_few
+        return self.scores.outlook.has_few_wrong
 
     @property
     def is_done(self) -> bool:
@@ -169,21 +176,30 @@ class Snapshot:
         """Of messages without a label. None while there is no estimate for the whole pool."""
         known = margins_at(self.scores.margins, rows)
         known = known[~np.isnan(known)]
-        if not self.scores.estimate or (len(rows) and not len(known)):
+        if not self.estimate or (len(rows) and not len(known)):
             return None
-        return estimate_errors(known, len(rows), self.decisions.guesses())
+        return estimate_errors(known, len(rows), self.decisions.guesses(self.pool))
 
     def scores_from(self, margins: Floats) -> Scores:
         """Until all are scored, those that are stand for the rest."""
         unlabelled = len(self.unlabelled())
-        known = margins_at(margins, self.unlabelled(among=self.model.studied))
-        known = known[~np.isnan(known)]
-        decisions, estimate = self.decisions, None
+        rows = self.unlabelled(among=self.model.studied)
+        rows = rows[~np.isnan(margins_at(margins, rows))]
+        decisions, known = self.decisions, margins[rows]
         has_learned = self.model.revision and not decisions.missing_labels
-        if has_learned and decisions.total >= FEWEST_LABELS and (len(known) or not unlabelled):
-            has_met_all = not len(self.model.new_kinds)
-            estimate = estimate_errors(known, unlabelled, decisions.guesses(), has_met_all)
-        return Scores(margins, unlabelled, estimate)
+        if not has_learned or decisions.total < FEWEST_LABELS or (unlabelled and not len(rows)):
+            return Scores(margins, unlabelled)
+        regulars = rows[self.from_regulars_in_doubt(rows, known)]
+        regulars = regulars[np.argsort(margins[regulars], kind="stable")]
+        has_met_all = not len(self.model.new_kinds) and not len(regulars)
+        found = outlook(known, unlabelled, decisions.guesses(self.pool), has_met_all)
+        return Scores(margins, unlabelled, found, regulars)
+
+    def from_regulars_in_doubt(self, rows: Rows, margins: Floats) -> NDArray[np.bool_]:
+        """For messages without a label, and the sorter's margins of them."""
+        origins = self.pool.origins
+        said_good, settled = self.marked(Mark.HAM), self.marked(Mark.SPAM, Mark.SKIPPED)
+        return in_doubt(origins[rows], margins, origins[said_good], origins[settled])
 
 
 def margins_at(margins: Floats, rows: Rows) -> Floats:

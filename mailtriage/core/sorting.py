@@ -8,6 +8,7 @@ from mailtriage.core.decisions import Decisions
 from mailtriage.core.evidence import Evidence
 from mailtriage.core.snapshot import Model
 from mailtriage.core.vectors import Vectors
+from mailtriage.learn.features import Rows
 from mailtriage.learn.learner import Examples, Filter
 from mailtriage.learn.sample import Sample, build_sample
 from mailtriage.learn.sorter import Background, Sorter, fit_sorter
@@ -21,7 +22,7 @@ class Sorting:
 
     def __init__(self, vectors: Vectors) -> None:
         self._vectors = vectors
-        self._backgrounds: list[tuple[Evidence, Background]] = []  # an open and a sorted mailbox's
+        self._backgrounds: dict[Evidence, Background] = {}  # an open and a sorted mailbox's
         self._from_keys: SvmFilter | None = None
 
     def sorter(self, model: Model, decisions: Decisions, evidence: Evidence) -> Work[Filter]:
@@ -56,21 +57,22 @@ class Sorting:
 
     def try_out(self, from_labels: Filter, examples: Examples, evidence: Evidence | None) -> Filter:
         """The sorter that there would be with these labels."""
-        for known, background in self._backgrounds:
-            if known is evidence and isinstance(from_labels, SvmFilter):
-                return finish(fit_sorter(from_labels, examples, background))
+        background = self._backgrounds.get(evidence) if evidence else None
+        if background and isinstance(from_labels, SvmFilter):
+            return finish(fit_sorter(from_labels, examples, background))
         return from_labels
 
     def _background(self, evidence: Evidence) -> Work[Background]:
-        sample: Sample | None = None
-        for known, background in self._backgrounds:
-            if known is evidence:
-                return background
-            if np.array_equal(known.sampled, evidence.sampled):
-                sample = background.sample
-        if not sample:
-            vectors = yield from self._vectors.in_steps(evidence.sampled)
-            sample = yield from build_sample(vectors)
-        background = Background(evidence.filing, sample, evidence.sampled)
-        self._backgrounds = [*self._backgrounds[-1:], (evidence, background)]
-        return background
+        if evidence not in self._backgrounds:
+            sample = yield from self._sample(evidence.sampled)
+            latest = dict([*self._backgrounds.items()][-1:])
+            background = Background(evidence.filing, sample, evidence.sampled)
+            self._backgrounds = latest | {evidence: background}
+        return self._backgrounds[evidence]
+
+    def _sample(self, rows: Rows) -> Work[Sample]:
+        for background in self._backgrounds.values():
+            if np.array_equal(background.sampled, rows):
+                return background.sample
+        vectors = yield from self._vectors.in_steps(rows)
+        return (yield from build_sample(vectors))

@@ -13,7 +13,7 @@ from mailtriage.core.pool import Pool
 from mailtriage.core.snapshot import Snapshot
 from mailtriage.core.sorting import Sorting
 from mailtriage.core.vectors import Vectors
-from mailtriage.learn.estimate import estimate_errors
+from mailtriage.learn.estimate import outlook
 from mailtriage.learn.features import Rows
 from mailtriage.learn.learner import Example
 from mailtriage.learn.linear import LinearFilter
@@ -37,13 +37,15 @@ def teach(
     rows = _teachable(evidence, decisions)
     found = yield from vectors.in_steps(rows)
     margins = yield from vectors.margins_in_steps(sorter, rows, found)
+    # Once taught, a mistake about a regular sender would sweep all their mail.
+    teaches = is_settled(margins) & ~now.with_pool(pool).from_regulars_in_doubt(rows, margins)
     lesson = {
         f"{pool.short_ids[rows[place]]:x}": Example(found[place], leans_spam(float(margins[place])))
-        for place in np.flatnonzero(is_settled(margins))
+        for place in np.flatnonzero(teaches)
     }
     examples = dict(sorted(model.examples.items())) | lesson
     taught = yield from fit_roughly(examples)
-    is_sorted = estimate_errors(margins, len(margins), decisions.guesses()).is_few
+    is_sorted = outlook(margins, len(margins), decisions.guesses(pool)).has_few_wrong
     cutoffs = Cutoffs.for_mailbox(len(decisions.keyed), is_sorted=is_sorted)
     return LinearFilter(
         taught.weights, taught.bias, from_labels.spam, from_labels.ham, taught.support, cutoffs

@@ -49,24 +49,39 @@ def fit_and_save(
     return saved
 
 
-def renew_verdicts(
-    storage: Storage,
-    now: Snapshot,
-    opened: Evidence | None,
-    sorting: Sorting,
-    vectors: Vectors,
-) -> Iterator[events.Event | None]:
-    """In steps: the filter, if it is behind, and then its margin for each message in the pool."""
-    evidence = yield from evidence_that_teaches(storage, now, opened)
-    saved = now.saved
-    if not saved or not is_current(saved, now, evidence):
-        saved = yield from fit_and_save(now, evidence, sorting, vectors)
-        yield events.Taught(saved)
-    margins = np.full(now.pool.size, np.nan, np.float32)
-    if saved.filter.is_ready:
-        rows = now.pool.rows
-        if now.verdicts.filter is saved.filter:
-            margins[rows] = now.margins_of(rows)
-        rows = rows[np.isnan(margins[rows])]
-        margins[rows] = yield from vectors.margins_in_steps(saved.filter, rows)
-    yield events.Judged(saved.filter, margins)
+class Judge:
+    """Keeps the app's verdicts up with its labels and its mail, a step at a time."""
+
+    def __init__(self, storage: Storage, vectors: Vectors, sorting: Sorting) -> None:
+        self._storage, self._vectors, self._sorting = storage, vectors, sorting
+        self._work: Iterator[events.Event | None] | None = None
+        self._began_from: object = None  # a model and a pool
+
+    def has_work(self, now: Snapshot) -> bool:
+        is_behind = self._began_from != (now.model, now.pool)
+        return bool(self._work) or (is_behind and now.model.revision == now.decisions.revision)
+
+    def step(self, now: Snapshot, opened: Evidence | None) -> events.Event | None:
+        """Verdicts under way are finished first, or a quick hand would never see any."""
+        if not self._work:
+            self._began_from, self._work = (now.model, now.pool), self.renew(now, opened)
+        event = next(self._work)
+        if isinstance(event, events.Judged):
+            self._work = None
+        return event
+
+    def renew(self, now: Snapshot, opened: Evidence | None) -> Iterator[events.Event | None]:
+        """The filter, if it is behind, and then its margin for each message in the pool."""
+        evidence = yield from evidence_that_teaches(self._storage, now, opened)
+        saved = now.saved
+        if not saved or not is_current(saved, now, evidence):
+            saved = yield from fit_and_save(now, evidence, self._sorting, self._vectors)
+            yield events.Taught(saved)
+        margins = np.full(now.pool.size, np.nan, np.float32)
+        if saved.filter.is_ready:
+            rows = now.pool.rows
+            if now.verdicts.filter is saved.filter:
+                margins[rows] = now.margins_of(rows)
+            rows = rows[np.isnan(margins[rows])]
+            margins[rows] = yield from self._vectors.margins_in_steps(saved.filter, rows)
+        yield events.Judged(saved.filter, margins)

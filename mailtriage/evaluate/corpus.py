@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mailtriage.core.catching_up import read_mail
 from mailtriage.core.core import Core
-from mailtriage.core.pool import Pool
+from mailtriage.core.pool import Pool, columns_through
 from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
 from mailtriage.index.database import Index
@@ -41,14 +41,19 @@ def open_corpus(paths: Sequence[Path], scratch: Home, on_progress: OnProgress) -
             for some in (set(spam), set(ham))
         )
         rows = np.union1d(spam_rows, ham_rows)
-        short_ids, times, signatures = np.zeros((3, int(rows.max(initial=0)) + 1), np.int64)
-        known, *values = core.storage.index.columns(0, len(times) - 1)
-        short_ids[known], times[known], signatures[known] = values
+        short_ids, times, signatures, origins = columns_through(core.storage.index, rows, Pool())
     answers = np.zeros(len(times), bool)
     answers[spam_rows] = True
     if answers[rows].all() or not answers[rows].any():
         raise TriageError("A corpus needs both spam and ham.")
-    pool = Pool(folders, rows=rows, short_ids=short_ids, received=times, signatures=signatures)
+    pool = Pool(
+        folders,
+        rows=rows,
+        short_ids=short_ids,
+        received=times,
+        signatures=signatures,
+        origins=origins,
+    )
     return Corpus(setup, pool, answers)
 
 

@@ -122,7 +122,7 @@ def build_report(
         +Counter(
             {"look-alikes": len(decisions.labelled) - len(ids), "undated": len(ids) - len(dated)}
         ),
-        tuple(decisions.checks()),
+        tuple(g for g in decisions.guesses(core.snapshot.pool) if g.weight),
     )
     lacking = sum(max(FEWEST_OF_A_CLASS - report.labels[label], 0) for label in Label)
     if needed := max((2 * k - 1) * SMALLEST_BLOCK - len(dated), lacking):

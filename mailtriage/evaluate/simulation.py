@@ -41,6 +41,7 @@ class Trial:
     spam_share: float | None = None
     slip_rate: float = 0.0
     misfiled: float | None = None  # the share that starts in the wrong one of an inbox and Junk
+    imported: tuple[int, int] = (0, 0)  # spam and ham that have a label from the start
     seed: int = 0
 
 
@@ -54,6 +55,7 @@ class Point:
     done: bool = False
     spam_swept: int = 0  # with a spam label or verdict, so that a sweep would have it in Junk
     ham_swept: int = 0
+    wrong_labels: int = 0  # of the wrong, which the estimate does not count
 
 
 @dataclass(frozen=True)
@@ -157,6 +159,7 @@ class Teacher:
         self._slipped: set[int] = set()
         self._offered_again: set[int] = set()
         self._both_at: int | None = None
+        self._import()
 
     def teach(self, marked: Container[int] = ()) -> Iterator[Point]:
         """After the `marked` numbers of keys, or else as the trial says."""
@@ -188,6 +191,17 @@ class Teacher:
             sum(answer.pick is Pick.RECHECK for answer in self.core.snapshot.decisions.answers),
             self._misfiled(),
         )
+
+    def _import(self) -> None:
+        spam, (spam_count, ham_count) = self.corpus.spam[self.rows], self.trial.imported
+        storage, pool = self.core.storage, self.core.snapshot.pool
+        for row in np.append(self.rows[spam][:spam_count], self.rows[~spam][:ham_count]).tolist():
+            id, is_spam = storage.index.ids_of([row])[row], bool(self.corpus.spam[row])
+            if filed := storage.read(id, pool):
+                self._given[row] = is_spam
+                self.core.apply(
+                    events.Imported([filed], {id: Label.SPAM if is_spam else Label.HAM})
+                )
 
     def _read(self) -> None:
         """The next message appears at once if one is ready, and is refined behind while read."""
@@ -242,6 +256,7 @@ class Teacher:
         spam = self.corpus.spam
         wrong = int((called != spam)[rows].sum())
         spam_swept, ham_swept = int((swept & spam).sum()), int((swept & ~spam).sum())
+        slips = sum(said != spam[row] for row, said in self._given.items())
         return Point(
-            keys, wrong, cpu, scored, now.scores.estimate, now.is_done, spam_swept, ham_swept
+            keys, wrong, cpu, scored, now.estimate, now.is_done, spam_swept, ham_swept, int(slips)
         )

@@ -251,10 +251,11 @@ class Index:
         ]
 
     def columns(self, after: int, through: int) -> list[Rows]:
-        """The rows in that range, then their short ids, arrival times and signatures."""
+        """The rows in that range, then their short ids, arrival times, signatures and origins."""
         found = self._db.execute(
             "SELECT group_concat(row), group_concat(short_id), group_concat(received), "
-            "group_concat(signature) FROM messages WHERE row > ? AND row <= ?",
+            "group_concat(signature), group_concat(origin) "
+            "FROM messages WHERE row > ? AND row <= ?",
             (after, through),
         )
         return [*map(_numbers, found.fetchone())]
@@ -345,11 +346,11 @@ class Index:
 
     def _insert(self, messages: Iterable[Derived]) -> None:
         for message in messages:
-            query = "INSERT OR IGNORE INTO messages VALUES (NULL, ?, ?, ?, ?)"
-            cursor = self._db.execute(query, message[:4])
+            query = "INSERT OR IGNORE INTO messages VALUES (NULL, ?, ?, ?, ?, ?)"
+            cursor = self._db.execute(query, message[:5])
             if cursor.rowcount:
                 query = "INSERT INTO digests VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-                self._db.execute(query, (cursor.lastrowid, *message[4:]))
+                self._db.execute(query, (cursor.lastrowid, *message[5:]))
 
     def _drop_copies(self, folder: int, condition: str, values: Sequence[object]) -> None:
         if values:

@@ -1,11 +1,13 @@
 """What the index keeps of a message."""
 
+import zlib
 from itertools import filterfalse
 from typing import NamedTuple
 
 from mailtriage.learn.digest import digest_and_rest
 from mailtriage.learn.lookalikes import signature
 from mailtriage.mail.message import Message
+from mailtriage.mail.origin import origin
 
 WORDS_BYTES = 4000  # of distinct words kept for search, beyond those in the digest
 SHOWN_CHARACTERS = 160
@@ -22,6 +24,7 @@ class Derived(NamedTuple):
     short_id: int
     received: int
     signature: int
+    origin: int
     sender: str
     subject: str
     recipients: bytes
@@ -38,6 +41,7 @@ def derive(id: str, message: Message) -> Derived:
         short_id(id),
         message.received or UNDATED,
         signature(digest),
+        zlib.crc32(origin(message.headers).encode()),
         message.sender[:SHOWN_CHARACTERS],
         message.subject[:SHOWN_CHARACTERS],
         (message.headers.raw(b"to") + b" " + message.headers.raw(b"cc"))[:200],

@@ -15,7 +15,8 @@ CREATE TABLE messages (
     id BLOB UNIQUE NOT NULL,
     short_id INTEGER NOT NULL,
     received INTEGER NOT NULL,
-    signature INTEGER NOT NULL
+    signature INTEGER NOT NULL,
+    origin INTEGER NOT NULL  -- a hash of its list or sender, or 0
 );
 CREATE TABLE digests (
     row INTEGER PRIMARY KEY,

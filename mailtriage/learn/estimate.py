@@ -28,6 +28,7 @@ IN_DOUBT = 0.3  # of margin; on both corpora, keys find few mistakes beyond it
 DOUBT_SHARE = 0.003
 TOO_MANY = 0.01  # the share wrong, by the estimate
 FEWEST_CHECKS = 3
+FULL_RECORD, GUESSES_A_CHECK = 70, 5  # so 14 checks with no other key, and 3 after 55 keys
 LATEST, MOST_SURPRISES = 30, 10  # guesses; while there is much to learn, two in five are wrong
 
 _SCALES = np.geomspace(0.04, 0.32, 13)[:, None, None]
@@ -64,33 +65,53 @@ class Estimate(NamedTuple):
     low: int
     likely: int
     high: int
-    need: Need  # before few verdicts count as wrong
+
+
+class Outlook(NamedTuple):
+    need: Need = Need.DOUBTS  # before few verdicts count as wrong
+    checks_needed: int = FEWEST_CHECKS
+    estimate: Estimate | None = None  # withheld while checks are needed
 
     @property
-    def is_few(self) -> bool:
+    def has_few_wrong(self) -> bool:
         return self.need is Need.NOTHING
 
 
-def estimate_errors(
+def outlook(
     margins: Floats, unlabelled: int, guesses: Sequence[Guess], has_met_all: bool = True
-) -> Estimate:
+) -> Outlook:
     """From the margins of the unlabelled messages, or of a fair sample of them."""
-    bins = np.minimum(np.abs(margins) / _STEP, len(_BINS) - 1).astype(np.intp)
-    counts = np.bincount(bins, minlength=len(_BINS)) * unlabelled / max(len(margins), 1)
-    belief = _belief(guesses[min(FIRST_GUESSES, len(guesses) // 2) :][-RECORD:])
-    low, likely, high = _quantiles(_mistake_chances(_BINS) @ counts, belief, (0.2, 0.5, 0.8))
+    if not unlabelled:
+        return Outlook(Need.NOTHING, 0, Estimate(0, 0, 0))
+    lacking = checks_needed(guesses)
+    estimate = None if lacking else estimate_errors(margins, unlabelled, guesses)
     if np.count_nonzero(np.abs(margins) < IN_DOUBT) > max(DOUBT_SHARE * len(margins), 1):
         need = Need.DOUBTS
     elif not has_met_all:
         need = Need.KINDS
-    elif sum(guess.weight is not None for guess in guesses) < FEWEST_CHECKS:
+    elif not estimate:
         need = Need.CHECKS
     else:
         surprises = sum(guess.was_wrong for guess in guesses[-LATEST:])
-        is_sound = surprises <= MOST_SURPRISES and likely <= max(1.0, TOO_MANY * unlabelled)
-        need = Need.NOTHING if is_sound else Need.SURPRISES
+        is_few = estimate.likely <= max(1.0, TOO_MANY * unlabelled)
+        need = Need.NOTHING if is_few and surprises <= MOST_SURPRISES else Need.SURPRISES
+    return Outlook(need, lacking, estimate)
+
+
+def checks_needed(guesses: Sequence[Guess]) -> int:
+    """More random checks must make up for a short record of other guesses."""
+    checks = sum(guess.weight is not None for guess in guesses)
+    for_the_record = math.ceil((FULL_RECORD - len(guesses) + checks) / GUESSES_A_CHECK)
+    return max(max(FEWEST_CHECKS, for_the_record) - checks, 0)
+
+
+def estimate_errors(margins: Floats, unlabelled: int, guesses: Sequence[Guess]) -> Estimate:
+    bins = np.minimum(np.abs(margins) / _STEP, len(_BINS) - 1).astype(np.intp)
+    counts = np.bincount(bins, minlength=len(_BINS)) * unlabelled / max(len(margins), 1)
+    belief = _belief(guesses[min(FIRST_GUESSES, len(guesses) // 2) :][-RECORD:])
+    low, likely, high = _quantiles(_mistake_chances(_BINS) @ counts, belief, (0.2, 0.5, 0.8))
     most = min(math.ceil(high * SPREAD), unlabelled)
-    return Estimate(math.floor(low / SPREAD), round(likely), most, need)
+    return Estimate(math.floor(low / SPREAD), round(likely), most)
 
 
 def _mistake_chances(margins: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -53,6 +53,8 @@ def misfiling_doubts(margins: Floats, folders: NDArray[np.int8]) -> Floats:
 
     One that is in the wrong folder beyond any doubt teaches less, so it comes a little later.
     """
+    if not folders.any():
+        return margins
     agreement = margins * folders + MISFILED_MARGIN
     doubts = np.where(agreement > 0, agreement, -agreement / 5)
     return np.asarray(np.where(folders, doubts, MISFILED_MARGIN + np.abs(margins)), np.float32)

@@ -15,11 +15,11 @@ HAM_CUTOFF = -0.2
 MATURITY = 5000  # labels
 YOUTH = 4.0  # ham labels at which the spam cut-off is still half a margin higher
 
-SORTED_CUTOFF = 0.9  # 0.8 catches up to a fifth more later spam, and loses twice the good mail
+SORTED_CUTOFF = 0.8  # 0.7 catches an eighth more later spam, and loses three times the good mail
 YOUNG_HAM_CUTOFF = -0.8  # or a rescue would take spam out of Junk
 YOUNG_KEYS = 20  # at which the cut-off of a taught filter is a whole margin higher
 # The sorter's answer may teach the filter beyond these margins.
-SETTLED_HAM, SETTLED_SPAM = -0.1, 0.35
+SETTLED_HAM, SETTLED_SPAM = -0.1, 0.4
 
 
 class Caution(StrEnum):

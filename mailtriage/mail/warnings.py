@@ -95,10 +95,13 @@ def _reply_addresses(headers: Headers) -> list[str]:
     return [headers.decode(a.encode("latin-1")) for a in addresses or _ADDRESS.findall(value)]
 
 
+def list_id(headers: Headers) -> str:
+    return headers.text(b"list-id").lower().rpartition("<")[2].rstrip(">")
+
+
 def _is_its_list(headers: Headers, address: str) -> bool:
     address = address.lower()
-    list_id = headers.text(b"list-id").lower().rpartition("<")[2].rstrip(">")
-    return address.replace("@", ".") == list_id or any(
+    return address.replace("@", ".") == list_id(headers) or any(
         address in _ADDRESS.findall(headers.text(field)[:VALUE_READ].lower())
         for field in _LIST_ADDRESS_FIELDS
     )

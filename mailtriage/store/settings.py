@@ -1,6 +1,7 @@
 """What the person chose: `config.toml`, which they write, and what the app remembers."""
 
 import json
+import threading
 import tomllib
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -10,6 +11,8 @@ from mailtriage.errors import TriageError
 from mailtriage.learn.verdict import Caution
 from mailtriage.mail.roles import Role, fold
 from mailtriage.store.home import Home, write_atomically
+
+_REMEMBERING = threading.Lock()  # the app's two threads each change some of the memory
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ def recall(home: Home) -> Memory:
 
 
 def remember(home: Home, **changes: Any) -> None:
-    old = recall(home)
-    if (new := replace(old, **changes)) != old:
-        with suppress(OSError):  # a convenience, never worth stopping for
+    with _REMEMBERING, suppress(OSError):  # a convenience, never worth stopping for
+        old = recall(home)
+        if (new := replace(old, **changes)) != old:
             write_atomically(home.memory, json.dumps(asdict(new), indent=2).encode())

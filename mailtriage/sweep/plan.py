@@ -106,11 +106,11 @@ class _Planner:
             for account in dict.fromkeys(file.account for file in files):
                 self._consider(judged, [f for f in files if f.account is account], junking)
         notes = {
-            "messages may be spam, but stay until the filter is sure": doubted,
-            "flagged or answered messages look like spam, and stay": spared,
-            "spam messages are not in a Maildir, and stay: use export": stuck,
+            "Maybe spam, but staying until the filter is sure": doubted,
+            "Like spam, but staying as flagged or answered": spared,
+            "Spam that is not in a Maildir, and stays (use export)": stuck,
         }
-        self.plan.notes.extend(f"{count:,} {note}." for note, count in notes.items() if count)
+        self.plan.notes.extend(f"{note}: {count:,}" for note, count in notes.items() if count)
 
     def _consider(self, judged: Judged, files: list[MailFile], junking: bool) -> None:
         """Plan for the copies of one message in one account."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from textual.content import Content
 
 from mailtriage.core.snapshot import Mark, Snapshot
-from mailtriage.learn.estimate import Need
+from mailtriage.learn.estimate import FEWEST_LABELS, Need
 from mailtriage.learn.verdict import Caution
 from mailtriage.mail.files import Kind
 from mailtriage.mail.sources import Sources
@@ -17,7 +17,7 @@ from mailtriage.sweep.other_stores import Way, way_to_act
 WHAT_SPAM_IS = "Spam is whatever you do not want. Ham is all the rest."
 _NEEDS = {
     Need.DOUBTS: "doubtful mail",
-    Need.KINDS: "kinds of mail with no label",
+    Need.KINDS: "senders and kinds of mail with no label",
     Need.CHECKS: "a few random checks",
     Need.SURPRISES: "your answers still surprise it",
 }
@@ -28,11 +28,11 @@ def advice(now: Snapshot, key: Callable[[str], str]) -> Content:
     if now.is_done:
         return Content.assemble(("Done. ", "bold $text-success"), _next_step(now, key))
     normal = now.tallies.get(Caution.NORMAL)
-    if not normal or not now.scores.estimate:
+    if not normal or now.decisions.total < FEWEST_LABELS:
         return Content(f"{_found_in_junk(now)}{WHAT_SPAM_IS}")
     needs = []
     if not now.has_few_wrong:
-        needs.append(_NEEDS[now.scores.estimate.need])
+        needs.append(_NEEDS[now.scores.outlook.need])
     if not normal.leaves_inbox_clean:
         needs.append(f"{len(normal.left_behind):,} unsure spam")
     if not now.reading.done:
@@ -53,7 +53,7 @@ def _way_for(maildirs: tuple[Path, ...]) -> Way:
 
 def good_in_junk(now: Snapshot) -> int:
     """Only what was labelled, while it is too early to say how far the verdicts can be trusted."""
-    if now.tally and now.scores.estimate:
+    if now.tally and now.decisions.total >= FEWEST_LABELS:
         return len(now.tally.good_in_junk)
     return len(now.marked(Mark.HAM, among=now.pool.junk))
 

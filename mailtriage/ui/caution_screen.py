@@ -62,7 +62,7 @@ class CautionScreen(TriageScreen[None]):
 
     def show_snapshot(self) -> None:
         now = self.triage.snapshot
-        facts = now.verdicts, now.setup.caution, now.scores.estimate
+        facts = now.verdicts, now.setup.caution, now.estimate
         if facts == self._shown:
             return
         self._shown, cursor = facts, self.table.cursor_row

@@ -28,6 +28,7 @@ _PICKS = {Pick.CHECK: "A random check", Pick.UNCERTAIN: "The filter is least sur
 _REASONS = {
     Reason.MISFILED: "This may be in the wrong folder",
     Reason.NEW_KIND: "You have labelled nothing of this kind yet",
+    Reason.REGULAR: "A regular sender or list, and this looks like spam",
     Reason.LEFT_BEHIND: "A sweep would leave this one",
 }
 

@@ -34,7 +34,7 @@ def counts(now: Snapshot) -> str:
 
 
 def outlook(now: Snapshot) -> str:
-    estimate = now.scores.estimate
+    estimate = now.estimate
     if missing := now.decisions.missing_labels:
         return f"Looking for the first {' and '.join(missing)}"
     if not estimate:
@@ -45,7 +45,7 @@ def outlook(now: Snapshot) -> str:
 def history(now: Snapshot) -> list[float]:
     """The estimate at each key, and now."""
     past = [answer.estimate for answer in now.decisions.answers]
-    latest = now.scores.estimate.likely if now.scores.estimate else None
+    latest = now.estimate.likely if now.estimate else None
     return [value for value in (*past, latest) if value is not None]
 
 

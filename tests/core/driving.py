@@ -84,6 +84,12 @@ class Session:
         self.settle()
         return questions
 
+    def teach_until_done(self):
+        questions = []
+        while not self.now.is_done:
+            questions += self.teach(1)
+        return questions
+
 
 def truth(question):
     return Label(answers()[question.filed.message.message_id])

@@ -40,21 +40,26 @@ def test_the_message_on_screen_stays_while_the_queue_is_refined(home, maildir):
     assert session.now.is_settled
 
 
-def test_one_key_in_ten_is_a_check_scored_before_it_is_learned(home, maildir):
+def test_checks_are_scored_before_they_are_learned_and_settle_to_one_key_in_ten(home, maildir):
     session = Session(home, maildir)
-    checks = [question for question in session.teach(90) if question.pick is Pick.CHECK]
-    assert len(checks) == 4
-    assert [check.margin for check in session.decisions.checks()] == [c.margin for c in checks]
+    asked = session.teach(105)
+    places = [at for at, question in enumerate(asked) if question.pick is Pick.CHECK]
+    assert places[-1] - places[-2] == 10
+    scored = [guess.margin for guess in session.decisions.guesses(session.now.pool) if guess.weight]
+    assert scored == [asked[at].margin for at in places]
 
 
-def test_one_key_in_ten_is_a_check_after_many_piped_labels(home, maildir):
+def test_many_piped_labels_give_no_estimate_until_checks_have_been_answered(home, maildir):
     Session(home, maildir).core.close()
     with exclusive(Home(home).fit_lock):  # as if another process were fitting, to spare 200 fits
         for raw, kind in sample()[300:500]:
             label_piped(Home(home), Message(raw), Label(kind))
-    questions = Session(home, maildir).teach(30)
-    first, *later = (at for at, asked in enumerate(questions) if asked.pick is Pick.CHECK)
-    assert later == [first + 10, first + 20]
+    session = Session(home, maildir)
+    session.teach(10)
+    assert not session.now.estimate
+    assert not session.now.is_done
+    session.teach(30)
+    assert session.now.estimate
 
 
 @pytest.mark.parametrize("rare", ["spam", "ham"])

@@ -26,7 +26,7 @@ def test_redo_restores_every_step_whole_after_the_mail_has_gone(home, maildir):
         Label.SPAM, lead, [row for row in (1, 2, 3) if session.question(row).id != lead.id]
     )
     before = standing(session)
-    assert session.decisions.checks()
+    assert any(answer.weight for answer in session.decisions.answers)
     while session.undo():
         pass
     for file in (maildir / "cur").iterdir():

@@ -1,10 +1,12 @@
 """What the filter learns from a mailbox's filing and unlabelled mail, and that all agree on it."""
 
+import re
 from collections import Counter
 
 import pytest
 
 from mailtriage.core.evidence import gather_evidence
+from mailtriage.core.questions import Reason
 from mailtriage.learn.work import finish
 from mailtriage.mail.message import Message
 from tests.core.driving import Session, truth
@@ -88,10 +90,7 @@ def test_keys_in_a_second_mailbox_add_it_to_the_first(home, maildir, tmp_path):
 
 def test_done_means_that_a_sweep_leaves_the_inbox_clean(home, maildir, cli):
     session = Session(home, maildir)
-    while not session.now.is_done:
-        session.label(truth(session.settle()))
-        session.settle()
-    assert len(session.decisions.steps) < 130
+    assert len(session.teach_until_done()) < 130
     cli("sweep", maildir, "--yes")
     kinds = dict(sample())
     left, moved = (
@@ -100,6 +99,32 @@ def test_done_means_that_a_sweep_leaves_the_inbox_clean(home, maildir, cli):
     )
     assert left["spam"] <= 0.03 * moved["spam"]
     assert not moved["ham"]
+
+
+def test_it_asks_before_it_calls_spam_the_mail_of_a_sender_of_good_mail(home, maildir):
+    session = Session(home, maildir)
+    session.teach_until_done()
+    rows = session.now.unlabelled()
+    *good, plain_spam = rows[session.now.scores.margins[rows].argsort()][[0, 1, 2, -1]].tolist()
+    from_ann = [
+        re.sub(rb"(?m)^List-Id: .*\n|^From: .*\n", b"", session.question(row).filed.message.raw)
+        for row in (*good, plain_spam)
+    ]
+    write_maildir(maildir, [b"From: ann@example.com\n" + raw for raw in from_ann])
+    session.read_mail()
+    session.settle()
+    (asked,) = (q for q in session.teach_until_done() if q.reason is Reason.REGULAR)
+    assert (asked.view.address, truth(asked)) == ("ann@example.com", "spam")
+
+
+def test_forgetting_all_but_a_little_spam_leaves_the_labels_alone_to_teach(home, maildir, cli):
+    session = Session(home, maildir)
+    spam = [question for question in session.teach(40) if truth(question) == "spam"]
+    forgotten = write_mbox(maildir.parent / "gone", [q.filed.message.raw for q in spam[2:]])
+    assert session.now.saved.studied
+    cli("learn", "--forget", forgotten)
+    session.settle()
+    assert not session.now.saved.studied
 
 
 def test_mail_from_before_the_oldest_junk_is_no_evidence(home, tmp_path):

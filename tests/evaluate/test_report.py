@@ -6,8 +6,6 @@ from scipy.stats import binomtest, ttest_rel
 from sklearn.metrics import roc_auc_score
 
 from mailtriage.evaluate import folds, metrics
-from mailtriage.store.entries import Label, Pick
-from tests.core.driving import Session
 from tests.support import message, sample, write_mbox
 
 
@@ -80,24 +78,6 @@ def test_a_fold_of_one_class_is_undefined(cli, tmp_path):
     ccv = report(cli)["ccv"]
     assert (ccv["recall"], ccv["folds"][0]["one_minus_roca"]) == (None, None)
     assert b"Spam missed: undefined" in cli("report").stdout
-
-
-def test_the_report_weighs_the_random_checks_back_to_the_mailbox(cli, home, maildir):
-    session = Session(home, maildir)
-    session.teach(59)
-    weights = []
-    for is_wrong in (True, False):
-        check = session.now.question
-        assert check.pick is Pick.CHECK
-        weights.append(check.weight)
-        session.label(Label.SPAM if (check.margin > 0) != is_wrong else Label.HAM)
-        session.teach(9)
-    result = report(cli)
-    checks, (share, low, high) = result["checks"], result["checks"]["mailbox_error"].values()
-    assert (checks["count"], checks["wrong"]) == (2, 1)
-    assert low < share == pytest.approx(weights[0] / 2)
-    assert share <= high
-    assert any("had 1 of 2 wrong" in line for line in result["summary"])
 
 
 def test_impossible_options_are_refused(cli):

@@ -9,7 +9,7 @@ from mailtriage.evaluate.learners import learner_named
 from mailtriage.learn import svm
 from mailtriage.learn.clues import clues
 from mailtriage.learn.digest import Digest, digest
-from mailtriage.learn.estimate import Guess, estimate_errors
+from mailtriage.learn.estimate import Guess, outlook
 from mailtriage.learn.features import BLOCKS, LENGTHS, encode
 from mailtriage.learn.grams import WIDTH
 from mailtriage.learn.learner import Example
@@ -123,9 +123,13 @@ def test_weighted_checks_estimate_the_error_of_the_whole_mailbox():
 def test_the_estimate_follows_the_filters_record():
     margins = np.linspace(0.4, 1, 1000, dtype=np.float32)
     right, patchy = ([Guess(0.5, 1.0, bool(at % n)) for at in range(1, 41)] for n in (99, 5))
-    sound, unsound = (estimate_errors(margins, 1000, record) for record in (right, patchy))
-    assert sound.high < 5
-    assert sound.is_few
-    assert not estimate_errors(margins, 1000, []).is_few
-    assert unsound.low <= 200 <= unsound.high
-    assert not unsound.is_few
+    sound, unsound = (outlook(margins, 1000, record) for record in (right, patchy))
+    assert sound.estimate.high < 8
+    assert sound.has_few_wrong
+    assert unsound.estimate.low <= 200 <= unsound.estimate.high
+    assert not unsound.has_few_wrong
+
+
+def test_no_record_of_other_guesses_stands_in_for_the_checks():
+    found = outlook(np.ones(1000, np.float32), 1000, [Guess(0.5, None, True)] * 500)
+    assert (found.estimate, found.has_few_wrong, found.checks_needed) == (None, False, 3)

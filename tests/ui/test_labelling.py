@@ -236,7 +236,7 @@ async def test_the_first_run_offers_what_it_finds_and_the_demo(maildir, monkeypa
 
 
 async def test_caution_is_chosen_beside_its_figures_and_saved_with_the_settings(home, maildir, cli):
-    Session(home, maildir).teach(40)
+    cli.teach(maildir.parent, 60)
     (home / "config.toml").write_text('# mine\n[keys]\nspam = "x"\n')
     before = cli.status(maildir)["verdicts"]["spam"]
     async with running(home, maildir) as person:
