@@ -16,6 +16,7 @@ PARTS = (
     "conditions",
     "delivery",
     "young",
+    "report",
     "papers",
     "waiting",
     "commands",

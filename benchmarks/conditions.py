@@ -1,25 +1,34 @@
-"""Keys needed when spam is rare or nearly all, and when the teacher slips."""
+"""Keys needed, and the estimate, when spam is rare or nearly all, or the labels are poor."""
 
 from dataclasses import replace
 
 from benchmarks.bench import Bench, show
-from benchmarks.keys import corpus_for, measure, trial_for
+from benchmarks.keys import corpus_for, measure, quietly, trial_for
+from mailtriage.evaluate.corpus import open_corpus
 from mailtriage.evaluate.simulation import Trial
+from mailtriage.store.home import Home
+from tests.support import sample, sorted_sample
+
+FEW = Trial(keys=140, every=20, runs=5, whole=True)
 
 
 def run(bench: Bench) -> None:
     for name in bench.names:
         corpus = corpus_for(bench, name, "conditions")
-        for share in (0.02, 0.1, 0.98):
-            trial = Trial(keys=100, runs=3, whole=True, spam_share=share)
-            result = measure(f"{name}, {share:.0%} spam", corpus, trial)
-            show(
-                "  keys until both classes are found", [r.keys_to_both_classes for r in result.runs]
-            )
-        trial = replace(trial_for(name, spamassassin=(100, 190), trec07p=(60, 130)), every=10)
+        trial = trial_for(name, spamassassin=range(100, 191, 10), trec07p=range(60, 131, 10))
         runs = measure(f"{name}, 3% of keys wrong", corpus, replace(trial, slip_rate=0.03)).runs
         again, slips = sum(r.slips_offered_again for r in runs), sum(r.slips for r in runs)
         show(
             "  slips offered again / second looks",
             f"{again} of {slips} / {[r.rechecks for r in runs]}",
         )
+        measure(f"{name}, a coin as the teacher", corpus, replace(FEW, keys=100, slip_rate=0.5))
+        measure(f"{name}, 100 spam and 3 ham imported", corpus, replace(FEW, imported=(100, 3)))
+        for share in (0.02, 0.98):
+            trial = replace(FEW, keys=100, runs=3, spam_share=share)
+            result = measure(f"{name}, {share:.0%} spam", corpus, trial)
+            show(
+                "  keys until both classes are found", [r.keys_to_both_classes for r in result.runs]
+            )
+    sorted_mail = sorted_sample(bench.empty("sample"), len(sample()))  # type: ignore[no-untyped-call]
+    measure("the sample", open_corpus(sorted_mail, Home(bench.empty("sample-home")), quietly), FEW)

@@ -15,13 +15,15 @@ MONTH = 30 * 24 * 3600
 def run(bench: Bench) -> None:
     for name in bench.names:
         corpus = corpus_for(bench, name, "filing")
-        trial = trial_for(name, spamassassin=(50, 110), trec07p=(20, 70))
+        trial = trial_for(
+            name, spamassassin=range(70, 131, 10), trec07p=[*range(35, 61, 5), 80, 100]
+        )
         result = measure(f"{name}, 5% misfiled", corpus, replace(trial, misfiled=0.05))
         shares = [run.misfiled / run.messages for run in result.runs]
         show("  misfiled at the start", f"{min(shares):.1%} to {max(shares):.1%}")
         for what, share in (("at random", 0.5), ("backwards", 0.95)):
-            trial = trial_for(name, spamassassin=(95, 130), trec07p=(55, 85))
-            measure(f"{name}, filed {what}", corpus, replace(trial, misfiled=share))
+            trial = trial_for(name, spamassassin=range(100, 141, 10), trec07p=range(50, 81, 10))
+            measure(f"{name}, filed {what}", corpus, replace(trial, misfiled=share, runs=5))
         _short_junk(name, corpus)
 
 

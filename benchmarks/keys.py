@@ -1,11 +1,13 @@
 """Keys needed with default settings, and how far the app's own claims can be trusted."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from benchmarks.bench import Bench, show
 from mailtriage.core.storage import Storage
 from mailtriage.evaluate.corpus import Corpus, open_corpus
-from mailtriage.evaluate.simulation import Simulation, Trial, simulate
+from mailtriage.evaluate.simulation import Point, Simulation, Trial, simulate
 from mailtriage.store.home import Home
 
 GOALS = (0.005, 0.0025, 0.001)
@@ -28,26 +30,29 @@ def show_keys(name: str, keys: list[int], errors: list[float]) -> None:
     show(f"{name}: keys to 0.5% / 0.25% / 0.1%", f"{' / '.join(map(str, reached))}  ({left})")
 
 
-def trial_for(name: str, **keys: tuple[int, int]) -> Trial:
-    """Marking takes as long as ten keys, so each corpus has the first and last key that matter."""
-    first, last = keys[name]
-    return Trial(keys=last, every=5, first_marked=first, runs=SEEDS, whole=True)
+def trial_for(name: str, **marked: Iterable[int]) -> Trial:
+    """Marking takes as long as ten keys, so each corpus has the numbers of keys that matter."""
+    keys = tuple(sorted({20, *marked[name]}))
+    return Trial(keys=keys[-1], marked=keys, runs=SEEDS, whole=True)
 
 
 def measure(name: str, corpus: Corpus, trial: Trial) -> Simulation:
     result = simulate(corpus, trial, quietly)
     keys, errors, _ = zip(*result.curve(), strict=True)
     show_keys(name, list(keys), list(errors))
+    _show_estimates([point for run in result.runs for point in run.points])
     return result
 
 
 def run(bench: Bench) -> None:
     for name in bench.names:
         corpus = corpus_for(bench, name, "keys")
-        trial = trial_for(name, spamassassin=(70, 210), trec07p=(40, 150))
-        result = measure(f"{name}, no Junk folder", corpus, trial)
-        show_done(result)
-        _estimates(name, result)
+        trial = trial_for(
+            name,
+            spamassassin=[70, *range(85, 130, 5), *range(130, 231, 10)],
+            trec07p=[*range(45, 70, 5), *range(70, 161, 10)],
+        )
+        show_done(measure(f"{name}, no Junk folder", corpus, trial))
         _lookalikes(name, corpus)
 
 
@@ -63,12 +68,19 @@ def show_done(result: Simulation) -> None:
     show("  then wrong: mean / most", f"{wrong:.1f} / {max(end.wrong for end in ends)}")
 
 
-def _estimates(name: str, result: Simulation) -> None:
-    points = [(p.wrong, p.estimate) for r in result.runs for p in r.points if p.keys >= 100]
-    near = np.mean([bool(e and e.likely / 3 <= wrong <= e.likely * 3) for wrong, e in points])
-    inside = np.mean([bool(e and e.low <= wrong <= e.high) for wrong, e in points])
-    show(f"{name}: estimate within 3x / truth in its range", f"{near:.0%} / {inside:.0%}")
-    show(f"{name}: second looks in each run", [run.rechecks for run in result.runs])
+def _show_estimates(points: list[Point]) -> None:
+    given = [(p.keys, p.wrong - p.wrong_labels, p.estimate) for p in points if p.estimate]
+    if not given:
+        return
+    inside = np.mean([said.low <= wrong <= said.high for _, wrong, said in given])
+    narrow = np.mean([said.high <= 6 * said.low + 5 for *_, said in given])
+    # An estimate that is still withheld after 100 keys is a miss.
+    near = sum(said.likely / 2 <= wrong <= said.likely * 2 for k, wrong, said in given if k >= 100)
+    late = sum(point.keys >= 100 for point in points)
+    show(
+        "  estimates given / in range / narrow / within 2x from 100 keys",
+        f"{len(given)} of {len(points)} / {inside:.0%} / {narrow:.0%} / {near} of {late}",
+    )
 
 
 def _lookalikes(name: str, corpus: Corpus) -> None:

@@ -47,7 +47,7 @@ def _fu(bench: Bench, name: str) -> None:
     spam, ham = bench.mbox(name, True), bench.mbox(name, False)
     seconds(home, MAILTRIAGE, "learn", "--spam", spam, "--ham", ham)
     for filter in ("network", "svm"):
-        command = [MAILTRIAGE, "report", "--filter", filter, "--json"]
+        command = [MAILTRIAGE, "report", "--labels-only", "--filter", filter, "--json"]
         report = json.loads(subprocess.check_output(command, env=environment(home), timeout=3600))
         show(f"{name}, {filter}: chronological accuracy", f"{report['ccv']['accuracy']:.2%}")
         for kind in ("shuffled", "shuffled_windows"):

@@ -40,9 +40,9 @@ def deliver(
     with closing(Index(corpus.setup.home)) as index:
         vectors = Vectors(index, Svm())
         for seed in range(runs):
-            teacher = Teacher(corpus, mailbox, vectors, Trial(keys=max(after)), seed)
+            teacher = Teacher(corpus, mailbox, vectors, Trial(keys=max(after), marked=after), seed)
             with closing(teacher.core):
-                for point in teacher.teach(marked=after):
+                for point in teacher.teach():
                     now = teacher.core.snapshot
                     sure = np.zeros(len(future), bool)
                     if now.filter:

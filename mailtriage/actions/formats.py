@@ -22,7 +22,11 @@ COLUMNS = "id label source score received from subject text message_id folder ve
 CELL_LIMIT = 32_000  # characters; a spreadsheet spills a longer cell into rows of its own
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
-_MESSAGE_ID = re.compile(r"[^<]*<([^>]+)>")
+_MESSAGE_ID = re.compile(r"(?:\([^()]*\)|[^<(])*<([^>]+)")
+_PLAIN_HEADER = re.compile(
+    rb"(?!.*=\?)\s*(?:[!-;=-~]*|(?:\([^()]*\)\s*)*<[!-'*-=?-~][ -~]+)\s*", re.S
+)
+_LONGEST_ID = 189  # bytes; notmuch knows a longer one by its hash
 
 
 @dataclass(frozen=True)
@@ -83,27 +87,31 @@ _TAGS = {"spam": "+spam -inbox -ham", "ham": "+ham -spam"} | {tag: f"+{tag}" for
 def write_notmuch(records: Iterable[Record], out: BinaryIO) -> list[str]:
     """Files that share a Message-ID are one message to notmuch, so they must agree."""
     tags: dict[str, set[str]] = {}
+    notes = []
     for record in records:
         if record.label:
             tag = f"predicted-{record.verdict}" if record.source == "predicted" else record.label
-            tags.setdefault(_notmuch_id(record.message), set()).add(tag)
-    conflicts = []
+            tags.setdefault(id := _notmuch_id(record.message), set()).add(tag)
+            if not _PLAIN_HEADER.fullmatch(record.message.headers.raw(b"message-id")):
+                notes.append(f"notmuch may read this Message-ID another way, and not tag it: {id}")
     for id, found in tags.items():
         if {"spam", "ham"} <= {tag.removeprefix("predicted-") for tag in found}:
-            conflicts.append(f"Left out, as spam and ham share this Message-ID: {id}")
+            notes.append(f"Left out, as spam and ham share this Message-ID: {id}")
             continue
         tag = min(found, key=["spam", "ham", "predicted-unsure", *_PREDICTED].index)
         removed = "".join(f" -{other}" for other in _PREDICTED if other != tag)
         quoted = id.replace('"', '""')
         out.write(f'{_TAGS[tag]}{removed} -- id:"{quoted}"\n'.encode())
-    return conflicts
+    return notes
 
 
 def _notmuch_id(message: Message) -> str:
     header = one_line(message.headers.raw(b"message-id").decode(errors="replace"))
-    if match := _MESSAGE_ID.match(header):
-        return match[1].replace(" ", "")
-    return header or f"notmuch-sha1-{hashlib.sha1(message.raw).hexdigest()}"
+    id = match[1].replace(" ", "") if (match := _MESSAGE_ID.match(header)) else header
+    if 0 < len(id.encode()) <= _LONGEST_ID:
+        return id
+    hashed = id.encode() + b"\0" if id else message.raw
+    return f"notmuch-sha1-{hashlib.sha1(hashed).hexdigest()}"
 
 
 def write_mbox(records: Iterable[Record], folder: Path) -> None:

@@ -104,6 +104,8 @@ def status(**options: Any) -> None:
 
 @mailtriage.command()
 @_mailboxes
+@click.option("--labels-only", is_flag=True, help="Let no verdict stand as an answer.")
+@click.option("--details", is_flag=True, help="Add Fu's experiments, as the next three also do.")
 @click.option("-k", "--k", "--folds", "k", default=10, help="Folds, and blocks in each window.")
 @click.option("-v", "--v", "--validation", "v", default=2, help="Validation blocks in each window.")
 @_filter

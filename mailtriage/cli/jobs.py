@@ -32,34 +32,48 @@ def status(paths: Paths, roles: Sequence[str], as_json: bool) -> None:
 
 
 def report(
-    paths: Paths, roles: Sequence[str], as_json: bool, output: Path | None, **chosen: Any
+    paths: Paths,
+    roles: Sequence[str],
+    as_json: bool,
+    output: Path | None,
+    labels_only: bool,
+    details: bool,
+    **chosen: Any,
 ) -> None:
     from mailtriage.actions.destination import appearing_whole, check_destination
-    from mailtriage.evaluate import report_text
-    from mailtriage.evaluate.report import Options, Report, build_report
+    from mailtriage.evaluate import experiments_text, report_json, report_text
+    from mailtriage.evaluate.experiments import Options, run_experiments
+    from mailtriage.evaluate.report import build_report
 
     options, setup = Options(**chosen), setup_for(paths, roles, labels_suffice=True)
     if output:
         check_destination(output, setup.sources)
+    said: list[str] = []
 
-    def build(core: Core) -> Report:
-        with Progress("Fold") as progress:
-            for result in build_report(core, options, progress):
+    def tell(core: Core) -> None:
+        index = core.storage.index
+        with Progress("") as progress:
+            *_, result = build_report(core, progress.step, labels_only=labels_only)
+            if not as_json:
                 progress.clear()
-                if not as_json and result.shuffled:
-                    say("\n" + report_text.comparison_text(result))
-                elif not as_json:
-                    say(report_text.chronological_text(result))
-        return result
+                said.append(report_text.as_text(result))
+                say(said[-1])
+            if not as_json and not details and options == Options():
+                return
+            experiments = run_experiments(index, result.answers, options, progress.step)
+        if as_json:
+            said.append(to_json(report_json.as_json(result, experiments, index)))
+        else:
+            said.append("\n" + experiments_text.as_text(experiments))
+        say(said[-1])
 
-    # It rests on labels and their stored copies, so no mailbox need be read.
-    result = with_core(replace(setup, sources=NO_SOURCES), build, as_last_opened=False)
-    text = to_json(report_text.as_json(result)) + "\n" if as_json else report_text.full_text(result)
-    if as_json:
-        say(text.rstrip())
+    # Labels have their stored copies, so they need no mailbox.
+    with_core(
+        replace(setup, sources=NO_SOURCES) if labels_only else setup, tell, as_last_opened=False
+    )
     if output:
         with appearing_whole(output, setup.sources) as partial:
-            partial.write_text(text, encoding="utf-8")
+            partial.write_text("\n".join(said) + "\n", encoding="utf-8")
 
 
 def export(paths: Paths, roles: Sequence[str], format: str, output: Path, everything: bool) -> None:

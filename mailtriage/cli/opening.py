@@ -76,8 +76,18 @@ class Progress:
 
     def __call__(self, done: int, total: int) -> None:
         if time.monotonic() >= self._due and sys.stderr.isatty():
-            print(f"\r{self.doing} {done:,} of {total:,}", end="", file=sys.stderr, flush=True)
+            print(
+                f"\r{self.doing} {done:,} of {total:,}".ljust(40),
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
             self._due, self._shown = time.monotonic() + 0.1, True
+
+    def step(self, doing: str, done: int, total: int) -> None:
+        """For work in several stages."""
+        self.doing = doing
+        self(done, total)
 
     def clear(self) -> None:
         if self._shown:

@@ -62,7 +62,7 @@ def fit_holding_lock(core: Core, between_steps: Callable[[], None] = lambda: Non
     saved = finish(fit_and_save(now, evidence, sorting, vectors), between_steps)
     now = core.apply(events.Taught(saved))
     if evidence and now.filter:  # cheap now, and `status` would have to start again
-        _outlook(core, evidence, sorting, vectors)
+        outlook_for(core, evidence, sorting, vectors)
     return now
 
 
@@ -76,11 +76,11 @@ def judge_pool(core: Core) -> Snapshot:
         core.apply(events.Judged(now.filter, margins))
         vectors = Vectors(core.storage.index, Svm(fits_often=False), keep=0)
         evidence = finish(gather_evidence(core.storage, now.pool))
-        outlook = _outlook(core, evidence, Sorting(vectors), vectors)
+        outlook = outlook_for(core, evidence, Sorting(vectors), vectors)
     return core.apply(events.Scored(1.0, Scores(unlabelled=len(now.unlabelled()), outlook=outlook)))
 
 
-def margins_of(core: Core, rows: Rows) -> Floats:
+def margins_of(core: Core, rows: Rows, vectors: Vectors | None = None) -> Floats:
     """The index keeps them, so that the next command with the same filter need not score again."""
     index, saved = core.storage.index, core.snapshot.saved
     assert saved
@@ -88,7 +88,7 @@ def margins_of(core: Core, rows: Rows) -> Floats:
     known = margins_at(known, np.arange(max(len(known), int(rows.max(initial=0)) + 1)))
     missing = np.sort(rows[np.isnan(known[rows])])
     if len(missing):
-        known[missing] = Vectors(index, Svm(), keep=0).margins(saved.filter, missing)
+        known[missing] = (vectors or Vectors(index, Svm(), keep=0)).margins(saved.filter, missing)
         index.save_results(Result.MARGINS, saved.name, known)
     return known[rows]
 
@@ -102,7 +102,7 @@ def _learn_labels(core: Core, vectors: Vectors, between_steps: Callable[[], None
     return core.apply(events.Fitted(finish(fitting, between_steps)))
 
 
-def _outlook(core: Core, evidence: Evidence, sorting: Sorting, vectors: Vectors) -> Outlook:
+def outlook_for(core: Core, evidence: Evidence, sorting: Sorting, vectors: Vectors) -> Outlook:
     """For the mailbox of the evidence. The index keeps the last one."""
     index, now = core.storage.index, core.snapshot
     name = f"{now.decisions.revision} {evidence.fingerprint} {len(evidence.pool.rows)}"

@@ -114,8 +114,7 @@ class Refiner:
         has_chosen = self._refined is not None and self._refined.pool is now.pool
         if now.pool is known or not has_chosen or not isinstance(self._vectors.learner, Svm):
             return False
-        has_all = now.reading.done and now.pool_version == now.mail_version
-        return has_all or len(now.pool.rows) > 2 * len(known.rows)
+        return now.has_all_mail or len(now.pool.rows) > 2 * len(known.rows)
 
     def _learn(self, now: Snapshot) -> Work[Model]:
         model, evidence_is_due = now.model, self._evidence_is_due(now)

@@ -109,6 +109,11 @@ class Snapshot:
         return self.settled_at == self.inputs and self.pool_version == self.mail_version
 
     @property
+    def has_all_mail(self) -> bool:
+        """Whether the pool holds all that could be read."""
+        return self.reading.done and self.pool_version == self.mail_version
+
+    @property
     def has_unreadable_mail(self) -> bool:
         """Whether there are messages to ask about, but none of them could be read."""
         return self.is_settled and not self.question and bool(len(self.marked(Mark.OPEN)))
@@ -138,8 +143,7 @@ class Snapshot:
     def is_done(self) -> bool:
         """Whether few verdicts are wrong, and a sweep at normal caution would leave no spam."""
         normal = self.tallies.get(Caution.NORMAL)
-        has_all_mail = self.reading.done and not self.reading.trouble
-        if not normal or not has_all_mail:
+        if not normal or not self.reading.done or self.reading.trouble:
             return False
         return normal.leaves_inbox_clean and (self.has_few_wrong or not self.scores.unlabelled)
 

@@ -34,7 +34,7 @@ def teach(
         return from_labels
     sorter = yield from sorting.sorter(model, decisions, evidence)
     pool = evidence.pool
-    rows = _teachable(evidence, decisions)
+    rows = sorted_rows(evidence, decisions)
     found = yield from vectors.in_steps(rows)
     margins = yield from vectors.margins_in_steps(sorter, rows, found)
     # Once taught, a mistake about a regular sender would sweep all their mail.
@@ -52,7 +52,13 @@ def teach(
     )
 
 
-def _teachable(evidence: Evidence, decisions: Decisions) -> Rows:
+def is_taught(now: Snapshot) -> bool:
+    """Whether a mailbox has taught the filter, and not the labels alone."""
+    return bool(now.saved and now.saved.mailbox) and now.decisions.total <= ENOUGH_LABELS
+
+
+def sorted_rows(evidence: Evidence, decisions: Decisions) -> Rows:
+    """The studied mail that has no label or skip, and that the person has sorted with the rest."""
     pool, rows = evidence.pool, evidence.studied
     undecided = ~np.isin(rows, pool.rows_of(decisions.histories))
     return rows[undecided & (pool.received[rows] <= sorted_until(pool, decisions))]

@@ -8,9 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mailtriage.learn.estimate import Guess
-from mailtriage.learn.features import Floats
-from mailtriage.learn.sampling import BLIND_CHECKS
+from mailtriage.learn.features import Floats, Rows
 
 Z = 1.96  # for 95% intervals
 
@@ -90,16 +88,18 @@ def paired_p_value(first: Sequence[float], second: Sequence[float]) -> float | N
     return float(2 * stdtr(len(gaps) - 1, -abs(gaps.mean()) * math.sqrt(len(gaps)) / spread))
 
 
-def mailbox_error(checks: Sequence[Guess]) -> Rate | None:
-    """The share of the mailbox that was wrong, with each check weighted back to a uniform draw.
+def next_share(hits: Rows, trials: Rows, doubt: float) -> Rate:
+    """From some blocks of mail, with a range for the next block, widened either way by `doubt`.
 
-    No weight exceeds 1 / BLIND_CHECKS, so the interval counts that share of the checks as trials.
+    Mail comes in waves, so blocks differ far more than chance alone would have them.
     """
-    if not checks:
-        return None
-    share = min(sum(check.weight or 0 for check in checks if check.was_wrong) / len(checks), 1.0)
-    trials = len(checks) * BLIND_CHECKS
-    return wilson(share * trials, trials)
+    pooled = wilson(int(hits.sum()), int(trials.sum()))
+    assert pooled
+    hits, trials = hits[trials > 0], trials[trials > 0]
+    variance = float(np.average((hits / trials - pooled.value) ** 2, weights=trials))
+    reach = Z * math.sqrt(variance * (len(hits) + 1) / max(len(hits) - 1, 1))
+    low, high = min(pooled.value - reach, pooled.low), max(pooled.value + reach, pooled.high)
+    return Rate(pooled.value, max(low - doubt, 0.0), min(high + doubt, 1.0))
 
 
 def _share(part: int, rest: int) -> float | None:

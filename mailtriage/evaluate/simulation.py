@@ -1,7 +1,7 @@
 """Segal's experiment: a simulated teacher answers the app's loop, and all verdicts are marked."""
 
 import time
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
@@ -34,7 +34,7 @@ class Trial:
     sampler: Sampler = field(default_factory=Sampler)
     keys: int = 300
     every: int = 10  # keys between markings
-    first_marked: int = 0
+    marked: tuple[int, ...] = ()  # or else after just these numbers of keys
     runs: int = SUBSETS
     whole: bool = False  # each run has the whole corpus, not four fifths of it
     size: int | None = None  # of each run's pool, at most
@@ -161,10 +161,9 @@ class Teacher:
         self._both_at: int | None = None
         self._import()
 
-    def teach(self, marked: Container[int] = ()) -> Iterator[Point]:
-        """After the `marked` numbers of keys, or else as the trial says."""
+    def teach(self) -> Iterator[Point]:
         trial = self.trial
-        marked = marked or range(trial.first_marked, trial.keys + 1, trial.every)
+        marked = trial.marked or range(0, trial.keys + 1, trial.every)
         cpu, started = 0.0, time.process_time()
         scored, scored_before = 0, self.vectors.scored
         self._read()

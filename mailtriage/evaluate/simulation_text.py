@@ -4,8 +4,8 @@ from dataclasses import asdict
 
 from uniplot import plot_to_string
 
-from mailtriage.evaluate.report_text import percent, table
 from mailtriage.evaluate.simulation import Simulation
+from mailtriage.evaluate.tables import percent, table
 
 GOALS = (0.01, 0.005, 0.0025, 0.001)
 TABLE_ROWS = 30

@@ -87,9 +87,9 @@ class Svm:
         return filter, best_cutoff(filter, validation)
 
 
-def fit_roughly(examples: Examples) -> Work[SvmFilter]:
-    """From nothing, so that the same examples in the same order give exactly the same filter."""
-    return _fit(examples, None, ROUGH_TOLERANCE)
+def fit_roughly(examples: Examples, start: Filter | None = None) -> Work[SvmFilter]:
+    """With no start, the same examples in the same order give exactly the same filter."""
+    return _fit(examples, start, ROUGH_TOLERANCE)
 
 
 def fit_exactly(examples: Examples, start: Filter | None) -> Work[SvmFilter]:

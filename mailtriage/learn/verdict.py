@@ -65,7 +65,7 @@ class Cutoffs:
         until few of them are left, and far above it while whole kinds of mail may be wrong.
         """
         if is_sorted:
-            return cls(HAM_CUTOFF, SORTED_CUTOFF)
+            return SORTED_CUTOFFS
         youth = (YOUNG_KEYS / keys) ** 2
         return cls(YOUNG_HAM_CUTOFF - youth, 1 + youth)
 
@@ -83,6 +83,9 @@ class Cutoffs:
         if margin is None or self.ham < margin < self.spam:
             return Verdict.UNSURE
         return likelier(margin)
+
+
+SORTED_CUTOFFS = Cutoffs(HAM_CUTOFF, SORTED_CUTOFF)
 
 
 @overload

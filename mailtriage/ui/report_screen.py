@@ -1,138 +1,114 @@
 """The report. It is built in the background, and can be left at any moment."""
 
-from dataclasses import replace
-from datetime import datetime
-from pathlib import Path
 from typing import ClassVar
 
-from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.widgets import DataTable, Footer, Static
 
-from mailtriage.actions.destination import appearing_whole
-from mailtriage.core.browser import Browser
+from mailtriage.core import events
 from mailtriage.core.core import Core
 from mailtriage.core.setup import Setup
-from mailtriage.errors import TriageError, explain
 from mailtriage.evaluate import report_text as text
-from mailtriage.evaluate.report import Options, Report, build_report
-from mailtriage.ui.base import BACK, MOVEMENT, Caption, TriageScreen
+from mailtriage.evaluate.report import Lack, Report, build_report
+from mailtriage.ui.base import bind
+from mailtriage.ui.experiments_screen import ExperimentsScreen
 from mailtriage.ui.keys import lines_moved
 from mailtriage.ui.list_screen import RelabelScreen
+from mailtriage.ui.page_screen import PageScreen
+
+_WAY_ON = {Lack.CHECKS: "Enter starts the checks.", Lack.SORTING: "Enter goes back to labelling."}
 
 
-class ReportScreen(TriageScreen[None]):
-    AUTO_FOCUS = ""
+class ReportScreen(PageScreen):
+    HEADING = "How the filter will do on future mail"
     BINDINGS: ClassVar[list[BindingType]] = [
-        *MOVEMENT,
-        Binding("enter", "mistakes", "Fold's mistakes", priority=True),
-        Binding("right", "choose(1)", "Fold", key_display="←→", priority=True),
-        Binding("left", "choose(-1)", show=False, priority=True),
-        Binding("plus,equals_sign", "change(1, 0)", "k", key_display="-+"),
-        Binding("minus", "change(-1, 0)", show=False),
-        Binding("greater_than_sign", "change(0, 1)", "v", key_display="<>"),
-        Binding("less_than_sign", "change(0, -1)", show=False),
-        Binding("f", "save", "Save"),
-        *BACK,
+        Binding("enter", "mistakes", "Row's mistakes", priority=True),
+        Binding("enter", "label", "Label", priority=True),
+        *bind("caution", on="app."),
+        Binding("d", "details", "Details"),
+        Binding("a", "labels_only", "Other answers"),
     ]
 
     def __init__(self) -> None:
         super().__init__()
-        self.options = Options()
         self.report: Report | None = None
-        self._revision = ""
-
-    def compose(self) -> ComposeResult:
-        yield Static("How the filter will do on future mail", classes="bar heading")
-        with VerticalScroll(id="page"):
-            yield from (Static(id=name) for name in ("headline", "basis", "figures", "plot"))
-            yield DataTable[str](cursor_type="row")
-        yield Caption(id="caption")
-        yield Footer(show_command_palette=False, compact=True)
+        self._fold = 0
+        self._labels_only = False
+        self._built_from: object = None
 
     def on_screen_resume(self) -> None:
-        if self._revision != self.triage.snapshot.decisions.revision:
+        self.show_snapshot()
+
+    def show_snapshot(self) -> None:
+        """It waits for the whole mailbox, and then follows the labels, but not new mail."""
+        now = self.triage.snapshot
+        facts = now.decisions.revision, now.setup.caution
+        if not self._built_from and not now.has_all_mail:
+            self.say("Reading the mailbox…")
+        elif self._built_from != facts:
+            self._built_from = facts
             self._build()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        has_forecast = bool(self.report and self.report.forecast)
+        if action == "label":
+            return bool(self.report) and not has_forecast
+        return has_forecast if action == "mistakes" else True
 
     def action_move(self, way: str) -> None:
-        page = self.query_one(VerticalScroll)
-        page.scroll_relative(y=lines_moved(way, page.size.height), animate=False)
-
-    def action_choose(self, step: int) -> None:
-        table = self.query_one(DataTable)
-        table.move_cursor(row=max(table.cursor_row + step, 0))
-        table.scroll_visible(animate=False)
-
-    def action_change(self, k: int, v: int) -> None:
-        shown = self.report.used if self.report else self.options
-        try:
-            self.options = replace(shown, k=shown.k + k, v=shown.v + v)
-        except TriageError as error:
-            self._say(str(error))
-        else:
-            self._build()
+        if self.report and self.report.forecast:
+            self._fold += lines_moved(way, len(self.report.forecast.folds))
+            self._show(self.report)
+        if self.page.max_scroll_y:
+            super().action_move(way)
 
     def action_mistakes(self) -> None:
-        if not self.report or not self.report.ccv:
-            return
-        number = self.query_one(DataTable).cursor_row
-        ids = [mistake.id for mistake in self.report.ccv.folds[number].mistakes]
-        if ids:
-            rows = Browser(self.triage.core).rows_of(ids)
-            self.app.push_screen(RelabelScreen(f"Mistakes in fold {number + 1}", rows))
+        assert self.report
+        assert self.report.forecast
+        rows = self.report.forecast.folds[self._fold].mistakes.rows
+        if len(rows):
+            title = "Mail that this row's filter leaned the wrong way on. Labels improve the report"
+            self.app.push_screen(RelabelScreen(title, rows))
         else:
-            self._say(f"Fold {number + 1} made no mistakes. ← and → choose another.")
+            self.say("That row's filter leaned the right way on every message.")
 
-    def on_data_table_row_selected(self) -> None:
-        self.action_mistakes()
+    def action_label(self) -> None:
+        if self.report and self.report.lack is Lack.CHECKS:
+            self.triage.apply(events.ChecksWanted())
+        self.dismiss()
 
-    def action_save(self) -> None:
-        if not self.report:
-            return
-        path = Path.cwd() / f"mailtriage-report-{datetime.now():%Y%m%d-%H%M%S}.txt"
-        try:
-            with appearing_whole(path, self.triage.snapshot.setup.sources) as partial:
-                partial.write_text(text.full_text(self.report), encoding="utf-8")
-        except (TriageError, OSError) as error:
-            self.show_problem(explain(error))
-        else:
-            self._say(f"Saved {path.name} in the current folder.")
+    def action_details(self) -> None:
+        if self.report:
+            self.app.push_screen(ExperimentsScreen(self.report.answers))
+
+    def action_labels_only(self) -> None:
+        self._labels_only = not self._labels_only
+        self._build()
 
     def _build(self) -> None:
-        self._revision, self.report = self.triage.snapshot.decisions.revision, None
-        options = self.options
-        self._say("Reading the labels…")
-
-        def on_fold(done: int, total: int) -> None:
-            self.tell(self._say, f"Working: fold {done} of {total}…")
+        now, labels_only, on_step = self.triage.snapshot, self._labels_only, self.steps()
+        outlook = now.scores.outlook if now.estimate or now.is_settled else None
 
         def build(setup: Setup) -> None:
             with Core(setup) as core:
-                for report in build_report(core, options, on_fold, self.check_wanted):
-                    figures = text.comparison_text(report) if report.ccv else ""
-                    self.tell(self._show, report, figures)
-            self.tell(self._say, f"k = {report.used.k}, v = {report.used.v}" if report.ccv else "")
+                core.apply(events.PoolLoaded(now.pool, 0))
+                for report in build_report(core, on_step, labels_only=labels_only, outlook=outlook):
+                    self.tell(self._show, report)
+            self.tell(self.say, "")
 
+        self.say("Working…")
         self.in_background(build)
 
-    def _show(self, report: Report, figures: str) -> None:
-        self.report = report
-        width = min(self.size.width - 16, 100)
-        pieces = {
-            "headline": "\n".join(text.headline(report)),
-            "basis": " ".join(text.basis(report)),
-            "figures": figures.rstrip(),
-            "plot": text.plot(report.ccv, width).rstrip() if report.ccv else "",
-        }
-        for name, piece in pieces.items():
-            self.query_one(f"#{name}", Static).update(Content(piece))
-        table = self.query_one(DataTable)
-        table.display = bool(report.ccv)
-        if report.ccv and not report.shuffled:
-            table.clear(columns=True).add_columns(*text.FOLD_COLUMNS)
-            table.add_rows(text.fold_rows(report.ccv))
-
-    def _say(self, words: str) -> None:
-        self.query_one(Caption).put(Content(words))
+    def _show(self, report: Report) -> None:
+        self.report, self.saved_text = report, text.as_text(report)
+        self._fold = (
+            max(min(self._fold, len(report.forecast.folds) - 1), 0) if report.forecast else 0
+        )
+        lines = [
+            Content.assemble((left, "reverse" if at == self._fold + 1 else ""), "   ", right)
+            for at, (left, right) in enumerate(text.pictures(report))
+        ]
+        way_on = [_WAY_ON[report.lack]] if report.lack in _WAY_ON else []
+        notes = [*text.advice(report), *text.basis(report), *way_on]
+        self.show_page(text.headline(report), Content("\n").join(lines), " ".join(notes))
+        self.refresh_bindings()

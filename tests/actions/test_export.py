@@ -98,6 +98,18 @@ def test_notmuch_ids_are_quoted_and_conflicts_are_reported(cli, tmp_path):
     assert b"Shared@example.com" in result.stderr
 
 
+@pytest.mark.parametrize(
+    "id", [b"<caf\xe9@x>", b"<=?utf-8?q?a?=@x>", b"<a\x01b@x>", b"< >", b"a  b"]
+)
+def test_an_id_that_notmuch_may_read_another_way_is_reported(cli, tmp_path, id):
+    cli(
+        "learn",
+        "--spam",
+        write_maildir(tmp_path / "a", [message().replace(b"<Hello@example.com>", id)]),
+    )
+    assert b"and not tag it" in export(cli, "notmuch", "-").stderr
+
+
 def test_export_never_overwrites_or_writes_in_a_mailbox(cli, fresh, tmp_path):
     (tmp_path / "taken").write_text("mine")
     (tmp_path / "link").symlink_to(fresh)

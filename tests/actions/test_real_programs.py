@@ -51,6 +51,8 @@ def test_bogofilter_trains_on_an_export(taught, tmp_path, format, suffix):
 
 def test_notmuch_applies_an_export(cli, tmp_path):
     ids = [b'<"a"@x>', b"<a%20b@x>", b"<a b@x>", b"<a(b)*@x>", b"bare@x", b"(note) <c@x> more"]
+    ids += [b"<unclosed@x", b"(<not@x>) <d@x>", b"\n <folded@x>"]
+    ids += [b"<%s@x>" % (b"e" * length) for length in range(185, 200)]
     spam = [message(f"S{n}").replace(b"<S%d@example.com>" % n, id) for n, id in enumerate(ids)]
     spam.append(re.sub(rb"Message-ID.*\n", b"", message("None")))
     root = tmp_path / "mail"
@@ -61,7 +63,9 @@ def test_notmuch_applies_an_export(cli, tmp_path):
     (tmp_path / "config").write_text(f"[database]\npath={root}\n[new]\ntags=inbox;mine\n")
     config = f"--config={tmp_path / 'config'}"
     run("notmuch", config, "new")
-    tags = cli("export", "--format", "notmuch", "--output", "-").stdout
+    exported = cli("export", "--format", "notmuch", "--output", "-")
+    assert b"Message-ID" not in exported.stderr
+    tags = exported.stdout
     assert not run("notmuch", config, "tag", "--batch", input=tags).stderr
     queries = b"tag:spam\ntag:ham\ntag:inbox\ntag:mine\n"
     counts = run("notmuch", config, "count", "--batch", input=queries).stdout

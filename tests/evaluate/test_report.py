@@ -1,16 +1,29 @@
 import json
+import re
+from collections import Counter
 
 import numpy as np
 import pytest
 from scipy.stats import binomtest, ttest_rel
 from sklearn.metrics import roc_auc_score
 
+from mailtriage.core import events
 from mailtriage.evaluate import folds, metrics
-from tests.support import message, sample, write_mbox
+from tests.core.driving import Session
+from tests.support import Cli, message, sample, write_mbox
 
 
 def report(cli, *options):
     return json.loads(cli("report", "--json", *options).stdout)
+
+
+def words(cli, *options):
+    return " ".join(cli("report", *options).stdout.decode().split())
+
+
+def verdicts(cli, path, mail):
+    listing = cli("classify", write_mbox(path, mail)).stdout.decode()
+    return Counter(line.split()[0] for line in listing.splitlines())
 
 
 def learn(cli, folder, labelled):
@@ -47,25 +60,99 @@ def test_no_fold_sees_the_future(cli, tmp_path, name):
     assert all(fold["train_end"] <= fold["test_start"] <= fold["test_end"] for fold in before)
 
 
-def test_the_report_gives_words_a_plot_and_a_file(cli, tmp_path):
+def test_no_fold_of_the_forecast_sees_the_future(cli, tmp_path):
+    labelled, other = sample()[:420], {"spam": "ham", "ham": "spam"}
+    learn(cli, tmp_path, labelled)
+    before = report(cli)["future"]["folds"]
+    learn(cli, tmp_path, [(raw, other[label]) for raw, label in labelled[-30:]])
+    after = report(cli)["future"]["folds"]
+    assert len(before) > 3
+    assert after[:-1] == before[:-1]
+    assert after[-1]["unsure"] == before[-1]["unsure"]
+    assert len(after[-1]["mistakes"]) > len(before[-1]["mistakes"]) + 15
+    assert all(fold["train_end"] <= fold["test_start"] for fold in before)
+
+
+def test_a_fold_catches_what_classify_does_with_the_same_earlier_mail(cli, tmp_path):
+    learn(cli, tmp_path, sample())
+    last = report(cli)["future"]["folds"][-1]
+    block, earlier = sample()[-(size := last["spam"] + last["ham"]) :], Cli(tmp_path / "earlier")
+    learn(earlier, tmp_path, sample()[:-size])
+    spam, ham = (
+        verdicts(earlier, tmp_path / "block", [raw for raw, kind in block if kind == wanted])
+        for wanted in ("spam", "ham")
+    )
+    assert 0 < last["caught"] < last["spam"] == spam.total()
+    assert [last[name] for name in ("caught", "lost", "unsure")] == pytest.approx(
+        [spam["spam"], ham["spam"], spam["unsure"] + ham["unsure"]], abs=1
+    )
+
+
+def test_the_report_of_a_sorted_mailbox_comes_true(home, cli, tmp_path):
+    mailbox = write_mbox(tmp_path / "Inbox", [raw for raw, _ in sample()[:500]])
+    session = Session(home, mailbox)
+    session.teach_until_done()
+    result, text = report(cli, mailbox), words(cli, mailbox)
+    assert result["basis"] == "labels and verdicts"
+    assert result["verdicts"] > 300
+    assert f" labels and {result['verdicts']} verdicts" in text
+    assert re.match(r"Of 1,000 new messages, expect \d+ of \d+ spam caught \(\d+ to \d+\)", text)
+    future = result["future"]
+    for kind, name in (("spam", "spam_caught"), ("ham", "ham_lost")):
+        found = verdicts(cli, tmp_path / kind, [r for r, k in sample()[500:600] if k == kind])
+        low, high = future[f"{name}_range"]
+        assert low <= found["spam"] / found.total() <= high < 1
+    caught = [future["by_caution"][level]["spam_caught"] for level in ("high", "normal", "low")]
+    assert caught[0] < caught[1] == future["spam_caught"] < caught[2]
+    assert [age["days"] for age in future["by_age"]] == sorted(a["days"] for a in future["by_age"])
+    assert "Filter's age" in text
+    assert "t-test" not in text
+    alone = report(cli, mailbox, "--labels-only")
+    assert (alone["basis"], alone["verdicts"]) == ("labels", 0)
+    assert alone["future"]["spam_caught"] < future["spam_caught"]
+    assert "as hard as those you labelled" in alone["summary"][0]
+
+
+def test_too_little_evidence_is_an_answer_and_checks_settle_it(home, maildir, cli):
+    assert words(cli, maildir).startswith("Too little evidence to say. It takes labels")
+    session = Session(home, maildir)
+    session.teach(45)
+    result = report(cli, maildir)
+    assert (result["future"], result["lacking"]) == (None, "checks")
+    assert f"{result['checks_needed']} more random checks" in words(cli, maildir)
+    assert session.now.estimate is None
+    session.core.apply(events.ChecksWanted())
+    session.teach(result["checks_needed"] + 1)  # one message was on the screen already
+    assert session.now.estimate
+    assert report(cli, maildir)["lacking"] != "checks"
+
+
+def test_lopsided_imports_give_no_estimate_and_are_never_done(maildir, cli, tmp_path):
+    spam, ham = ([m for m in sample()[:300] if m[1] == kind] for kind in ("spam", "ham"))
+    learn(cli, tmp_path, spam[:80] + ham[:3])
+    status = cli.status(maildir)
+    assert (status["estimated_errors"], status["done"]) == (None, False)
+    assert report(cli, maildir)["future"] is None
+
+
+def test_the_details_follow_the_report_in_print_and_in_a_file(cli, tmp_path):
     cli.teach(tmp_path, 190)
-    text = cli("report", "--output", tmp_path / "report.txt").stdout.decode()
-    result = report(cli)
-    lost = sum(fold["fp"] for fold in result["ccv"]["folds"])
-    assert text.startswith(f"Good mail lost: {lost} of ")
+    text = words(cli, "--details", "--output", tmp_path / "report.txt")
+    assert text.startswith("Of 1,000 new messages")
+    assert "The answers are your 190 labels alone." in text
     assert "paired t-test" in text
-    assert "┌─" in text
     assert (tmp_path / "report.txt").read_text(encoding="utf-8").split() == text.split()
+    result = report(cli)
     assert [len(result[name]["folds"]) for name in ("ccv", "shuffled")] == [10, 10]
+    assert result["shuffled"]["same_messages"]["gap"] != result["shuffled"]["gap"]
 
 
 def test_few_labels_lower_k_and_fewer_say_how_many_are_needed(cli, tmp_path):
     cli.teach(tmp_path, 15)
-    assert b"label 10 more" in cli("report").stdout
+    assert "label 10 more" in words(cli, "--details")
     cli.teach(tmp_path, 45)
-    result = report(cli)
-    assert result["k"] == 5
-    assert any("lowered from 10" in line for line in result["summary"])
+    assert report(cli)["k"] == 5
+    assert "lowered from 10" in words(cli, "--details")
 
 
 def test_a_fold_of_one_class_is_undefined(cli, tmp_path):
@@ -77,7 +164,7 @@ def test_a_fold_of_one_class_is_undefined(cli, tmp_path):
     learn(cli, tmp_path, [dated(n, "spam" if n < 3 else "ham") for n in range(25)])
     ccv = report(cli)["ccv"]
     assert (ccv["recall"], ccv["folds"][0]["one_minus_roca"]) == (None, None)
-    assert b"Spam missed: undefined" in cli("report").stdout
+    assert "undefined" in words(cli, "--details")
 
 
 def test_impossible_options_are_refused(cli):

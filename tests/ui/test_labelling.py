@@ -98,7 +98,7 @@ async def test_why_gives_the_verdict_only_when_asked(home, maildir, cli, tmp_pat
     cli.teach(tmp_path, 80)
     async with running(home, maildir) as person:
         assert "The filter says" not in person.screen()
-        await person.sees("still wrong")
+        await person.until(lambda: person.app.snapshot.filter)
         await person.press("w")
         for text in ("The filter says", "Toward spam", "Toward ham", "Most alike"):
             await person.sees(text)

@@ -1,9 +1,10 @@
 import json
+import re
 from email import message_from_bytes
 
 from mailtriage.mail.message import Message
-from mailtriage.store.entries import Label
-from tests.core.driving import Session
+from mailtriage.store.entries import Label, Pick
+from tests.core.driving import Session, truth
 from tests.support import message, sample, write_maildir
 from tests.ui.driving import running
 
@@ -43,28 +44,48 @@ async def test_each_list_holds_its_own_mail(home, maildir, cli, tmp_path):
         await person.sees("1 message ")
 
 
-async def test_the_report_opens_a_folds_mistakes_and_is_saved(
+async def test_the_report_follows_labels_on_a_rows_mistakes_and_is_saved(
     home, maildir, cli, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    cli.teach(tmp_path, 120)
-    folds = json.loads(cli("report", "--json", "-k", 9).stdout)["ccv"]["folds"]
-    number = next(at for at, fold in enumerate(folds) if fold["mistakes"])
-    mistake = folds[number]["mistakes"][0]
+    cli.teach(tmp_path, 300)
+    fold = json.loads(cli("report", "--json").stdout)["future"]["folds"][1]
+    mistake = fold["mistakes"][0]
+    good = fold["ham"] + (1 if mistake["label"] == "spam" else -1)
     async with running(home, maildir) as person:
+        await person.until(lambda: person.app.snapshot.has_all_mail)
         await person.press("r")
-        await person.sees("Good mail lost")
-        await person.press("minus")
-        await person.until(lambda: " k = 9, v = 2 " in person.screen())
+        await person.sees("Of 1,000 new messages")
         await person.press("f")
-        assert "Shuffled" in next(tmp_path.glob("mailtriage-report-*")).read_text(encoding="utf-8")
-        await person.press(*["right"] * number, "enter")
-        await person.sees(f"Mistakes in fold {number + 1}")
+        assert "Caution" in next(tmp_path.glob("mailtriage-report-*")).read_text(encoding="utf-8")
+        await person.press("down", "enter")
+        await person.sees("leaned the wrong way")
         await person.sees("From  ")
         await person.press("h" if mistake["label"] == "spam" else "s")
         assert person.labels[mistake["id"]] != mistake["label"]
+        await person.press("escape")
+        row = re.compile(rf"{fold['test_start'][:10]} .*/{good} ")
+        await person.until(lambda: row.search(person.screen()))
+        await person.press("d")
+        await person.sees("1-ROCA")
+        await person.press("minus")
+        await person.sees("With k = 9, v = 2 ")
         await person.press("escape", "escape")
         await person.sees("300 messages")
+
+
+async def test_one_key_in_the_report_starts_the_checks_that_it_lacks(home, maildir):
+    Session(home, maildir).teach(40)
+    async with running(home, maildir) as person:
+        await person.press("r")
+        await person.sees("Enter starts the checks")
+        await person.press("enter")
+        await person.sees("300 messages")
+        picks = []
+        for _ in range(4):
+            picks.append(person.message.pick)
+            await person.label(truth(person.message))
+        assert picks[1:] == [Pick.CHECK] * 3
 
 
 async def test_export_writes_once_and_never_overwrites(home, maildir, tmp_path, monkeypatch):

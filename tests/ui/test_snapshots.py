@@ -96,7 +96,7 @@ async def test_the_screens_look_as_they_did(home, mailbox, utc, size):
             ("help", "?", "Label this message spam", "escape"),
             ("list", "l", "64 messages", "escape"),
             ("look-alikes", "S", "Label these 4", "escape"),
-            ("report", "r", " k = ", "escape"),
+            ("report", "r", "to say", "escape"),
             ("export", "e", "This will write", "escape"),
         ]:
             await person.press(keys)
