@@ -17,11 +17,11 @@ def run(bench: Bench) -> None:
     home = bench.taught_home(bench.listing("trec07p")[::75][:1000])
     with Terminal(home, small) as app:
         app.idle(8)  # until the mailbox is read
-        show("report screen, 1,000 labels", f"{app.press(b'r', b'Good mail lost') / 1000:.1f} s")
+        show("report screen, 1,000 labels", _first_line(app))
 
     home = bench.empty("home")
     _learn(bench, home, "spamassassin")
-    _time(home, "report, 6,046 labels", "report")
+    _time(home, "report, 6,046 labels", "report", "--labels-only", "--details")
     for format in FORMATS:
         output = bench.empty("export") / "out"
         _time(home, f"export {format}, 6,046", "export", "--format", format, "--output", output)
@@ -35,7 +35,7 @@ def run(bench: Bench) -> None:
     with Terminal(home, other) as app:
         show("first message, 75,000 labels", f"{app.first_message:.2f} s")
         show("key to paint, 75,000 labels", app.key_times(40))
-        show("report screen, 75,000 labels", f"{app.press(b'r', b'Good mail lost') / 1000:.1f} s")
+        show("report screen, 75,000 labels", _first_line(app))
 
     modern = bench.once("modern.mbox", lambda path: write_mbox(path, _newsletters(2000)))
     home = bench.empty("home")
@@ -43,6 +43,10 @@ def run(bench: Bench) -> None:
     with Terminal(home, modern) as app:
         show("key to paint, 100 KB HTML", app.key_times(30))
         screens(app)
+
+
+def _first_line(app: Terminal) -> str:
+    return f"{app.press(b'r', b'Of 1,000') / 1000:.1f} s"
 
 
 def screens(app: Terminal) -> None:

@@ -33,15 +33,16 @@ def run(bench: Bench) -> None:
                 past, later = np.split(rows, [int(time * len(rows))])
                 block = later[: len(past) // (2 * MOST_FOLDS - 1)]
                 runs = [_one_run(corpus, vectors, past, block, seed) for seed in range(SEEDS)]
-                said, caught, most_lost, lost = np.mean(runs, axis=0)[:4]
+                low, said, high, caught, most_lost, lost = 100 * np.mean(runs, axis=0)[:6]
                 show(
                     f"{name}, at {time:.0%}, {corpus.spam[block].sum()} spam in {len(block)}",
-                    f"caught {caught:.1%}, said {said:.1%}; lost {lost:.2%} of {most_lost:.2%}",
+                    f"caught {caught:.1f}%, said {said:.1f} ({low:.0f} to {high:.0f}); "
+                    f"lost {lost:.2f}%, said up to {most_lost:.2f}",
                 )
                 results += runs
         show(
             f"{name}: caught within 7 points / in its range / lost in its range",
-            "{:.0%} / {:.0%} / {:.0%}".format(*np.mean(results, axis=0)[4:]),
+            "{:.0%} / {:.0%} / {:.0%}".format(*np.mean(results, axis=0)[6:]),
         )
 
 
@@ -55,14 +56,14 @@ def _one_run(corpus: Corpus, vectors: Vectors, past: Rows, block: Rows, seed: in
         now = core.snapshot
         future = next(build_report(core, lambda *_: None, outlook=now.scores.outlook)).future
     if not future or not now.filter:
-        return [np.nan] * 4 + [False] * 3
+        return [np.nan] * 6 + [False] * 3
     sure, spam = (
         now.cutoffs.give(Verdict.SPAM, vectors.margins(now.filter, block)),
         corpus.spam[block],
     )
     caught, lost, said = sure[spam].mean(), sure[~spam].mean(), future.spam_caught
     return [
-        *(said.value, caught, future.ham_lost.high, lost),
+        *(said.low, said.value, said.high, caught, future.ham_lost.high, lost),
         abs(caught - said.value) <= NEAR,
         said.low <= caught <= said.high,
         future.ham_lost.low <= lost <= future.ham_lost.high,

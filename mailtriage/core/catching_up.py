@@ -18,7 +18,7 @@ from mailtriage.core.verdicts import evidence_that_teaches, fit_and_save, is_cur
 from mailtriage.index.background import Reading
 from mailtriage.index.database import Result
 from mailtriage.index.indexer import OnProgress, update
-from mailtriage.learn.estimate import FEWEST_LABELS, Estimate, Need, Outlook
+from mailtriage.learn.estimate import Estimate, Need, Outlook
 from mailtriage.learn.features import Floats, Rows
 from mailtriage.learn.svm import Svm
 from mailtriage.learn.work import finish
@@ -106,8 +106,8 @@ def outlook_for(core: Core, evidence: Evidence, sorting: Sorting, vectors: Vecto
     """For the mailbox of the evidence. The index keeps the last one."""
     index, now = core.storage.index, core.snapshot
     name = f"{now.decisions.revision} {evidence.fingerprint} {len(evidence.pool.rows)}"
-    if now.decisions.total < FEWEST_LABELS:
-        return Outlook()
+    if not (there := now.with_pool(evidence.pool)).can_have_estimate:
+        return there.early_outlook
     if len(kept := index.results(Result.ESTIMATE, name)):
         need, checks_needed, *estimate = map(int, kept)
         return Outlook(Need(need), checks_needed, Estimate(*estimate) if estimate else None)
@@ -117,7 +117,7 @@ def outlook_for(core: Core, evidence: Evidence, sorting: Sorting, vectors: Vecto
         now = _learn_labels(core, vectors, lambda: None)
         model = finish(sorting.with_sorter(now.model, now.decisions, evidence))
     assert model.sorter
-    there = replace(now.with_pool(evidence.pool), model=model)
+    there = replace(there, model=model)
     margins = np.full(evidence.pool.size, np.nan, np.float32)
     rows = there.unlabelled(among=evidence.studied)
     margins[rows] = vectors.margins(model.sorter, rows)

@@ -15,7 +15,14 @@ from mailtriage.core.questions import Question, Queue
 from mailtriage.core.setup import Setup
 from mailtriage.core.tally import Tally, tally
 from mailtriage.index.background import Reading
-from mailtriage.learn.estimate import FEWEST_LABELS, Estimate, Outlook, estimate_errors, outlook
+from mailtriage.learn.estimate import (
+    FEWEST_LABELS,
+    Estimate,
+    Outlook,
+    checks_needed,
+    estimate_errors,
+    outlook,
+)
 from mailtriage.learn.features import Floats, Rows
 from mailtriage.learn.learner import Examples, Filter
 from mailtriage.learn.linear import LinearFilter
@@ -136,6 +143,16 @@ class Snapshot:
         return self.scores.outlook.estimate
 
     @property
+    def can_have_estimate(self) -> bool:
+        return self.decisions.total >= FEWEST_LABELS and len(self.pool.rows) > 0
+
+    @property
+    def early_outlook(self) -> Outlook:
+        """For use until the mailbox has been scored by a filter with enough labels."""
+        lacking = checks_needed(self.decisions.guesses(self.pool))
+        return Outlook(checks_needed=max(lacking, FEWEST_LABELS - self.decisions.total))
+
+    @property
     def has_few_wrong(self) -> bool:
         return self.scores.outlook.has_few_wrong
 
@@ -143,7 +160,7 @@ class Snapshot:
     def is_done(self) -> bool:
         """Whether few verdicts are wrong, and a sweep at normal caution would leave no spam."""
         normal = self.tallies.get(Caution.NORMAL)
-        if not normal or not self.reading.done or self.reading.trouble:
+        if not normal or not len(self.pool.rows) or not self.reading.done or self.reading.trouble:
             return False
         return normal.leaves_inbox_clean and (self.has_few_wrong or not self.scores.unlabelled)
 
@@ -191,18 +208,20 @@ class Snapshot:
         rows = rows[~np.isnan(margins_at(margins, rows))]
         decisions, known = self.decisions, margins[rows]
         has_learned = self.model.revision and not decisions.missing_labels
-        if not has_learned or decisions.total < FEWEST_LABELS or (unlabelled and not len(rows)):
-            return Scores(margins, unlabelled)
-        regulars = rows[self.from_regulars_in_doubt(rows, known)]
+        if not has_learned or not self.can_have_estimate or (unlabelled and not len(rows)):
+            return Scores(margins, unlabelled, self.early_outlook)
+        regulars = rows[self.from_regulars_in_doubt(rows, known, Mark.SPAM, Mark.SKIPPED)]
         regulars = regulars[np.argsort(margins[regulars], kind="stable")]
         has_met_all = not len(self.model.new_kinds) and not len(regulars)
         found = outlook(known, unlabelled, decisions.guesses(self.pool), has_met_all)
         return Scores(margins, unlabelled, found, regulars)
 
-    def from_regulars_in_doubt(self, rows: Rows, margins: Floats) -> NDArray[np.bool_]:
-        """For messages without a label, and the sorter's margins of them."""
+    def from_regulars_in_doubt(
+        self, rows: Rows, margins: Floats, *settling: Mark
+    ) -> NDArray[np.bool_]:
+        """For unlabelled mail and the sorter's margins. One such mark settles a sender."""
         origins = self.pool.origins
-        said_good, settled = self.marked(Mark.HAM), self.marked(Mark.SPAM, Mark.SKIPPED)
+        said_good, settled = self.marked(Mark.HAM), self.marked(*settling)
         return in_doubt(origins[rows], margins, origins[said_good], origins[settled])
 
 

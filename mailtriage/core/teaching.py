@@ -5,12 +5,14 @@ learns the sorter's answers for the other messages, as if they were labels. It s
 content, and so says the same of it in any folder and on delivery.
 """
 
+from collections import Counter
+
 import numpy as np
 
 from mailtriage.core.decisions import Decisions
 from mailtriage.core.evidence import Evidence
 from mailtriage.core.pool import Pool
-from mailtriage.core.snapshot import Snapshot
+from mailtriage.core.snapshot import Mark, Snapshot
 from mailtriage.core.sorting import Sorting
 from mailtriage.core.vectors import Vectors
 from mailtriage.learn.estimate import outlook
@@ -20,8 +22,10 @@ from mailtriage.learn.linear import LinearFilter
 from mailtriage.learn.svm import fit_roughly
 from mailtriage.learn.verdict import Cutoffs, is_settled, leans_spam
 from mailtriage.learn.work import Work
+from mailtriage.store.entries import Label, Pick
 
 ENOUGH_LABELS = 20_000  # so many teach all that a mailbox could
+USEFUL_IMPORTS = 20  # of each class: a working filter, which a half-sorted mailbox must not weaken
 
 
 def teach(
@@ -37,15 +41,18 @@ def teach(
     rows = sorted_rows(evidence, decisions)
     found = yield from vectors.in_steps(rows)
     margins = yield from vectors.margins_in_steps(sorter, rows, found)
+    is_sorted = outlook(margins, len(margins), decisions.guesses(pool)).has_few_wrong
+    if not is_sorted and _has_useful_imports(decisions):
+        return from_labels
     # Once taught, a mistake about a regular sender would sweep all their mail.
-    teaches = is_settled(margins) & ~now.with_pool(pool).from_regulars_in_doubt(rows, margins)
+    in_doubt = now.with_pool(pool).from_regulars_in_doubt(rows, margins, Mark.SPAM)
+    teaches = is_settled(margins) & ~in_doubt
     lesson = {
         f"{pool.short_ids[rows[place]]:x}": Example(found[place], leans_spam(float(margins[place])))
         for place in np.flatnonzero(teaches)
     }
     examples = dict(sorted(model.examples.items())) | lesson
     taught = yield from fit_roughly(examples)
-    is_sorted = outlook(margins, len(margins), decisions.guesses(pool)).has_few_wrong
     cutoffs = Cutoffs.for_mailbox(len(decisions.keyed), is_sorted=is_sorted)
     return LinearFilter(
         taught.weights, taught.bias, from_labels.spam, from_labels.ham, taught.support, cutoffs
@@ -54,7 +61,13 @@ def teach(
 
 def is_taught(now: Snapshot) -> bool:
     """Whether a mailbox has taught the filter, and not the labels alone."""
-    return bool(now.saved and now.saved.mailbox) and now.decisions.total <= ENOUGH_LABELS
+    filter = now.filter
+    return filter is not None and filter.cutoffs != Cutoffs.for_labels(filter.spam, filter.ham)
+
+
+def _has_useful_imports(decisions: Decisions) -> bool:
+    imported = Counter(e.label for e in decisions.labelled.values() if e.pick is Pick.IMPORTED)
+    return min(imported[label] for label in Label) >= USEFUL_IMPORTS
 
 
 def sorted_rows(evidence: Evidence, decisions: Decisions) -> Rows:

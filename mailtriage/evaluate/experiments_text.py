@@ -32,8 +32,8 @@ def method(experiments: Experiments) -> list[str]:
     classes = f"{answers.spam.sum():,} spam and {(~answers.spam).sum():,} ham"
     if not experiments.ccv:
         return [
-            f"Too few labels for the experiments: label {experiments.labels_needed} more, with "
-            f"both spam and ham among them. So far there are {classes}."
+            f"Too few labels for the experiments: label {experiments.labels_needed} more. They "
+            f"need both classes, and so far {classes} have a label and a date."
         ]
     lines = [
         f"With k = {used.k}, v = {used.v} and the {used.filter} filter, on {classes} by your "

@@ -1,6 +1,6 @@
 """What `classify` will do to future mail, by chronological cross-validation.
 
-The mail is cut into Fu's blocks. Each fold's filter is fitted as today's was, to the mail before
+The mail is cut into Fu's blocks. Each fold's filter is today's kind, fitted to the mail before
 its test block, and judges that block at today's cut-offs.
 """
 
@@ -17,18 +17,14 @@ from mailtriage.evaluate.metrics import Rate, next_share
 from mailtriage.learn.features import Floats, Rows, Vector
 from mailtriage.learn.learner import Example
 from mailtriage.learn.svm import SvmFilter, fit_roughly
-from mailtriage.learn.verdict import Cutoffs, Verdict, leans_spam
+from mailtriage.learn.verdict import Cutoffs, Verdict
 from mailtriage.learn.work import finish
 
 MOST_FOLDS, FEWEST_FOLDS = 10, 3
 MESSAGES_A_FOLD = 60  # with fewer there are fewer folds, or each would be all chance
 FEWEST_OF_A_CLASS = 10  # to learn from, and to be tested on
-AGES = (
-    (0,),
-    (1, 2),
-    (3, 4),
-    (5, 6, 7, 8, 9),
-)  # blocks between a filter and the mail that it judges
+# Blocks between a filter and the mail that it judges.
+AGES = ((0,), (1, 2), (3, 4), (5, 6, 7, 8, 9))
 FEWEST_AGED = 50  # verdicts on spam at an age, for it to be shown
 
 
@@ -55,11 +51,11 @@ class Fold:
             *(int(some.sum()) for some in (spam, ~spam, sure & spam, sure & ~spam, unsure))
         )
 
-    @property
-    def mistakes(self) -> Answers:
-        """Where it leans against the answer: good mail first, and the surest first."""
-        order = np.lexsort((-np.abs(self.margins), self.test.spam))
-        return self.test.only(order[(leans_spam(self.margins) != self.test.spam)[order]])
+    def mistakes(self, cutoffs: Cutoffs) -> Answers:
+        """The good mail lost and then the spam not caught, each with the surest first."""
+        spam = self.test.spam
+        order = np.lexsort((np.where(spam, self.margins, -self.margins), spam))
+        return self.test.only(order[(cutoffs.give(Verdict.SPAM, self.margins) != spam)[order]])
 
 
 class Future(NamedTuple):

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 
+import numpy as np
+
 from mailtriage.core.catching_up import fit_filter, outlook_for
 from mailtriage.core.core import Core
 from mailtriage.core.evidence import STUDIED, Evidence, gather_evidence
@@ -19,6 +21,7 @@ from mailtriage.learn.svm import Svm
 from mailtriage.learn.verdict import Caution, Cutoffs
 from mailtriage.learn.work import finish
 from mailtriage.store.entries import Pick
+from mailtriage.store.settings import recall
 
 MOST_WRONG = 0.03  # of the verdicts, if they are to stand as answers
 
@@ -32,6 +35,7 @@ class Lack(StrEnum):
     CHECKS = "checks"
     SORTING = "sorting"
     MAIL = "mail"
+    MAILBOX = "mailbox"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +44,7 @@ class Report:
     outlook: Outlook
     caution: Caution
     is_of_hard_mail: bool  # the answers are mostly labels that the app picked for being hard
+    other_mailboxes: tuple[str, ...]  # where the answers are from, if not from those that are open
     forecast: Forecast | None = None
     lack: Lack | None = None  # if there is no forecast
     ages: tuple[Age, ...] | None = None  # they follow a moment later
@@ -62,19 +67,21 @@ def build_report(
     evidence = finish(evidence_that_teaches(core.storage, now))
     evidence = evidence or finish(gather_evidence(core.storage, now.pool))
     if labels_only or not now.filter:
-        outlook = Outlook()
+        outlook = now.early_outlook
     elif not outlook or evidence.pool is not now.pool:
         _read(vectors, evidence.studied, on_step)
         outlook = outlook_for(core, evidence, Sorting(vectors), vectors)
-    lack = _lack(core, evidence, outlook)
-    if labels_only or lack:
+    lack = Lack.LABELS if labels_only else _lack(core, evidence, outlook)
+    if lack:
         answers = from_labels(core, imported_only=not labels_only)
     else:
         _read(vectors, evidence.studied, on_step)
         answers = from_mailbox(core, evidence, vectors)
     picks = [entry.pick for entry in now.decisions.labelled.values()]
     is_hard = labels_only and 2 * picks.count(Pick.UNCERTAIN) > len(picks)
-    report = Report(answers, outlook, now.setup.caution, is_hard)
+    is_open = np.array_equal(evidence.pool.rows, now.pool.rows)
+    others = () if is_open or labels_only else tuple(recall(now.setup.home).sorted_mailboxes)
+    report = Report(answers, outlook, now.setup.caution, is_hard, others)
     if now.filter:
         sample = answers.thinned(STUDIED)
         _read(vectors, sample.rows, on_step)
@@ -85,16 +92,17 @@ def build_report(
             yield (report := replace(report, forecast=forecast))
             yield replace(report, ages=ages(forecast, found, report.cutoffs))
             return
-    lack = lack if lack and not labels_only else Lack.LABELS if labels_only else Lack.MAIL
-    yield replace(report, answers=from_labels(core, imported_only=False), lack=lack)
+    yield replace(report, answers=from_labels(core, imported_only=False), lack=lack or Lack.MAIL)
 
 
 def _lack(core: Core, evidence: Evidence, outlook: Outlook) -> Lack | None:
     """What keeps the verdicts from standing as answers."""
     if not core.snapshot.filter:
         return Lack.LABELS
+    if not len(evidence.pool.rows):
+        return Lack.MAILBOX if core.snapshot.decisions.keyed else Lack.LABELS
     if not outlook.estimate:
-        return Lack.CHECKS if len(evidence.pool.rows) else Lack.LABELS
+        return Lack.CHECKS
     is_sorted = outlook.estimate.likely <= max(MOST_WRONG * len(evidence.pool.rows), 1)
     return None if is_sorted else Lack.SORTING
 

@@ -61,7 +61,7 @@ def _future(report: Report, forecast: Forecast, index: Index) -> Json:
         ],
         "folds": [
             fold.outcome(report.cutoffs)._asdict()
-            | _test_mail(fold.train_end, fold.test, fold.mistakes, index)
+            | _test_mail(fold.train_end, fold.test, fold.mistakes(report.cutoffs), index)
             for fold in forecast.folds
         ],
     }

@@ -6,15 +6,15 @@ from itertools import zip_longest
 from mailtriage.evaluate.answers import Basis
 from mailtriage.evaluate.forecast import FEWEST_OF_A_CLASS, Forecast
 from mailtriage.evaluate.report import Lack, Report
-from mailtriage.evaluate.tables import paragraph, percent, table
-from mailtriage.learn.verdict import Caution
+from mailtriage.evaluate.tables import WIDTH, paragraph, percent, table
+from mailtriage.learn.verdict import SORTED_CUTOFFS, Caution
 from mailtriage.mail.arrival import iso_time
 from mailtriage.plurals import counted
 
 OF = 1000  # messages
 NOTICEABLE = 0.05  # of the spam: a loss that is worth some more keys
 LITTLE = 0.25  # of the spam
-BAR = 10  # characters
+BAR = 8  # characters
 DAY = 24 * 3600
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
@@ -43,24 +43,34 @@ def _what_is_lacking(report: Report) -> str:
     if report.lack is Lack.SORTING and outlook.estimate:
         low, _, high = outlook.estimate
         return f"Probably {low:,} to {high:,} verdicts are still wrong, so label more first."
+    if report.lack is Lack.MAILBOX:
+        return "No mail is open. Name your mailbox, or report on your labels alone."
     wanted = f"{FEWEST_OF_A_CLASS} spam and {FEWEST_OF_A_CLASS} good messages"
+    wanted += " with a date to learn from, and as many later ones to test."
     if report.lack is Lack.MAIL:
-        return f"The mailbox must hold {wanted} to learn from, and as many later ones to test."
-    return f"It takes labels on {wanted} to learn from, and on as many later ones to test."
+        return (
+            f"The mailbox must still hold {wanted} If Junk has been emptied, wait for new spam, "
+            "or report on your labels alone."
+        )
+    return f"It takes labels on {wanted}"
 
 
 def basis(report: Report) -> list[str]:
     """What stood as the answers."""
-    answers, estimate = report.answers, report.outlook.estimate
+    answers = report.answers
+    others = ", ".join(report.other_mailboxes)
+    lines = [f"This is about the mail that you sorted, in {others}."] if others else []
     if not report.forecast:
-        return []
+        return lines
     labels, verdicts = int(answers.labelled.sum()), int((~answers.labelled).sum())
-    lines = ["Each row's filter learned only earlier mail."]
-    if answers.basis is Basis.MAILBOX and estimate:
+    lines.append("Each row's filter learned only earlier mail.")
+    if answers.basis is Basis.MAILBOX:
+        share = report.forecast.wrong_share
+        wrong = f"about {percent(share, 1)}" if share >= 0.001 else "under 0.1%"
         return [
             *lines,
             f"The answers are your {counted(labels, 'label')} and {counted(verdicts, 'verdict')}, "
-            f"of which about {percent(report.forecast.wrong_share, 1)} are wrong.",
+            f"of which {wrong} are probably wrong.",
         ]
     lines.append(f"The answers are your {counted(labels, 'label')} alone.")
     if report.is_of_hard_mail:
@@ -70,7 +80,12 @@ def basis(report: Report) -> list[str]:
 
 def advice(report: Report) -> list[str]:
     """When to come back."""
-    if report.future and report.future.spam_caught.value < LITTLE:
+    forecast = report.forecast
+    if not forecast or report.is_of_hard_mail:
+        return []
+    if report.answers.basis is Basis.MAILBOX and forecast.cutoffs != SORTED_CUTOFFS:
+        return ["Go on labelling: it will catch more once the app says done."]
+    if forecast.future(forecast.cutoffs).spam_caught.value < LITTLE:
         return ["It has seen too little to be sure of most new spam, so come back often."]
     if not report.ages or len(report.ages) < 2:
         return []
@@ -84,13 +99,15 @@ def advice(report: Report) -> list[str]:
     return [f"It hardly ages in {_span(older[-1].seconds)}, which is as far as this mail can show."]
 
 
-def pictures(report: Report) -> list[tuple[str, str]]:
-    """Lines in two columns: a heading and a line for each fold, beside caution and age."""
+def pictures(report: Report, room: int = WIDTH) -> list[tuple[str, str]]:
+    """A heading and a line for each fold, with caution and age beside them if there is room."""
     if not report.forecast:
         return []
     over_time = _over_time(report.forecast, report).splitlines()
     beside = f"{_cautions(report.forecast, report)}\n\n{_ageing(report)}".rstrip().splitlines()
     width = max(map(len, over_time))
+    if room < WIDTH:
+        return [(line, "") for line in (*over_time, "", *beside)]
     return [
         (left.ljust(width), right) for left, right in zip_longest(over_time, beside, fillvalue="")
     ]
@@ -99,20 +116,22 @@ def pictures(report: Report) -> list[tuple[str, str]]:
 def as_text(report: Report) -> str:
     pieces = [
         paragraph([headline(report)]),
-        "\n".join("   ".join(line).rstrip() for line in pictures(report)),
+        "\n".join("  ".join(line).rstrip() for line in pictures(report)),
         paragraph([*advice(report), *basis(report)]),
     ]
     return "\n\n".join(filter(None, pieces))
 
 
 def _over_time(forecast: Forecast, report: Report) -> str:
-    rows = []
+    rows, width = [], BAR + 2 + 2 * max(len(str(fold.test.spam.sum())) for fold in forecast.folds)
     for fold in forecast.folds:
-        outcome = fold.outcome(report.cutoffs)
-        caught = _bar(outcome.caught / outcome.spam) if outcome.spam else "no spam".ljust(BAR + 5)
+        outcome, caught = fold.outcome(report.cutoffs), "no spam".ljust(width)
+        if outcome.spam:
+            counts = f"{outcome.caught}/{outcome.spam}"
+            caught = _bar(outcome.caught / outcome.spam) + counts.rjust(width - BAR)
         lost = f"{outcome.lost}/{outcome.ham}" if outcome.ham else "no ham"
         rows.append((str(iso_time(int(fold.test.times[0])))[:10], caught, lost))
-    return table(("Mail from", "Spam caught".ljust(BAR + 5), "Good lost"), rows)
+    return table(("Mail from", "Spam caught".ljust(width), "Good lost"), rows)
 
 
 def _cautions(forecast: Forecast, report: Report) -> str:
@@ -125,14 +144,16 @@ def _cautions(forecast: Forecast, report: Report) -> str:
 
 
 def _ageing(report: Report) -> str:
-    rows = [(_span(age.seconds), _bar(age.spam_caught)) for age in report.ages or ()]
+    rows = [
+        (_span(seconds), f"{_bar(caught)} {percent(caught, 0):>4}")
+        for seconds, caught in report.ages or ()
+    ]
     return table(("Filter's age", "Spam caught".ljust(BAR + 5)), rows) if rows else ""
 
 
 def _bar(share: float) -> str:
     whole, eighths = divmod(round(8 * BAR * share), 8)
-    drawn = ("█" * whole + _EIGHTHS[eighths].strip()).ljust(BAR, "·")
-    return f"{drawn} {percent(share, 0):>4}"
+    return ("█" * whole + _EIGHTHS[eighths].strip()).ljust(BAR, "·")
 
 
 def _span(seconds: int) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from textwrap import fill
 
-WIDTH = 76  # what a screen of 80 leaves between its margins
+WIDTH = 74  # what a screen of 80 leaves beside its margins and a scroll bar
 
 
 def percent(share: float | None, digits: int = 2) -> str:

@@ -17,7 +17,7 @@ PLAINLY_SPAM = 0.6  # the mean margin beyond which neither corpus has a wanted s
 def in_doubt(origins: Rows, margins: Floats, said_good: Rows, settled: Rows) -> NDArray[np.bool_]:
     """Which messages lean to spam, though their origin also sends good mail or is not plainly bad.
 
-    `said_good` are the origins that have a ham label, and `settled` a spam label or a skip.
+    `said_good` are the origins that have a ham label, and `settled` those to pass over.
     """
     known, groups, sizes = np.unique(origins, return_inverse=True, return_counts=True)
     leaning = leans_spam(margins)

@@ -14,7 +14,7 @@ from mailtriage.learn.linear import LinearFilter
 from mailtriage.learn.verdict import Cutoffs
 from mailtriage.store.home import Home, write_atomically
 
-_RELEASE = b"%d.1 " % VERSION  # count up the second number when the way of fitting changes
+_RELEASE = b"%d.2 " % VERSION  # count up the second number when the way of fitting changes
 _WEIGHT_BYTES = 4 * BLOCKS * WIDTH
 
 

@@ -16,7 +16,12 @@ from mailtriage.ui.keys import lines_moved
 from mailtriage.ui.list_screen import RelabelScreen
 from mailtriage.ui.page_screen import PageScreen
 
-_WAY_ON = {Lack.CHECKS: "Enter starts the checks.", Lack.SORTING: "Enter goes back to labelling."}
+MARGINS = 4  # columns
+_WAY_ON = {
+    Lack.CHECKS: "Enter starts the checks.",
+    Lack.SORTING: "Enter goes back to labelling.",
+    Lack.MAIL: "a reports on your labels alone.",
+}
 
 
 class ReportScreen(PageScreen):
@@ -38,6 +43,10 @@ class ReportScreen(PageScreen):
 
     def on_screen_resume(self) -> None:
         self.show_snapshot()
+
+    def on_resize(self) -> None:
+        if self.report:
+            self._show(self.report)
 
     def show_snapshot(self) -> None:
         """It waits for the whole mailbox, and then follows the labels, but not new mail."""
@@ -65,12 +74,12 @@ class ReportScreen(PageScreen):
     def action_mistakes(self) -> None:
         assert self.report
         assert self.report.forecast
-        rows = self.report.forecast.folds[self._fold].mistakes.rows
+        rows = self.report.forecast.folds[self._fold].mistakes(self.report.cutoffs).rows
         if len(rows):
-            title = "Mail that this row's filter leaned the wrong way on. Labels improve the report"
+            title = "Good mail that this row lost, then spam that it did not catch"
             self.app.push_screen(RelabelScreen(title, rows))
         else:
-            self.say("That row's filter leaned the right way on every message.")
+            self.say("That row caught all its spam, and lost nothing.")
 
     def action_label(self) -> None:
         if self.report and self.report.lack is Lack.CHECKS:
@@ -82,7 +91,7 @@ class ReportScreen(PageScreen):
             self.app.push_screen(ExperimentsScreen(self.report.answers))
 
     def action_labels_only(self) -> None:
-        self._labels_only = not self._labels_only
+        self._labels_only, self.report = not self._labels_only, None
         self._build()
 
     def _build(self) -> None:
@@ -105,8 +114,8 @@ class ReportScreen(PageScreen):
             max(min(self._fold, len(report.forecast.folds) - 1), 0) if report.forecast else 0
         )
         lines = [
-            Content.assemble((left, "reverse" if at == self._fold + 1 else ""), "   ", right)
-            for at, (left, right) in enumerate(text.pictures(report))
+            Content.assemble((left, "reverse" if at == self._fold + 1 else ""), "  ", right)
+            for at, (left, right) in enumerate(text.pictures(report, self.size.width - MARGINS))
         ]
         way_on = [_WAY_ON[report.lack]] if report.lack in _WAY_ON else []
         notes = [*text.advice(report), *text.basis(report), *way_on]

@@ -156,3 +156,15 @@ def test_a_mistaken_caution_is_named(home, maildir, cli, settings):
     (home / "config.toml").write_text(settings)
     assert b"`caution`" in cli("status", maildir, expect=1).stderr
     assert b"Caution is high" in cli("classify", "-e", input=message()).stderr
+
+
+def test_the_first_keys_do_not_weaken_a_filter_that_imports_taught(home, cli, tmp_path):
+    cli.teach(tmp_path, 500)
+    later = write_mbox(tmp_path / "later", [raw for raw, kind in sample()[700:] if kind == "spam"])
+
+    def caught():
+        return sum(verdict == "spam" for verdict, _ in verdicts(cli, later).values())
+
+    before = caught()
+    Session(home, write_mbox(tmp_path / "Inbox", [raw for raw, _ in sample()[500:700]])).teach(14)
+    assert caught() >= before > 5

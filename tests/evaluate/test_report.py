@@ -1,6 +1,7 @@
 import json
 import re
 from collections import Counter
+from email.utils import formatdate
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from mailtriage.core import events
 from mailtriage.evaluate import folds, metrics
+from mailtriage.store.entries import Label
 from tests.core.driving import Session
 from tests.support import Cli, message, sample, write_mbox
 
@@ -105,7 +107,13 @@ def test_the_report_of_a_sorted_mailbox_comes_true(home, cli, tmp_path):
     caught = [future["by_caution"][level]["spam_caught"] for level in ("high", "normal", "low")]
     assert caught[0] < caught[1] == future["spam_caught"] < caught[2]
     assert [age["days"] for age in future["by_age"]] == sorted(a["days"] for a in future["by_age"])
+    assert all(fold["train_end"] <= fold["test_start"] for fold in future["folds"])
+    for fold in future["folds"]:
+        assert len(fold["mistakes"]) == fold["lost"] + fold["spam"] - fold["caught"]
     assert "Filter's age" in text
+    other = write_mbox(tmp_path / "Other", [raw for raw, _ in sample()[-30:]])
+    assert "the mail that you sorted" in words(cli, other)
+    assert "the mail that you sorted" not in text
     assert "t-test" not in text
     alone = report(cli, mailbox, "--labels-only")
     assert (alone["basis"], alone["verdicts"]) == ("labels", 0)
@@ -125,6 +133,61 @@ def test_too_little_evidence_is_an_answer_and_checks_settle_it(home, maildir, cl
     session.teach(result["checks_needed"] + 1)  # one message was on the screen already
     assert session.now.estimate
     assert report(cli, maildir)["lacking"] != "checks"
+
+
+def test_the_checks_count_down_from_the_first_keys(home, maildir, cli):
+    session = Session(home, maildir)
+    while session.decisions.missing_labels:
+        session.teach(1)
+    session.core.apply(events.ChecksWanted())
+    needed = report(cli, maildir)["checks_needed"]
+    session.teach(needed - 2)
+    assert report(cli, maildir)["checks_needed"] == 2
+    session.teach(2)
+    assert session.now.estimate
+
+
+def test_verdicts_are_no_answers_while_many_are_wrong(home, maildir, cli):
+    session = Session(home, maildir)
+    for key in range(70):
+        session.settle()
+        session.label([*Label][key % 2])
+    result = report(cli, maildir)
+    assert (result["future"], result["lacking"]) == (None, "sorting")
+    assert not cli.status(maildir)["done"]
+
+
+def test_a_filter_ages_when_the_spam_changes(cli, tmp_path):
+    random = np.random.default_rng(0)
+    letters = np.array([*"abcdefghijklmnopqrstuvwxyz"])
+    vocabulary = ["".join(random.choice(letters, 8)) for _ in range(400)]
+
+    def dated(hour):
+        kind, first = ("spam", 40 + hour // 6) if hour % 2 else ("ham", 0)
+        text = " ".join(random.choice(vocabulary[first : first + 40], 60))
+        date = formatdate(1_780_000_000 + 3600 * hour)
+        return message(str(hour), text, headers=f"Received: by x; {date}\n"), kind
+
+    learn(cli, tmp_path, [*map(dated, range(700))])
+    result = report(cli)
+    fresh, *_, oldest = result["future"]["by_age"]
+    assert fresh["spam_caught"] > oldest["spam_caught"] + 0.3
+    assert result["summary"][1].startswith("Come back within")
+
+
+def test_a_range_grows_with_uneven_blocks_and_doubtful_answers():
+    trials = np.full(4, 100)
+    even, uneven = np.full(4, 50), np.array([30, 70, 40, 60])
+    steady, doubted = (metrics.next_share(even, trials, doubt) for doubt in (0, 0.1))
+    assert steady == metrics.wilson(200, 400)
+    assert doubted == pytest.approx((0.5, steady.low - 0.1, steady.high + 0.1))
+    assert metrics.next_share(uneven, trials, 0).low < 0.3
+
+
+def test_labels_without_a_mailbox_are_not_done(cli, tmp_path):
+    cli.teach(tmp_path, 60)
+    status = cli.status()
+    assert (status["estimated_errors"], status["done"]) == (None, False)
 
 
 def test_lopsided_imports_give_no_estimate_and_are_never_done(maildir, cli, tmp_path):
