@@ -210,19 +210,16 @@ class Snapshot:
         has_learned = self.model.revision and not decisions.missing_labels
         if not has_learned or not self.can_have_estimate or (unlabelled and not len(rows)):
             return Scores(margins, unlabelled, self.early_outlook)
-        regulars = rows[self.from_regulars_in_doubt(rows, known, Mark.SPAM, Mark.SKIPPED)]
+        regulars = rows[self.from_regulars_in_doubt(rows, known, self.marked(Mark.SKIPPED))]
         regulars = regulars[np.argsort(margins[regulars], kind="stable")]
         has_met_all = not len(self.model.new_kinds) and not len(regulars)
         found = outlook(known, unlabelled, decisions.guesses(self.pool), has_met_all)
         return Scores(margins, unlabelled, found, regulars)
 
-    def from_regulars_in_doubt(
-        self, rows: Rows, margins: Floats, *settling: Mark
-    ) -> NDArray[np.bool_]:
-        """For unlabelled mail and the sorter's margins. One such mark settles a sender."""
-        origins = self.pool.origins
-        said_good, settled = self.marked(Mark.HAM), self.marked(*settling)
-        return in_doubt(origins[rows], margins, origins[said_good], origins[settled])
+    def from_regulars_in_doubt(self, rows: Rows, margins: Floats, skips: Rows) -> NDArray[np.bool_]:
+        """For unlabelled mail and the sorter's margins. The senders of `skips` are passed over."""
+        origins, good, spam = self.pool.origins, self.marked(Mark.HAM), self.marked(Mark.SPAM)
+        return in_doubt(origins[rows], margins, origins[good], origins[spam], origins[skips])
 
 
 def margins_at(margins: Floats, rows: Rows) -> Floats:

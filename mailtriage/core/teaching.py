@@ -11,8 +11,8 @@ import numpy as np
 
 from mailtriage.core.decisions import Decisions
 from mailtriage.core.evidence import Evidence
-from mailtriage.core.pool import Pool
-from mailtriage.core.snapshot import Mark, Snapshot
+from mailtriage.core.pool import Pool, no_rows
+from mailtriage.core.snapshot import Snapshot
 from mailtriage.core.sorting import Sorting
 from mailtriage.core.vectors import Vectors
 from mailtriage.learn.estimate import outlook
@@ -45,7 +45,7 @@ def teach(
     if not is_sorted and _has_useful_imports(decisions):
         return from_labels
     # Once taught, a mistake about a regular sender would sweep all their mail.
-    in_doubt = now.with_pool(pool).from_regulars_in_doubt(rows, margins, Mark.SPAM)
+    in_doubt = now.with_pool(pool).from_regulars_in_doubt(rows, margins, no_rows())
     teaches = is_settled(margins) & ~in_doubt
     lesson = {
         f"{pool.short_ids[rows[place]]:x}": Example(found[place], leans_spam(float(margins[place])))

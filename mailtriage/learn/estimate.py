@@ -1,7 +1,7 @@
 """How many verdicts are probably still wrong.
 
-The chance of a mistake falls with the margin, at some scale, to some floor. Belief about the two
-starts from what the corpora show, and follows the filter's record on the messages asked about.
+The chance of a mistake falls with the margin, at some scale, to some floor. Either the two are as
+the corpora show, or they may be anything. The filter's record on this mailbox says which.
 """
 
 import math
@@ -16,13 +16,15 @@ from mailtriage.learn.features import Floats
 from mailtriage.learn.verdict import leans_spam
 
 FEWEST_LABELS = 20
-USUAL_SCALE = 0.07  # of margin, for a factor of e in the odds of a mistake
-USUAL_FLOOR = 0.0005  # the share of a mailbox that is wrong however sure the filter is
-UNUSUAL = 0.1  # the chance that a mailbox is nothing like the corpora
+USUAL_SCALE = 0.088  # of margin, for a factor of e in the odds of a mistake
+USUAL_FLOOR = 0.0004  # the share of a mailbox that is wrong however sure the filter is
+UNUSUAL = 0.03  # the chance that a mailbox is nothing like the corpora
 RECORD = 80  # the latest guesses; older ones were another filter's
 FIRST_GUESSES = 25  # are left out once there are enough others: they test whole kinds of mail
-EVIDENCE = 0.6  # what each counts for: picks are alike, and chosen to be hard
-SPREAD = 2.0  # widens the range either way, for all that this model leaves out
+EVIDENCE = 0.65  # what each counts for: picks are alike, and chosen to be hard
+QUANTILES = (0.08, 0.5, 0.97)
+SPREAD_DOWN, SPREAD_UP = 1.9, 2.7  # widen the range, for all that this model leaves out
+TOO_VARIED = 0.25  # if keys have corrected this share of a mailbox, all the rest may be wrong
 
 IN_DOUBT = 0.3  # of margin; on both corpora, keys find few mistakes beyond it
 DOUBT_SHARE = 0.003
@@ -31,8 +33,10 @@ FEWEST_CHECKS = 3
 FULL_RECORD, GUESSES_A_CHECK = 70, 5  # so 14 checks with no other key, and 3 after 55 keys
 LATEST, MOST_SURPRISES = 30, 10  # guesses; while there is much to learn, two in five are wrong
 
-_SCALES = np.geomspace(0.04, 0.32, 13)[:, None, None]
-_FLOORS = np.geomspace(1e-4, 0.2, 18)[None, :, None]
+_GRID = np.meshgrid(np.geomspace(0.04, 0.32, 13), np.geomspace(1e-4, 0.5, 20))
+_SCALES = np.append(USUAL_SCALE, _GRID[0])[:, None]
+_FLOORS = np.append(USUAL_FLOOR, _GRID[1])[:, None]
+_PRIOR = np.append(1 - UNUSUAL, np.full(_GRID[0].size, UNUSUAL / _GRID[0].size))
 _STEP = 0.02
 _BINS = (np.arange(100) + 0.5) * _STEP
 
@@ -84,7 +88,7 @@ def outlook(
     if not unlabelled:
         return Outlook(Need.NOTHING, 0, Estimate(0, 0, 0))
     lacking = checks_needed(guesses)
-    estimate = None if lacking else estimate_errors(margins, unlabelled, guesses)
+    estimate = None if lacking else estimate_mailbox(margins, unlabelled, guesses)
     if np.count_nonzero(np.abs(margins) < IN_DOUBT) > max(DOUBT_SHARE * len(margins), 1):
         need = Need.DOUBTS
     elif not has_met_all:
@@ -92,9 +96,8 @@ def outlook(
     elif not estimate:
         need = Need.CHECKS
     else:
-        surprises = sum(guess.was_wrong for guess in guesses[-LATEST:])
         is_few = estimate.likely <= max(1.0, TOO_MANY * unlabelled)
-        need = Need.NOTHING if is_few and surprises <= MOST_SURPRISES else Need.SURPRISES
+        need = Need.NOTHING if is_few and not _is_still_surprised(guesses) else Need.SURPRISES
     return Outlook(need, lacking, estimate)
 
 
@@ -105,34 +108,40 @@ def checks_needed(guesses: Sequence[Guess]) -> int:
     return max(max(FEWEST_CHECKS, for_the_record) - checks, 0)
 
 
+def _is_still_surprised(guesses: Sequence[Guess]) -> bool:
+    """A random check that a sure filter failed stands for many more mistakes."""
+    wrong = [guess for guess in guesses[-LATEST:] if guess.was_wrong]
+    has_failed_check = any(guess.weight and abs(guess.margin) > IN_DOUBT for guess in wrong)
+    return has_failed_check or len(wrong) > MOST_SURPRISES
+
+
+def estimate_mailbox(margins: Floats, unlabelled: int, guesses: Sequence[Guess]) -> Estimate:
+    """Where keys have corrected much of a mailbox, its mail is too varied for margins to tell."""
+    found = estimate_errors(margins, unlabelled, guesses)
+    corrected = sum(guess.was_wrong for guess in guesses) / (unlabelled + len(guesses))
+    unseen = math.ceil(unlabelled * min(corrected / TOO_VARIED, 1) ** 2)
+    return found._replace(high=max(found.high, unseen))
+
+
 def estimate_errors(margins: Floats, unlabelled: int, guesses: Sequence[Guess]) -> Estimate:
+    """For any part of a mailbox, going by its margins."""
     bins = np.minimum(np.abs(margins) / _STEP, len(_BINS) - 1).astype(np.intp)
     counts = np.bincount(bins, minlength=len(_BINS)) * unlabelled / max(len(margins), 1)
     belief = _belief(guesses[min(FIRST_GUESSES, len(guesses) // 2) :][-RECORD:])
-    low, likely, high = _quantiles(_mistake_chances(_BINS) @ counts, belief, (0.2, 0.5, 0.8))
-    most = min(math.ceil(high * SPREAD), unlabelled)
-    return Estimate(math.floor(low / SPREAD), round(likely), most)
+    low, likely, high = np.quantile(
+        _mistake_chances(_BINS) @ counts, QUANTILES, weights=belief, method="inverted_cdf"
+    ).tolist()
+    most = min(math.ceil(high * SPREAD_UP), unlabelled)
+    return Estimate(math.floor(low / SPREAD_DOWN), round(likely), most)
 
 
 def _mistake_chances(margins: NDArray[np.float64]) -> NDArray[np.float64]:
-    """By scale, floor and margin."""
+    """For each pair of a scale and a floor, by margin."""
     doubt = 0.5 - 0.5 * np.tanh(np.abs(margins) / _SCALES / 2)
     return np.asarray(_FLOORS + (1 - 2 * _FLOORS) * doubt)
 
 
 def _belief(guesses: Sequence[Guess]) -> NDArray[np.float64]:
-    distance = (np.log(_SCALES / USUAL_SCALE) / 0.15) ** 2 + (
-        np.log(_FLOORS / USUAL_FLOOR) / 0.6
-    ) ** 2
-    usual = np.exp(-distance[..., 0] / 2)
-    prior = (1 - UNUSUAL) * usual / usual.sum() + UNUSUAL / usual.size
     chances = _mistake_chances(np.array([guess.margin for guess in guesses]))
     fits = np.where([guess.was_wrong for guess in guesses], chances, 1 - chances)
-    return np.asarray(prior * np.exp(EVIDENCE * np.log(fits).sum(axis=-1)))
-
-
-def _quantiles(
-    values: NDArray[np.float64], belief: NDArray[np.float64], shares: Sequence[float]
-) -> list[float]:
-    found = np.quantile(values.ravel(), shares, weights=belief.ravel(), method="inverted_cdf")
-    return [float(value) for value in found]
+    return np.asarray(_PRIOR * np.exp(EVIDENCE * np.log(fits).sum(axis=-1)))

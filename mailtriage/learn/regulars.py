@@ -12,16 +12,24 @@ from mailtriage.learn.verdict import leans_spam
 
 FEWEST_MESSAGES = 3  # most spam never comes from the same address again
 PLAINLY_SPAM = 0.6  # the mean margin beyond which neither corpus has a wanted sender
+TOO_MANY_FOR_A_KEY = 10  # messages that one slip would sweep
 
 
-def in_doubt(origins: Rows, margins: Floats, said_good: Rows, settled: Rows) -> NDArray[np.bool_]:
+def in_doubt(
+    origins: Rows, margins: Floats, said_good: Rows, said_spam: Rows, passed_over: Rows
+) -> NDArray[np.bool_]:
     """Which messages lean to spam, though their origin also sends good mail or is not plainly bad.
 
-    `said_good` are the origins that have a ham label, and `settled` those to pass over.
+    The last three hold an origin for each ham label, spam label and skip. A spam label ends the
+    doubt, but where much mail follows it there must be two.
     """
     known, groups, sizes = np.unique(origins, return_inverse=True, return_counts=True)
     leaning = leans_spam(margins)
-    has_good_mail = np.isin(known, said_good) | (np.bincount(groups, ~leaning, len(known)) > 0)
+    leaners = np.bincount(groups, leaning, len(known))
+    has_good_mail = np.isin(known, said_good) | (leaners < sizes)
     is_weak = np.bincount(groups, margins, len(known)) < PLAINLY_SPAM * sizes
-    is_open = (sizes >= FEWEST_MESSAGES) & (known != 0) & ~np.isin(known, settled)
-    return np.asarray(leaning & (is_open & (has_good_mail | is_weak))[groups])
+    is_unasked = (sizes >= FEWEST_MESSAGES) & ~np.isin(known, said_spam)
+    condemned, labels = np.unique(said_spam, return_counts=True)
+    hangs_on_a_key = np.isin(known, condemned[labels == 1]) & (leaners >= TOO_MANY_FOR_A_KEY)
+    doubted = (is_unasked & (has_good_mail | is_weak)) | hangs_on_a_key
+    return np.asarray(leaning & (doubted & (known != 0) & ~np.isin(known, passed_over))[groups])

@@ -9,6 +9,7 @@ from mailtriage.core.evidence import gather_evidence
 from mailtriage.core.questions import Reason
 from mailtriage.learn.work import finish
 from mailtriage.mail.message import Message
+from mailtriage.store.entries import Label
 from tests.core.driving import Session, truth
 from tests.support import message, sample, write_maildir, write_mbox
 
@@ -168,3 +169,20 @@ def test_the_first_keys_do_not_weaken_a_filter_that_imports_taught(home, cli, tm
     before = caught()
     Session(home, write_mbox(tmp_path / "Inbox", [raw for raw, _ in sample()[500:700]])).teach(14)
     assert caught() >= before > 5
+
+
+def test_one_key_does_not_condemn_much_mail_of_a_sender(home, maildir):
+    """It may have been a slip."""
+    session = Session(home, maildir)
+    session.teach_until_done()
+    rows = session.now.unlabelled()
+    plain_spam = session.question(int(rows[session.now.scores.margins[rows].argmax()]))
+    raw = re.sub(rb"(?m)^(List-Id|From|Subject): .*\n", b"", plain_spam.filed.message.raw)
+    issues = [b"From: news@plots.example\nSubject: Issue %d\n%s" % (n, raw) for n in range(12)]
+    write_maildir(maildir, issues)
+    session.read_mail()
+    (first,) = session.now.pool.rows_of([Message(issues[0]).id]).tolist()
+    session.label(Label.SPAM, session.question(first))
+    session.settle()
+    (asked,) = (q for q in session.teach_until_done() if q.reason is Reason.REGULAR)
+    assert asked.view.address == "news@plots.example"
