@@ -19,6 +19,7 @@ PARTS = (
     "report",
     "papers",
     "waiting",
+    "taught",
     "commands",
     "one_more",
     "scale",

@@ -17,7 +17,7 @@ def run(bench: Bench) -> None:
     home = bench.taught_home(bench.listing("trec07p")[::75][:1000])
     with Terminal(home, small) as app:
         app.idle(8)  # until the mailbox is read
-        show("report screen, 1,000 labels", _first_line(app))
+        show("report screen, 1,000 labels", first_line_of_report(app))
 
     home = bench.empty("home")
     _learn(bench, home, "spamassassin")
@@ -35,7 +35,7 @@ def run(bench: Bench) -> None:
     with Terminal(home, other) as app:
         show("first message, 75,000 labels", f"{app.first_message:.2f} s")
         show("key to paint, 75,000 labels", app.key_times(40))
-        show("report screen, 75,000 labels", _first_line(app))
+        show("report screen, 75,000 labels", first_line_of_report(app))
 
     modern = bench.once("modern.mbox", lambda path: write_mbox(path, _newsletters(2000)))
     home = bench.empty("home")
@@ -45,7 +45,7 @@ def run(bench: Bench) -> None:
         screens(app)
 
 
-def _first_line(app: Terminal) -> str:
+def first_line_of_report(app: Terminal) -> str:
     return f"{app.press(b'r', b'Of 1,000') / 1000:.1f} s"
 
 
