@@ -22,8 +22,8 @@ UNUSUAL = 0.03  # the chance that a mailbox is nothing like the corpora
 RECORD = 80  # the latest guesses; older ones were another filter's
 FIRST_GUESSES = 25  # are left out once there are enough others: they test whole kinds of mail
 EVIDENCE = 0.65  # what each counts for: picks are alike, and chosen to be hard
-QUANTILES = (0.08, 0.5, 0.97)
-SPREAD_DOWN, SPREAD_UP = 1.9, 2.7  # widen the range, for all that this model leaves out
+QUANTILES = (0.02, 0.5, 0.97)
+SPREAD_DOWN, SPREAD_UP = 2.0, 2.9  # widen the range, for all that this model leaves out
 TOO_VARIED = 0.25  # if keys have corrected this share of a mailbox, all the rest may be wrong
 
 IN_DOUBT = 0.3  # of margin; on both corpora, keys find few mistakes beyond it

@@ -23,9 +23,6 @@ ROUNDS = 2  # a third entrenches mistakes
 FIRST_SPREAD = 6  # labels; with fewer, the sorter's answers are too poor to be spread
 SURE = 0.08  # the margin at which an answer has three quarters of its full say
 
-FILING_SAY = 0.3  # of the opinions that are spread, at most
-FILING_FADES = 120  # labels, at which it has half that say
-
 KEYS_SHARE = 0.3  # of the last word stays with the labels alone, which halves the good mail lost
 LABELS_A_STEP = 20
 
@@ -133,7 +130,7 @@ def fit_sorter(
         margins = amounts.astype(np.float32) @ plain + bias
         margins += trust @ [consensus.margins, *own_in_sample]
         if rounds_left:
-            opinions = _with_filing(np.tanh(margins / SURE), own_in_sample[0], len(ids))
+            opinions = np.tanh(margins / SURE)
             opinions[places[places >= 0]] = signs[places >= 0]
             consensus, first_trust = sample.consensus(opinions), SPREAD_TRUST
     weights = combine([example.vector for example in labelled], amounts.tolist())
@@ -149,10 +146,3 @@ def fit_sorter(
         share * trust,
         Kinds(sample, ids, cosines, margins.astype(np.float32), keys_margins),
     )
-
-
-def _with_filing(opinions: Floats, folders: NDArray[np.int8], labels: int) -> Floats:
-    """The filing keeps a say for as long as labels are few, and as far as the sorter agrees."""
-    agreement = float(opinions @ folders) / max(int(np.count_nonzero(folders)), 1)
-    say = FILING_SAY * agreement / (1 + (labels / FILING_FADES) ** 2) * folders
-    return np.asarray((1 - np.abs(say)) * opinions + say, np.float32)
