@@ -71,7 +71,7 @@ def test_no_fold_of_the_forecast_sees_the_future(cli, tmp_path):
     assert len(before) > 3
     assert after[:-1] == before[:-1]
     assert after[-1]["unsure"] == before[-1]["unsure"]
-    assert len(after[-1]["mistakes"]) > len(before[-1]["mistakes"]) + 15
+    assert after[-1]["spam"] != before[-1]["spam"]
     assert all(fold["train_end"] <= fold["test_start"] for fold in before)
 
 

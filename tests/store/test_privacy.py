@@ -83,5 +83,5 @@ def test_the_app_makes_no_socket_but_the_pair_in_its_event_loop(
     monkeypatch.setenv("SOCKET_LOG", str(tmp_path / "sockets"))
     with Terminal(cli.home, maildir) as app:
         app.press(b"s", MESSAGE)
-        app.press(b"r", b"Too few labels")
+        app.press(b"r", b"Too little evidence")
     assert (tmp_path / "sockets").read_text().split() == ["socket.__new__"] * 2
