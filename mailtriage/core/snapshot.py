@@ -189,9 +189,9 @@ class Snapshot:
 
     def tally_at(self, caution: Caution) -> Tally:
         assert self.verdicts.filter
-        labelled = self.marked(Mark.SPAM), self.marked(Mark.HAM)
+        decided = [*map(self.marked, (Mark.SPAM, Mark.HAM, Mark.SKIPPED))]
         cutoffs = self.verdicts.filter.cutoffs.at(caution)
-        return tally(self.pool, self.margins_of(self.pool.rows), labelled, cutoffs)
+        return tally(self.pool, self.margins_of(self.pool.rows), decided, cutoffs)
 
     def mistakes_among(self, rows: Rows) -> Estimate | None:
         """Of messages without a label. None while there is no estimate for the whole pool."""

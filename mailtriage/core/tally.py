@@ -1,6 +1,6 @@
 """The verdicts on a mailbox, counted, and what a sweep would make of them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +19,7 @@ class Tally:
     sure_spam: Rows  # of that mail, and a sweep would move it
     spam: int  # labelled or sure, in any folder
     to_sweep: Rows  # that spam, outside Junk, unless a sweep would spare it
-    left_behind: Rows  # likelier spam than not, and a sweep would move it if only it were sure
+    left_behind: Rows  # not skipped, likelier spam than not, and only its doubt keeps it unswept
     good_in_junk: Rows  # labelled or sure
 
     @property
@@ -27,10 +27,10 @@ class Tally:
         return len(self.left_behind) <= LEFT_SHARE * self.spam
 
 
-def tally(pool: Pool, margins: Floats, labelled: tuple[Rows, Rows], cutoffs: Cutoffs) -> Tally:
-    """From the margin of each message in the pool, and the rows labelled spam and ham."""
+def tally(pool: Pool, margins: Floats, decided: Sequence[Rows], cutoffs: Cutoffs) -> Tally:
+    """From the margin of each message in the pool, and the rows marked spam, ham and skipped."""
     rows = pool.rows
-    said_spam, said_ham = (np.isin(rows, some) for some in labelled)
+    said_spam, said_ham, skipped = (np.isin(rows, some) for some in decided)
     unlabelled, in_junk = ~said_spam & ~said_ham, np.isin(rows, pool.junk)
     given = {verdict: cutoffs.give(verdict, margins) & unlabelled for verdict in Verdict}
     spam, leaning = given[Verdict.SPAM] | said_spam, leans_spam(margins) & unlabelled
@@ -42,6 +42,6 @@ def tally(pool: Pool, margins: Floats, labelled: tuple[Rows, Rows], cutoffs: Cut
         rows[given[Verdict.SPAM] & movable],
         int(spam.sum()),
         rows[spam & movable],
-        rows[given[Verdict.UNSURE] & leaning & movable],
+        rows[given[Verdict.UNSURE] & leaning & movable & ~skipped],
         rows[(given[Verdict.HAM] | said_ham) & in_junk],
     )

@@ -10,6 +10,8 @@ import numpy as np
 from mailtriage.core.catching_up import fit_filter, outlook_for
 from mailtriage.core.core import Core
 from mailtriage.core.evidence import STUDIED, Evidence, gather_evidence
+from mailtriage.core.snapshot import Snapshot
+from mailtriage.core.sorted_mailbox import FEWEST_KEYS
 from mailtriage.core.sorting import Sorting
 from mailtriage.core.vectors import SLICE, Vectors
 from mailtriage.core.verdicts import evidence_that_teaches
@@ -45,6 +47,7 @@ class Report:
     caution: Caution
     is_of_hard_mail: bool  # the answers are mostly labels that the app picked for being hard
     other_mailboxes: tuple[str, ...]  # where the answers are from, if not from those that are open
+    mailbox_size: int
     forecast: Forecast | None = None
     lack: Lack | None = None  # if there is no forecast
     ages: tuple[Age, ...] | None = None  # they follow a moment later
@@ -64,14 +67,14 @@ def build_report(
     """The forecast first, then again with the ages. The app has the open mailbox's `outlook`."""
     now = fit_filter(core, lambda: on_step("Fitting", 0, 1))
     vectors = Vectors(core.storage.index, Svm(fits_often=False))
-    evidence = finish(evidence_that_teaches(core.storage, now))
-    evidence = evidence or finish(gather_evidence(core.storage, now.pool))
+    teaching = finish(evidence_that_teaches(core.storage, now))
+    evidence = teaching or finish(gather_evidence(core.storage, now.pool))
     if labels_only or not now.filter:
         outlook = now.early_outlook
     elif not outlook or evidence.pool is not now.pool:
         _read(vectors, evidence.studied, on_step)
         outlook = outlook_for(core, evidence, Sorting(vectors), vectors)
-    lack = Lack.LABELS if labels_only else _lack(core, evidence, outlook)
+    lack = Lack.LABELS if labels_only else _lack(now, evidence, outlook, bool(teaching))
     if lack:
         answers = from_labels(core, imported_only=not labels_only)
     else:
@@ -81,13 +84,13 @@ def build_report(
     is_hard = labels_only and 2 * picks.count(Pick.UNCERTAIN) > len(picks)
     is_open = np.array_equal(evidence.pool.rows, now.pool.rows)
     others = () if is_open or labels_only else tuple(recall(now.setup.home).sorted_mailboxes)
-    report = Report(answers, outlook, now.setup.caution, is_hard, others)
+    report = Report(answers, outlook, now.setup.caution, is_hard, others, len(evidence.pool.rows))
     if now.filter:
         sample = answers.thinned(STUDIED)
         _read(vectors, sample.rows, on_step)
         found = vectors.of(sample.rows.tolist())
         all_folds = tuple(run_folds(sample, found, partial(on_step, "Fold")))
-        forecast = Forecast(all_folds, now.filter.cutoffs, _wrong_share(evidence, report))
+        forecast = Forecast(all_folds, now.filter.cutoffs, _wrong_share(report))
         if forecast.has_both_classes:
             yield (report := replace(report, forecast=forecast))
             yield replace(report, ages=ages(forecast, found, report.cutoffs))
@@ -95,23 +98,26 @@ def build_report(
     yield replace(report, answers=from_labels(core, imported_only=False), lack=lack or Lack.MAIL)
 
 
-def _lack(core: Core, evidence: Evidence, outlook: Outlook) -> Lack | None:
+def _lack(now: Snapshot, evidence: Evidence, outlook: Outlook, teaches: bool) -> Lack | None:
     """What keeps the verdicts from standing as answers."""
-    if not core.snapshot.filter:
+    keyed = now.decisions.keyed
+    if not now.filter:
         return Lack.LABELS
     if not len(evidence.pool.rows):
-        return Lack.MAILBOX if core.snapshot.decisions.keyed else Lack.LABELS
+        return Lack.MAILBOX if keyed else Lack.LABELS
+    if not teaches and np.count_nonzero(evidence.pool.rows_of(keyed) == 0) >= FEWEST_KEYS:
+        return Lack.MAIL  # what was sorted has gone, and no checks would bring it back
     if not outlook.estimate:
         return Lack.CHECKS
     is_sorted = outlook.estimate.likely <= max(MOST_WRONG * len(evidence.pool.rows), 1)
     return None if is_sorted else Lack.SORTING
 
 
-def _wrong_share(evidence: Evidence, report: Report) -> float:
+def _wrong_share(report: Report) -> float:
     estimate = report.outlook.estimate
     if report.answers.labelled.all() or not estimate:
         return 0.0
-    return estimate.likely / len(evidence.pool.rows)
+    return estimate.likely / report.mailbox_size
 
 
 def _read(vectors: Vectors, rows: Rows, on_step: OnStep) -> None:

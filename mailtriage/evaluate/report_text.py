@@ -64,13 +64,12 @@ def basis(report: Report) -> list[str]:
         return lines
     labels, verdicts = int(answers.labelled.sum()), int((~answers.labelled).sum())
     lines.append("Each row's filter learned only earlier mail.")
-    if answers.basis is Basis.MAILBOX:
-        share = report.forecast.wrong_share
-        wrong = f"about {percent(share, 1)}" if share >= 0.001 else "under 0.1%"
+    if answers.basis is Basis.MAILBOX and (estimate := report.outlook.estimate):
+        wrong = percent(max(estimate.high / report.mailbox_size, 0.001), 1)
         return [
             *lines,
             f"The answers are your {counted(labels, 'label')} and {counted(verdicts, 'verdict')}, "
-            f"of which {wrong} are probably wrong.",
+            f"of which up to {wrong} may be wrong.",
         ]
     lines.append(f"The answers are your {counted(labels, 'label')} alone.")
     if report.is_of_hard_mail:
@@ -83,7 +82,8 @@ def advice(report: Report) -> list[str]:
     forecast = report.forecast
     if not forecast or report.is_of_hard_mail:
         return []
-    if report.answers.basis is Basis.MAILBOX and forecast.cutoffs != SORTED_CUTOFFS:
+    is_unfinished = report.answers.basis is Basis.MAILBOX and not report.outlook.has_few_wrong
+    if is_unfinished and forecast.cutoffs != SORTED_CUTOFFS:
         return ["Go on labelling: it will catch more once the app says done."]
     if forecast.future(forecast.cutoffs).spam_caught.value < LITTLE:
         return ["It has seen too little to be sure of most new spam, so come back often."]

@@ -17,7 +17,7 @@ from mailtriage.sweep.other_stores import Way, way_to_act
 WHAT_SPAM_IS = "Spam is whatever you do not want. Ham is all the rest."
 _NEEDS = {
     Need.DOUBTS: "doubtful mail",
-    Need.KINDS: "senders and kinds of mail with no label",
+    Need.KINDS: "senders and kinds of mail to ask about",
     Need.CHECKS: "a few random checks",
     Need.SURPRISES: "your answers still surprise it",
 }

@@ -76,13 +76,13 @@ class ReportScreen(PageScreen):
         assert self.report.forecast
         rows = self.report.forecast.folds[self._fold].mistakes(self.report.cutoffs).rows
         if len(rows):
-            title = "Good mail that this row lost, then spam that it did not catch"
+            title = "Good mail lost, then spam not caught"
             self.app.push_screen(RelabelScreen(title, rows))
         else:
             self.say("That row caught all its spam, and lost nothing.")
 
     def action_label(self) -> None:
-        if self.report and self.report.lack is Lack.CHECKS:
+        if self.report and self.report.lack is Lack.CHECKS and not self.report.other_mailboxes:
             self.triage.apply(events.ChecksWanted())
         self.dismiss()
 
@@ -118,6 +118,8 @@ class ReportScreen(PageScreen):
             for at, (left, right) in enumerate(text.pictures(report, self.size.width - MARGINS))
         ]
         way_on = [_WAY_ON[report.lack]] if report.lack in _WAY_ON else []
+        if way_on and report.other_mailboxes:
+            way_on = ["Open that mailbox to go on."]
         notes = [*text.advice(report), *text.basis(report), *way_on]
         self.show_page(text.headline(report), Content("\n").join(lines), " ".join(notes))
         self.refresh_bindings()

@@ -119,6 +119,8 @@ def test_the_report_of_a_sorted_mailbox_comes_true(home, cli, tmp_path):
     assert (alone["basis"], alone["verdicts"]) == ("labels", 0)
     assert alone["future"]["spam_caught"] < future["spam_caught"]
     assert "as hard as those you labelled" in alone["summary"][0]
+    write_mbox(mailbox, [raw for raw, kind in sample()[:500] if kind == "ham"])
+    assert "If Junk has been emptied" in words(cli, mailbox)
 
 
 def test_too_little_evidence_is_an_answer_and_checks_settle_it(home, maildir, cli):

@@ -59,7 +59,7 @@ async def test_the_report_follows_labels_on_a_rows_mistakes_and_is_saved(
         await person.press("f")
         assert "Caution" in next(tmp_path.glob("mailtriage-report-*")).read_text(encoding="utf-8")
         await person.press("down", "enter")
-        await person.sees("spam that it did not catch")
+        await person.sees("then spam not caught")
         await person.sees("From  ")
         await person.press("h" if mistake["label"] == "spam" else "s")
         assert person.labels[mistake["id"]] != mistake["label"]
