@@ -62,8 +62,21 @@ def deliver(draft: Draft) -> Message:
                 f"\th=from:to:subject; bh={dice.token(11, ALPHANUMERIC)}=;"
                 f" b={dice.token(24, ALPHANUMERIC)}"
             )
-    text = "\n".join([*trace, *_author_headers(draft, dice), mime.content(draft)])
+    status = ["Status: RO"] if _was_read(draft) else []
+    text = "\n".join([*trace, *_author_headers(draft, dice), *status, mime.content(draft)])
     return Message(draft, _message_id(draft), envelope_sender, arrived, authenticated, text)
+
+
+def _was_read(draft: Draft) -> bool:
+    """Mail from people is read, and some senders' mailings pile up. No filter sees this."""
+    stream = draft.stream
+    if stream.label == "spam":
+        share = 0.1
+    elif stream.bulk or stream.mailing_list:
+        share = Dice(f"interest/{stream.name}").pick((0.05, 0.3, 0.9, 1.0))
+    else:
+        share = 0.98
+    return draft.outgoing or Dice(f"read/{draft.key}").chance(share)
 
 
 def _provider(draft: Draft) -> str:
@@ -137,11 +150,14 @@ def _author_headers(draft: Draft, dice: Dice) -> list[str]:
     if not references and draft.subject.startswith("Re: ") and dice.chance(0.6):
         # A cold mail that poses as a reply often makes up its parent too.
         references.append(f"<{dice.token(24, ALPHANUMERIC)}@{_provider(draft)}>")
-    unsubscribe = ""
+    unsubscribe = list_id = ""
     if stream.mailing_list:
+        list_id = f"Tilewren users <{LIST.address.replace('@', '.')}>"
         unsubscribe = f"<mailto:{LIST.address.replace('@', '-leave@')}>"
     elif stream.bulk and (stream.footer or habit.chance(0.3)):
         unsubscribe = f"<https://{draft.sender.domain}/u/{dice.token(10)}>"
+        if Dice(f"list/{draft.sender.address}").chance(0.3):
+            list_id = f"<{draft.sender.address.replace('@', '.')}>"
     headers = {
         "Date": format_datetime(date),
         "From": mime.encoded_mailbox(draft.sender, stream.charset),
@@ -153,9 +169,7 @@ def _author_headers(draft: Draft, dice: Dice) -> list[str]:
         "Message-ID": _message_id(draft),
         "In-Reply-To": references[-1] if references else "",
         "References": "\n ".join(references),
-        "List-Id": f"Tilewren users <{LIST.address.replace('@', '.')}>"
-        if stream.mailing_list
-        else "",
+        "List-Id": list_id,
         "List-Unsubscribe": unsubscribe,
         "X-Mailer": Dice(f"mailer/{draft.sender.address}").pick(
             BULK_CLIENTS if stream.bulk else MAIL_CLIENTS

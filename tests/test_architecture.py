@@ -56,4 +56,4 @@ def test_a_margin_becomes_a_class_in_one_place():
 def test_sql_is_written_only_by_the_store_and_the_indexs_database():
     with_sql = modules_that_hold(r"\b(?:SELECT|INSERT|UPDATE|DELETE FROM) ")
     outside = {name for name in with_sql if not name.startswith("store/")}
-    assert outside == {"index/database.py", "index/schema.py"}
+    assert outside == {"index/database.py", "index/schema.py", "index/shards.py"}

@@ -14,11 +14,15 @@ import numpy as np
 
 from mailtriage.actions.destination import appearing_whole
 from mailtriage.actions.formats import CORPORA, STREAMS, Record
-from mailtriage.core.catching_up import fit_filter, read_mail
+from mailtriage.core.catching_up import fit_filter, give_verdicts, read_mail
 from mailtriage.core.core import Core
 from mailtriage.core.judging import Judged, in_arrival_order
+from mailtriage.core.query import Query
+from mailtriage.core.search import matching
+from mailtriage.core.snapshot import Mark
 from mailtriage.errors import TriageError
 from mailtriage.index.indexer import OnProgress
+from mailtriage.learn.features import Rows
 from mailtriage.mail.arrival import iso_time
 from mailtriage.store.entries import Pick
 from mailtriage.store.label_store import FiledMessage
@@ -31,14 +35,13 @@ class Tally:
     first: int | None = None
     last: int | None = None
     notes: list[str] = field(default_factory=list)
+    when_empty: str = "Nothing is labelled yet, so nothing was exported."
 
     def sentence(self) -> str:
         parts = ", ".join(
             f"{n:,} {group.replace('-', ' ')}" for group, n in sorted(self.groups.items())
         )
-        return (
-            f"Exported {parts}." if parts else "Nothing is labelled yet, so nothing was exported."
-        )
+        return f"Exported {parts}." if parts else self.when_empty
 
 
 def export(
@@ -48,9 +51,11 @@ def export(
     *,
     everything: bool,
     on_progress: OnProgress,
+    query: Query | None = None,
 ) -> Tally:
     tally = Tally()
-    records = _records(core, everything, format, tally, on_progress)
+    rows = _chosen(core, everything, format, query, tally, on_progress)
+    records = _records(core, rows, format, tally, on_progress)
     if not isinstance(destination, Path):
         tally.notes += STREAMS[format](records, destination)
         return tally
@@ -67,15 +72,33 @@ def export(
     return tally
 
 
-def _records(
-    core: Core, everything: bool, format: str, tally: Tally, on_progress: OnProgress
-) -> Iterator[Record]:
-    now = fit_filter(core)
-    if everything and format == "trec" and not now.filter:
+def _chosen(
+    core: Core,
+    everything: bool,
+    format: str,
+    query: Query | None,
+    tally: Tally,
+    on_progress: OnProgress,
+) -> Rows:
+    now = give_verdicts(core) if query else fit_filter(core)
+    labelled = np.array([*core.storage.rows_of_labelled(now.decisions.labelled).values()], np.int64)
+    decided = np.union1d(labelled, now.marked(Mark.RULED_SPAM, Mark.RULED_HAM))
+    rows = np.union1d(labelled, now.pool.rows) if everything or query else decided
+    if query:
+        rows = matching(now, core.storage, rows, query, on_progress)
+        tally.when_empty = "Nothing was exported."
+    undecided = np.count_nonzero(~np.isin(rows, decided))
+    if everything and undecided and format == "trec" and not now.filter:
         raise TriageError("TREC needs a verdict for each message. First label some spam and ham.")
-    rows = np.array([*core.storage.rows_of_labelled(now.decisions.labelled).values()], np.int64)
-    if everything:
-        rows = np.union1d(rows, now.pool.rows)
+    if everything or not undecided:
+        return rows
+    tally.notes.append(f"{undecided:,} matches have no label or rule. Export all mail to add them.")
+    return np.intersect1d(rows, decided)
+
+
+def _records(
+    core: Core, rows: Rows, format: str, tally: Tally, on_progress: OnProgress
+) -> Iterator[Record]:
     for done, judged in enumerate(in_arrival_order(core, rows)):
         if done % 200 == 0:
             on_progress(done, len(rows))
@@ -85,8 +108,8 @@ def _records(
             continue
         record = _record(judged, found)
         tally.groups[record.group] += 1
-        if judged.entry:
-            tally.picks[judged.entry.pick.value] += 1
+        if judged.word:
+            tally.picks[judged.entry.pick.value if judged.entry else "rule"] += 1
         tally.first, tally.last = tally.first or record.received, record.received or tally.last
         yield record
 
@@ -111,6 +134,8 @@ def _record(judged: Judged, found: FiledMessage) -> Record:
     if judged.entry:
         label = judged.verdict.value
         source = "imported" if judged.entry.pick is Pick.IMPORTED else "user"
+    elif judged.word:
+        label, source = judged.verdict.value, "rule"
     else:
         label = judged.likelier.value if judged.likelier else None
         source = "predicted"
@@ -124,6 +149,7 @@ def _record(judged: Judged, found: FiledMessage) -> Record:
         found.folder,
         found.message,
         judged.verdict.value,
+        judged.folder,
     )
 
 
@@ -137,8 +163,8 @@ def _manifest(format: str, tally: Tally) -> str:
         "first_received": iso_time(tally.first),
         "last_received": iso_time(tally.last),
         "how_labels_were_made": dict(sorted(tally.picks.items())),
-        "about": "`spam` and `ham` are labels, given by key or imported. Whatever is named "
-        "`predicted` is the filter's verdict, which nobody has confirmed.",
+        "about": "`spam` and `ham` are labels, given by key, by a rule or imported. Whatever is "
+        "named `predicted` is the filter's verdict, which nobody has confirmed.",
         "notes": tally.notes,
     }
     return json.dumps(manifest, indent=2) + "\n"

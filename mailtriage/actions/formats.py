@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
+from urllib.parse import quote
 
 from mailtriage.learn.verdict import Verdict
 from mailtriage.mail import mbox
@@ -33,12 +34,13 @@ _LONGEST_ID = 189  # bytes; notmuch knows a longer one by its hash
 class Record:
     id: str
     label: str | None
-    source: str  # user, imported or predicted
+    source: str  # user, rule, imported or predicted
     score: float | None
     received: int | None
     folder: str
     message: Message
     verdict: str  # the label, or else the filter's verdict, which may be unsure
+    to_file_in: str | None = None  # by a rule
 
     @property
     def group(self) -> str:
@@ -87,11 +89,14 @@ _TAGS = {"spam": "+spam -inbox -ham", "ham": "+ham -spam"} | {tag: f"+{tag}" for
 def write_notmuch(records: Iterable[Record], out: BinaryIO) -> list[str]:
     """Files that share a Message-ID are one message to notmuch, so they must agree."""
     tags: dict[str, set[str]] = {}
+    folders: dict[str, str] = {}
     notes = []
     for record in records:
         if record.label:
             tag = f"predicted-{record.verdict}" if record.source == "predicted" else record.label
             tags.setdefault(id := _notmuch_id(record.message), set()).add(tag)
+            if record.to_file_in:
+                folders[id] = f" +{quote(record.to_file_in)}"  # a batch spells tags as URLs do
             if not _PLAIN_HEADER.fullmatch(record.message.headers.raw(b"message-id")):
                 notes.append(f"notmuch may read this Message-ID another way, and not tag it: {id}")
     for id, found in tags.items():
@@ -101,7 +106,7 @@ def write_notmuch(records: Iterable[Record], out: BinaryIO) -> list[str]:
         tag = min(found, key=["spam", "ham", "predicted-unsure", *_PREDICTED].index)
         removed = "".join(f" -{other}" for other in _PREDICTED if other != tag)
         quoted = id.replace('"', '""')
-        out.write(f'{_TAGS[tag]}{removed} -- id:"{quoted}"\n'.encode())
+        out.write(f'{_TAGS[tag]}{folders.get(id, "")}{removed} -- id:"{quoted}"\n'.encode())
     return notes
 
 

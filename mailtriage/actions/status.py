@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from mailtriage.core.catching_up import judge_pool
 from mailtriage.core.core import Core
+from mailtriage.core.snapshot import Mark
+from mailtriage.learn.verdict import Verdict
 from mailtriage.store.entries import Label
 
 
@@ -19,6 +23,8 @@ class Status:
     labelled_elsewhere: int
     verdicts: dict[str, int]  # on the mail without a label
     predicted: dict[str, int]  # the same mail by its likelier class, however slightly
+    rules: int
+    by_rule: dict[str, int]  # the part of the verdicts that they give
     good_in_junk: int
     done: bool
     estimated_errors: int | None
@@ -36,13 +42,15 @@ class Status:
             "Skipped": ", ".join(f"{n:,} {why}" for why, n in self.skipped.items()) or "none",
             "Labelled": labelled,
             "Verdicts": _by_class(self.verdicts)
-            if all(self.labelled.values())
+            if all(self.labelled.values()) or self.rules
             else "nothing until both spam and ham are labelled",
             "Still wrong": "probably {:,} to {:,}".format(*self.estimated_errors_range)
             if self.estimated_errors_range
             else "unknown until you have answered some random checks in the app",
             "Done": "yes" if self.done else "not yet",
         }
+        if self.rules:
+            rows["Rules"] = f"{self.rules:,}, which decide {_by_class(self.by_rule)}"
         if self.good_in_junk:
             rows["Good in Junk"] = f"{self.good_in_junk:,}"
         return [f"{name:<12} {value}" for name, value in rows.items()]
@@ -50,12 +58,12 @@ class Status:
 
 def status(core: Core) -> Status:
     now = judge_pool(core)
-    pool, scores, sources = now.pool, now.scores, now.setup.sources
-    predicted, tally = {"spam": 0, "ham": 0}, now.tally
-    verdicts = {"spam": 0, "ham": 0, "unsure": scores.unlabelled}
+    pool, sources = now.pool, now.setup.sources
+    verdicts = {v.value: len(now.given(v, with_labels=False)) for v in Verdict}
+    predicted, tally = {"spam": verdicts["spam"], "ham": verdicts["ham"]}, now.tally
     if tally:
-        predicted = {"spam": tally.leaning_spam, "ham": scores.unlabelled - tally.leaning_spam}
-        verdicts = {verdict.value: count for verdict, count in tally.verdicts.items()}
+        predicted = {"spam": tally.leaning_spam, "ham": sum(verdicts.values()) - tally.leaning_spam}
+    by_rule = {"spam": len(now.marked(Mark.RULED_SPAM)), "ham": len(now.marked(Mark.RULED_HAM))}
     estimate = now.estimate
     return Status(
         mailboxes=[str(path) for path in sources.paths],
@@ -63,9 +71,11 @@ def status(core: Core) -> Status:
         copies=pool.copies,
         duplicates=pool.copies - sum(pool.left_out.values()) - len(pool.rows),
         labelled={label.value: now.decisions.counts[label] for label in Label},
-        labelled_elsewhere=now.decisions.total - (len(pool.rows) - scores.unlabelled),
+        labelled_elsewhere=int(np.count_nonzero(pool.rows_of(now.decisions.labelled) == 0)),
         verdicts=verdicts,
         predicted=predicted,
+        rules=len(now.decisions.rules.in_force),
+        by_rule=by_rule,
         good_in_junk=len(tally.good_in_junk) if tally else 0,
         done=now.is_done,
         estimated_errors=estimate.likely if estimate else None,

@@ -90,7 +90,7 @@ def _job(name: str, options: dict[str, Any]) -> None:
 @mailtriage.command()
 @_mailboxes
 def index(**options: Any) -> None:
-    """Read new mail, with no app."""
+    """Read new mail and make it searchable, with no app."""
     _job("index", options)
 
 
@@ -126,9 +126,40 @@ def report(**options: Any) -> None:
 )
 @click.option("-o", "--output", required=True, type=PATH, help="A new file or folder, or -.")
 @click.option("--all", "everything", is_flag=True, help="Add the rest, with the filter's verdicts.")
+@click.option("--query", metavar="SEARCH", help="Only the mail that matches, as in the app.")
 def export(**options: Any) -> None:
     """Write out the labelled mail."""
     _job("export", options)
+
+
+@mailtriage.command()
+@_mailboxes
+@click.option("--by", type=click.Choice(["address", "domain", "list"]), default="address")
+@_json
+def senders(**options: Any) -> None:
+    """List who sends the most."""
+    _job("senders", options)
+
+
+@mailtriage.command()
+@click.option("--spam", multiple=True, metavar="SENDER", help="Junk their mail.")
+@click.option("--ham", multiple=True, metavar="SENDER", help="Keep their mail.")
+@click.option("--file", multiple=True, nargs=2, metavar="SENDER FOLDER", help="File their mail.")
+@click.option("--remove", multiple=True, metavar="SENDER", help="End their rule.")
+@click.option("--yes", is_flag=True, help="Do not ask about a domain that the public shares.")
+@click.option("--undo", is_flag=True, help="Take back the last change to the rules.")
+@click.option("--export", type=click.Choice(["sieve", "gmail"]), help="Print them for a server.")
+@click.option("--to", metavar="FOLDER", default="Junk", help="Where an export puts spam.")
+@_json
+def rule(**options: Any) -> None:
+    """Decide on all of a sender's mail, past and future.
+
+    A SENDER is an address, a domain with its subdomains, or list:ID. With no option, lists the
+    rules.
+    """
+    from mailtriage.cli import ruling
+
+    ruling.run(**options)
 
 
 class _ManyPathsAnOption(click.Command):
@@ -188,11 +219,11 @@ def classify(passthrough: bool, embed: bool, **options: Any) -> int:
 @mailtriage.command()
 @_mailboxes
 @click.option("--to", metavar="FOLDER", help="Where spam goes, if not to the Junk folder.")
-@click.option("--yes", is_flag=True, help="Move the spam without asking.")
+@click.option("--yes", is_flag=True, help="Move the spam, and file by rules, without asking.")
 @click.option("--rescue", is_flag=True, help="Also move good mail from Junk to the inbox.")
 @click.option("--undo", is_flag=True, help="Reverse the last sweep, or the last one of PATH.")
 def sweep(undo: bool, **options: Any) -> int:
-    """Move spam to the Junk folder of a Maildir."""
+    """Move spam to the Junk folder of a Maildir, and file mail by your rules."""
     from mailtriage.cli import sweeping
 
     if not undo:

@@ -17,10 +17,29 @@ from mailtriage.store.home import Home
 
 
 def index(paths: Paths, roles: Sequence[str]) -> None:
-    pool = with_core(
-        setup_for(paths, roles), lambda core: core.snapshot.pool, as_last_opened=bool(paths)
-    )
-    say(f"{len(pool.rows):,} messages, from {pool.copies:,} found.")
+    from mailtriage.index.searching import build_search_index
+
+    def finish(core: Core) -> None:
+        with Progress("Indexing for search") as progress:
+            for done, total in build_search_index(core.storage.index):
+                progress(done, total)
+        pool = core.snapshot.pool
+        say(f"{len(pool.rows):,} messages, from {pool.copies:,} found.")
+
+    with_core(setup_for(paths, roles), finish, as_last_opened=bool(paths))
+
+
+def senders(paths: Paths, roles: Sequence[str], by: str, as_json: bool) -> None:
+    from mailtriage.actions.senders import as_records, as_table, senders
+    from mailtriage.core.senders import By
+
+    def tell(core: Core) -> None:
+        found = senders(core, By(by))
+        with Progress("Sender") as progress:
+            text = to_json(as_records(found, core, progress)) if as_json else as_table(found)
+        say(text)
+
+    with_core(setup_for(paths, roles), tell, as_last_opened=bool(paths))
 
 
 def status(paths: Paths, roles: Sequence[str], as_json: bool) -> None:
@@ -76,11 +95,20 @@ def report(
             partial.write_text("\n".join(said) + "\n", encoding="utf-8")
 
 
-def export(paths: Paths, roles: Sequence[str], format: str, output: Path, everything: bool) -> None:
+def export(
+    paths: Paths,
+    roles: Sequence[str],
+    format: str,
+    output: Path,
+    everything: bool,
+    query: str | None,
+) -> None:
     from mailtriage.actions.destination import check_destination
     from mailtriage.actions.export import Tally, export
     from mailtriage.actions.formats import STREAMS
+    from mailtriage.core.query import parse_query
 
+    wanted = None if query is None else parse_query(query)
     setup = setup_for(paths, roles, labels_suffice=not everything)
     if output != STANDARD_STREAM:
         check_destination(output, setup.sources)
@@ -90,7 +118,9 @@ def export(paths: Paths, roles: Sequence[str], format: str, output: Path, everyt
 
     def write(core: Core) -> Tally:
         with Progress("Exporting") as progress:
-            return export(core, format, destination, everything=everything, on_progress=progress)
+            return export(
+                core, format, destination, everything=everything, on_progress=progress, query=wanted
+            )
 
     tally = with_core(setup, write, as_last_opened=bool(paths))
     remark("\n".join([*tally.notes, tally.sentence()]))
@@ -101,7 +131,7 @@ def classify(paths: Paths, roles: Sequence[str]) -> None:
 
     def list_verdicts(core: Core) -> None:
         for judged in in_arrival_order(core, core.snapshot.pool.rows):
-            id, _, sender, subject = judged.summary
+            id, _, sender, subject, _ = judged.summary
             score = 0.5 if judged.score is None else judged.score
             sys.stdout.write(f"{judged.verdict}\t{score:.6f}\t{id}\t{sender}\t{subject}\n")
 

@@ -40,7 +40,7 @@ def sweep(paths: Paths, roles: Sequence[str], to: str | None, yes: bool, rescue:
         )
         for line in stayed_lines(len(moves), moved):
             remark(line)
-    return 1 if plan.refusals and not plan.to_junk and not moves else 0
+    return 1 if plan.refusals and not plan.outgoing and not moves else 0
 
 
 def undo(paths: Paths) -> int:
@@ -56,16 +56,17 @@ def undo(paths: Paths) -> int:
 
 def _approved(plan: SweepPlan, *, yes: bool, rescue: bool) -> list[Move]:
     moves = []
+    what = "the spam" if not plan.filings else "these" if plan.to_junk else "the mail with a rule"
     if not yes and sys.stdin.isatty():
-        if plan.to_junk and click.confirm("Move the spam?", err=True):
-            moves += plan.to_junk
+        if plan.outgoing and click.confirm(f"Move {what}?", err=True):
+            moves += plan.outgoing
         if plan.rescues and click.confirm("Rescue the good mail?", err=True):
             moves += plan.rescues
         return moves
     if yes:
-        moves += plan.to_junk
-    elif plan.to_junk:
-        remark("Nothing was moved. Add --yes to move the spam.")
+        moves += plan.outgoing
+    elif plan.outgoing:
+        remark(f"Nothing was moved. Add --yes to move {what}.")
     if yes and rescue:
         moves += plan.rescues
     elif plan.rescues:

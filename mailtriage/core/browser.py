@@ -1,7 +1,6 @@
-"""Looking through the mail: lists, search, and the reasons for a verdict."""
+"""Looking through the mail: lists, and the reasons for a verdict."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from itertools import islice
 from typing import NamedTuple
@@ -12,16 +11,14 @@ from mailtriage.core.core import Core
 from mailtriage.core.judging import Judged, judge
 from mailtriage.core.questions import Question, question_about
 from mailtriage.core.snapshot import Mark, Snapshot
-from mailtriage.index.database import Index, Summary
-from mailtriage.learn.clues import Clue, clues
+from mailtriage.index.database import Summary
+from mailtriage.learn.clues import Clues, clues
 from mailtriage.learn.features import Rows, encode, likeness
 from mailtriage.learn.verdict import Verdict
 from mailtriage.store.entries import Label
 
-SEARCH_SLICE = 4000  # messages searched before results are shown
 LABELS_COMPARED = 2000  # the latest
 GROUP_LIMIT = 1000  # look-alikes labelled in one step
-_TERM = re.compile(r'(?:(from|subject):)?(?:"([^"]+)"?|(\S+))')
 
 
 class ListName(StrEnum):
@@ -32,12 +29,13 @@ class ListName(StrEnum):
     SKIPPED = "Skipped"
     RESCUE = "Good in Junk"
     SLIPS = "Slips"
+    NEW = "New"
 
 
 class Reasons(NamedTuple):
     judged: Judged
     verdict: Verdict  # the filter's, even if the message has a label
-    clues: list[Clue]
+    clues: Clues
     similar: list[tuple[float, Label, Summary]]  # the most alike first
 
 
@@ -54,23 +52,23 @@ class Browser:
     def listed(self, name: ListName) -> Rows:
         now = self.snapshot
         pool, decisions = now.pool, now.decisions
-        if name is ListName.ALL:
-            return pool.rows[np.argsort(-pool.received[pool.rows], kind="stable")]
+        if name in (ListName.ALL, ListName.NEW):
+            rows = pool.rows if name is ListName.ALL else now.new_mail()
+            return rows[np.argsort(-pool.received[rows])]
         if name is ListName.HISTORY:
             return self.rows_of([*reversed(decisions.labelled)])
         if name is ListName.SKIPPED:
             return self.rows_of(sorted(decisions.skipped))
         if name is ListName.SLIPS:
             return self.rows_of(now.slips)
-        if not now.tally:
-            return pool.rows[:0]
         if name is ListName.RESCUE:
-            rows = now.marked(Mark.OPEN, Mark.SKIPPED, Mark.HAM, among=now.tally.good_in_junk)
+            rows = np.intersect1d(now.given(Verdict.HAM), pool.junk)
             return rows[np.argsort(now.margins_of(rows), kind="stable")]
-        rows = now.unlabelled()
-        verdict = Verdict.SPAM if name is ListName.SPAM else Verdict.UNSURE
-        rows = rows[now.cutoffs.give(verdict, now.margins_of(rows))]
-        return rows[np.argsort(np.abs(now.margins_of(rows)), kind="stable")]
+        rows = now.given(
+            Verdict.SPAM if name is ListName.SPAM else Verdict.UNSURE, with_labels=False
+        )
+        is_ruled = now.marks[rows] == Mark.RULED_SPAM
+        return rows[np.lexsort((np.abs(now.margins_of(rows)), is_ruled))]
 
     def rows_of(self, ids: Sequence[str]) -> Rows:
         return np.array([*self._storage.rows_of_labelled(ids).values()], np.int64)
@@ -92,6 +90,14 @@ class Browser:
             return now.marked(Mark.OPEN, among=alike)[:GROUP_LIMIT]
         return now.pool.rows[:0]
 
+    def addresses_of(self, rows: Sequence[int]) -> list[str]:
+        return sorted({*self._index.sender_names(np.array(rows))[1]} - {""})
+
+    def folder_of(self, row: int) -> str:
+        pool = self.snapshot.pool
+        copies = self._storage.copies_of(row, pool)
+        return ", ".join(pool.folders_of(copies[0])) if copies else ""
+
     def subject_of(self, id: str) -> str:
         summaries = self._index.summaries(self._index.rows_of([id]).values())
         return "".join(summary.subject for summary in summaries.values())
@@ -104,9 +110,9 @@ class Browser:
             margins = now.filter.margins(encode(self._index.digests(rows))).tolist()
         return {judged.row: judged for judged in judge(now, self._index, rows, margins)}
 
-    def reasons(self, id: str) -> Reasons | None:
+    def reasons(self, question: Question) -> Reasons | None:
         """None until there is a filter."""
-        now = self.snapshot
+        now, id = self.snapshot, question.id
         judged = next(iter(self.judged(self.rows_of([id]).tolist()).values()), None)
         if not now.filter or not judged:
             return None
@@ -122,15 +128,5 @@ class Browser:
             for row, cosine in nearest.items()
             if row in summaries and (label := now.decisions.label_of(summaries[row].id))
         ]
-        return Reasons(
-            judged, now.cutoffs.verdict(judged.margin), clues(now.filter, digest), similar
-        )
-
-
-def search(index: Index, rows: Rows, query: str) -> Iterator[Rows]:
-    """The matches in each slice of the rows. Every word or "quoted phrase" must be there."""
-    fields = {"from": "sender", "subject": "subject", "": ""}
-    terms = [(fields[name], phrase or word) for name, phrase, word in _TERM.findall(query.lower())]
-    for start in range(0, len(rows), SEARCH_SLICE):
-        some = rows[start : start + SEARCH_SLICE]
-        yield some[np.isin(some, index.matching(some, terms))] if terms else some
+        found = clues(now.filter, question.filed.message)
+        return Reasons(judged, now.cutoffs.verdict(judged.margin), found, similar)

@@ -66,14 +66,20 @@ def fit_holding_lock(core: Core, between_steps: Callable[[], None] = lambda: Non
     return now
 
 
+def give_verdicts(core: Core) -> Snapshot:
+    now = fit_filter(core)
+    if not now.filter:
+        return now
+    margins = np.full(now.pool.size, np.nan, np.float32)
+    margins[now.pool.rows] = margins_of(core, now.pool.rows)
+    return core.apply(events.Judged(now.filter, margins))
+
+
 def judge_pool(core: Core) -> Snapshot:
     """With every verdict counted, and the estimate of how many are wrong."""
-    now = fit_filter(core)
+    now = give_verdicts(core)
     outlook = Outlook()
     if now.filter:
-        margins = np.full(now.pool.size, np.nan, np.float32)
-        margins[now.pool.rows] = margins_of(core, now.pool.rows)
-        core.apply(events.Judged(now.filter, margins))
         vectors = Vectors(core.storage.index, Svm(fits_often=False), keep=0)
         evidence = finish(gather_evidence(core.storage, now.pool))
         outlook = outlook_for(core, evidence, Sorting(vectors), vectors)

@@ -1,14 +1,15 @@
 """What has been decided: the label log, folded into a value that never changes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, islice
 
 from mailtriage.core.pool import Pool
-from mailtriage.core.who_wins import entry_in_force, is_own_act
+from mailtriage.core.who_wins import Word, entry_in_force, is_own_act, rule_for, word_on
 from mailtriage.learn.estimate import Guess
+from mailtriage.mail.sender import Sender
 from mailtriage.store.entries import (
     NO_REVISION,
     Entry,
@@ -18,6 +19,8 @@ from mailtriage.store.entries import (
     extended,
     revision_after,
 )
+from mailtriage.store.label_store import LabelStore
+from mailtriage.store.rules import Rules
 
 Step = tuple[Entry, ...]  # all that one key decided; the first is the message that was shown
 
@@ -32,15 +35,28 @@ class Decisions:
     counts: Mapping[Label, int] = field(default_factory=Counter)
     revision: str = NO_REVISION
     seq: int = 0  # of the last entry of the log
+    rules: Rules = field(default_factory=Rules)
+
+    def caught_up(self, store: LabelStore) -> tuple["Decisions", list[Entry]]:
+        """With the entries that the log has gained, which it also gives."""
+        entries = store.entries_after(self.seq)
+        picks = {entry.pick for entry in entries}
+        if Pick.FORGET in picks and self.seq:  # earlier entries were erased
+            return Decisions().caught_up(store)[0], entries
+        decisions = self.after(entries)
+        return replace(
+            decisions, rules=store.rules()
+        ) if Pick.RULES in picks else decisions, entries
 
     def after(self, entries: Sequence[Entry]) -> "Decisions":
-        """With these further entries of the log."""
+        """With the labels of these further entries of the log."""
         if not entries:
             return self
         histories, steps, answers = dict(self.histories), dict(self.steps), list(self.answers)
         counts = Counter(self.counts)
+        added: dict[int, list[Entry]] = defaultdict(list)  # to each step
         for entry in entries:
-            if entry.pick is Pick.FORGET:
+            if not entry.message:
                 continue
             before = histories.pop(entry.message, ())
             if history := extended(before, entry):
@@ -49,14 +65,19 @@ class Decisions:
                 if winner and winner.label:
                     counts[winner.label] += change
             if entry.pick is Pick.UNDO:
-                if steps.pop(entry.step, None):
+                if any([steps.pop(entry.step, None), added.pop(entry.step, None)]):
                     answers = [answer for answer in answers if answer.step != entry.step]
             elif entry.pick is not Pick.IMPORTED:
-                steps[entry.step] = (*steps.get(entry.step, ()), entry)
+                added[entry.step].append(entry)
                 if entry.pick in _ASKED:
                     answers.append(entry)
-        revision = revision_after(entries)
-        return Decisions(histories, steps, tuple(answers), counts, revision, entries[-1].seq)
+        for number, more in added.items():
+            steps[number] = (*steps.get(number, ()), *more)
+        revision, seq = revision_after(entries), entries[-1].seq
+        return Decisions(histories, steps, tuple(answers), counts, revision, seq, self.rules)
+
+    def word_on(self, message: str, sender: Sender) -> Word:
+        return word_on(self.entry_of(message), rule_for(sender, self.rules))
 
     def entry_of(self, message: str) -> Entry | None:
         return entry_in_force(self.histories.get(message, ()))

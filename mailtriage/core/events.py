@@ -13,6 +13,7 @@ from mailtriage.learn.verdict import Caution
 from mailtriage.mail.sources import Sources
 from mailtriage.store.entries import Label
 from mailtriage.store.label_store import FiledMessage
+from mailtriage.store.rules import Rule
 from mailtriage.store.saved_filter import SavedFilter
 
 # What the person does
@@ -23,6 +24,20 @@ class Labelled:
     question: Question
     label: Label | None  # None skips it
     lookalikes: Sequence[str] = ()  # which get the same label in the same step
+
+
+@dataclass(frozen=True)
+class Marked:
+    """One label for messages that were marked in a list."""
+
+    messages: Sequence[str]
+    label: Label
+    step: int = 0  # to add to, for more messages than can be saved at once
+
+
+@dataclass(frozen=True)
+class Ruled:
+    rules: Sequence[Rule]
 
 
 @dataclass(frozen=True)
@@ -106,6 +121,8 @@ class Settled:
 
 Event = (
     Labelled
+    | Marked
+    | Ruled
     | Undone
     | Redone
     | Imported

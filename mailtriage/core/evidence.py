@@ -22,6 +22,8 @@ STUDIED = 20_000  # messages that can teach the filter
 STRAYS = 0.02  # the share of Junk at either end whose dates are not believed
 SLACK = 2 * 24 * 3600  # seconds
 SENDERS_A_STEP = 2000
+TAUGHT_BY_A_RULE = 5  # messages, so that a large sender weighs no more than a small one
+TAUGHT_BY_RULES = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,17 +32,20 @@ class Evidence:
     filing: Filing
     sampled: Rows
     studied: Rows  # a fair sample too, and a larger one
+    ruled: Rows  # a few for each rule. The other two hold no mail that a rule covers
     fingerprint: str
 
 
 def gather_evidence(storage: Storage, pool: Pool) -> Work[Evidence]:
-    folders = _folders(storage, pool)
+    is_ruled = pool.coverage.by_row[pool.rows] > 0
+    others, ruled = pool.rows[~is_ruled], _few_for_each_rule(pool, pool.rows[is_ruled])
+    folders = _folders(storage, pool, others)
     sides = [np.flatnonzero(folders == side) for side in (1, -1)]
     chosen = np.concatenate([_first_by_id(pool, rows, SAMPLED_A_SIDE) for rows in sides])
-    studied = _first_by_id(pool, pool.rows, STUDIED)
+    studied = _first_by_id(pool, others, STUDIED)
     sampled = np.append(chosen, studied[~np.isin(studied, chosen)])[:SAMPLED]
     sampled = _first_by_id(pool, sampled, SAMPLED)
-    looked_at = np.append(sampled, studied)
+    looked_at = np.concatenate([sampled, studied, ruled])
     dealings = np.zeros_like(folders)
     dealings[np.intersect1d(np.append(pool.answered, pool.flagged), pool.rows)] = -1
     written_to = storage.people_written_to(pool)
@@ -49,10 +54,17 @@ def gather_evidence(storage: Storage, pool: Pool) -> Work[Evidence]:
         yield
     facts = (values[looked_at].tobytes() for values in (pool.short_ids, folders, dealings))
     fingerprint = hashlib.blake2b(b"".join(facts), digest_size=8).hexdigest()
-    return Evidence(pool, Filing(folders, dealings), sampled, studied, fingerprint)
+    return Evidence(pool, Filing(folders, dealings), sampled, studied, ruled, fingerprint)
 
 
-def _folders(storage: Storage, pool: Pool) -> NDArray[np.int8]:
+def _few_for_each_rule(pool: Pool, rows: Rows) -> Rows:
+    rules = pool.coverage.by_row
+    rows = rows[np.lexsort((pool.short_ids[rows], rules[rows]))]
+    places = np.arange(len(rows)) - np.searchsorted(rules[rows], rules[rows])
+    return _first_by_id(pool, rows[places < TAUGHT_BY_A_RULE], TAUGHT_BY_RULES)
+
+
+def _folders(storage: Storage, pool: Pool, rows: Rows) -> NDArray[np.int8]:
     """By row: 1 in Junk, and -1 elsewhere during the time that Junk covers.
 
     Earlier spam was deleted or never filed. If the mail of that time counted as good, whatever
@@ -64,7 +76,7 @@ def _folders(storage: Storage, pool: Pool) -> NDArray[np.int8]:
     # Where a sweep put a message is only the filter's own opinion, so it counts where it was.
     swept = Journal(storage.store).swept()
     in_junk[pool.rows_of(swept)] = [not junked for junked in swept.values()]
-    junk, others = pool.rows[in_junk[pool.rows]], pool.rows[~in_junk[pool.rows]]
+    junk, others = rows[in_junk[rows]], rows[~in_junk[rows]]
     if len(junk):
         first, last = np.quantile(pool.received[junk], (STRAYS, 1 - STRAYS), method="nearest")
         times = pool.received[others]

@@ -9,19 +9,29 @@ from mailtriage.core.catching_up import fit_filter, margins_of
 from mailtriage.core.core import Core
 from mailtriage.core.snapshot import Snapshot
 from mailtriage.core.vectors import SLICE
-from mailtriage.core.who_wins import verdict_on
+from mailtriage.core.who_wins import Word, folder_for, rule_for, verdict_on, word_on
 from mailtriage.index.database import Index, Summary
 from mailtriage.learn.features import Rows
 from mailtriage.learn.verdict import Verdict, likelier, score
 from mailtriage.store.entries import Entry
+from mailtriage.store.rules import Rule
 
 
 class Judged(NamedTuple):
     row: int
     summary: Summary
-    entry: Entry | None  # the label, if there is one
+    word: Word  # the label or the rule that decides it
+    rule: Rule | None  # that covers it, even if a label wins
     margin: float | None  # None without a filter
-    verdict: Verdict  # the label, or else the filter's cautious verdict
+    verdict: Verdict  # that word, or else the filter's cautious verdict
+
+    @property
+    def entry(self) -> Entry | None:
+        return self.word if isinstance(self.word, Entry) else None
+
+    @property
+    def folder(self) -> str | None:
+        return folder_for(self.word, self.rule)
 
     @property
     def score(self) -> float | None:
@@ -38,11 +48,12 @@ def judge(
 ) -> Iterator[Judged]:
     """A message that has just left the index is left out."""
     summaries = index.summaries(rows)
-    cutoffs = now.cutoffs
+    cutoffs, rules = now.cutoffs, now.decisions.rules
     for row, margin in zip(rows, margins, strict=True):
         if summary := summaries.get(row):
-            entry = now.decisions.entry_of(summary.id)
-            yield Judged(row, summary, entry, margin, verdict_on(entry, cutoffs, margin))
+            rule = rule_for(summary.sent_by, rules) if rules.in_force else None
+            word = word_on(now.decisions.entry_of(summary.id), rule)
+            yield Judged(row, summary, word, rule, margin, verdict_on(word, cutoffs, margin))
 
 
 def in_arrival_order(core: Core, rows: Rows) -> Iterator[Judged]:

@@ -7,7 +7,15 @@ from contextlib import closing
 from typing import NamedTuple
 
 from mailtriage.core.refitting import filter_for_delivery, follow_new_label
-from mailtriage.core.who_wins import entry_in_force, is_own_act, verdict_on
+from mailtriage.core.who_wins import (
+    Word,
+    entry_in_force,
+    folder_for,
+    is_own_act,
+    rule_for,
+    verdict_on,
+    word_on,
+)
 from mailtriage.learn.digest import digest
 from mailtriage.learn.features import encode
 from mailtriage.learn.verdict import Caution, Cutoffs, Verdict, score
@@ -15,30 +23,38 @@ from mailtriage.mail.message import Message
 from mailtriage.store.entries import Entry, Label, Pick
 from mailtriage.store.home import Home
 from mailtriage.store.label_store import FiledMessage, LabelStore
+from mailtriage.store.rules import Rule
 
 
 class Classification(NamedTuple):
     verdict: Verdict
     score: float | None
-    labelled: bool = False
+    word: Word = None
+    folder: str | None = None
 
     @property
     def header_value(self) -> str:
-        value = f"{self.verdict}; score={0.5 if self.score is None else self.score:.6f}"
-        return f"{value}; labelled" if self.labelled else value
+        parts = [self.verdict.value, f"score={0.5 if self.score is None else self.score:.6f}"]
+        if self.word:
+            parts.append("rule" if isinstance(self.word, Rule) else "labelled")
+        if self.folder:
+            parts.append('folder="{}"'.format(self.folder.replace('"', '\\"')))
+        return "; ".join(parts)
 
 
 def classify(home: Home, message: Message, caution: Caution) -> Classification:
     if not home.has_labels and not home.root.is_file():
         return Classification(Verdict.UNSURE, None)
     with closing(LabelStore(home)) as store:
-        entry = entry_in_force(store.history_of(message.id))
+        rule = rule_for(message.sent_by, store.rules([*message.sent_by.names()]))
+        word = word_on(entry_in_force(store.history_of(message.id)), rule)
         filter = filter_for_delivery(store)
+    folder = folder_for(word, rule)
     if not filter or not filter.is_ready:
-        return Classification(verdict_on(entry, Cutoffs(), None), None, bool(entry))
+        return Classification(verdict_on(word, Cutoffs(), None), None, word, folder)
     margin = float(filter.margins(encode([digest(message)]))[0])
-    verdict = verdict_on(entry, filter.cutoffs.at(caution), margin)
-    return Classification(verdict, score(margin), bool(entry))
+    verdict = verdict_on(word, filter.cutoffs.at(caution), margin)
+    return Classification(verdict, score(margin), word, folder)
 
 
 def label_piped(home: Home, message: Message, label: Label) -> bool:

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from mailtriage.core.coverage import Coverage
 from mailtriage.index.database import Group, Index, IndexedCopy
 from mailtriage.index.derived import short_id
 from mailtriage.learn.features import Rows
@@ -18,6 +19,7 @@ from mailtriage.mail.roles import (
     role_of,
 )
 from mailtriage.mail.sources import Folder
+from mailtriage.store.rules import Rules
 
 # One real copy that is worth a verdict keeps a message in the pool.
 _KEPT_FIRST = (Role.MAIL, Role.JUNK, Role.DRAFTS, Role.CHATS, Role.SENT, Role.TRASH)
@@ -35,14 +37,17 @@ class Pool:
     junk: Rows = field(default_factory=no_rows)
     answered: Rows = field(default_factory=no_rows)
     flagged: Rows = field(default_factory=no_rows)
+    unread: Rows = field(default_factory=no_rows)  # in every copy
     sent: Rows = field(default_factory=no_rows)  # outside the pool
+    groups: tuple[Group, ...] = ()  # of the copies that are worth a verdict
     copies: int = 0
     left_out: Mapping[str, int] = field(default_factory=dict)  # copies, by reason
-    # These four are looked up by row.
+    # These five are looked up by row.
     short_ids: Rows = field(default_factory=no_rows)
     received: Rows = field(default_factory=no_rows)
     signatures: Rows = field(default_factory=no_rows)
     origins: Rows = field(default_factory=no_rows)
+    coverage: Coverage = field(default_factory=Coverage)
 
     @property
     def size(self) -> int:
@@ -62,7 +67,16 @@ class Pool:
         places = np.searchsorted(known, wanted)
         return np.where(known[places] == wanted, rows[places], 0)
 
-    def folders_of(self, copy: IndexedCopy) -> list[str]:
+    def under(self, rules: Rules, index: Index) -> "Pool":
+        if rules is self.coverage.rules:
+            return self
+        return replace(self, coverage=self.coverage.extended(index, rules, self.size))
+
+    def by_folder(self) -> Iterator[tuple[list[str], Rows]]:
+        """Messages, with the names of the folders or Gmail labels that a copy of each is in."""
+        return ((self.folders_of(group), group.rows) for group in self.groups)
+
+    def folders_of(self, copy: IndexedCopy | Group) -> list[str]:
         return [name.shown for name in folder_names(self.folders[copy.folder], copy.gmail_labels)]
 
     def role_of(self, copy: IndexedCopy) -> Role:
@@ -76,12 +90,16 @@ def load_pool(
     earlier: Pool,
     limit: int | None = None,
 ) -> Pool:
-    """With a limit, the pool of the first copies only: enough to start on a huge mailbox."""
+    """With a limit, the pool of the first copies only: enough to start on a huge mailbox.
+
+    The earlier pool's rules hold for it too.
+    """
     numbers = {folder.path: folder.number for folder in index.folders()}
     folders = {numbers[folder.path]: folder for folder in open_folders if folder.path in numbers}
     found: dict[str, list[Rows]] = {
-        part: [no_rows()] for part in ("rows", "junk", "answered", "flagged", "sent")
+        part: [no_rows()] for part in ("rows", "junk", "answered", "flagged", "seen", "sent")
     }
+    groups = []
     left_out: Counter[str] = Counter()
     copies = 0
     for group, role in _groups_with_roles(index, folders, overrides, limit):
@@ -89,18 +107,38 @@ def load_pool(
         copies += len(group.rows)
         if reason:
             left_out[reason] += len(group.rows)
+        else:
+            groups.append(group)
         belongs = {
             "rows": not reason,
             "junk": not reason and role is Role.JUNK,
             "answered": group.state & State.ANSWERED,
             "flagged": group.state & State.FLAGGED,
+            "seen": not reason and not group.state & State.UNSEEN,
             "sent": role is Role.SENT,
         }
         for part in filter(belongs.get, belongs):
             found[part].append(group.rows)
-    rows, junk, answered, flagged, sent = map(_distinct, found.values())
-    columns = columns_through(index, rows, earlier)
-    return Pool(folders, overrides, rows, junk, answered, flagged, sent, copies, left_out, *columns)
+    rows, junk, answered, flagged, seen, sent = map(_distinct, found.values())
+    short_ids, received, signatures, origins = columns_through(index, rows, earlier)
+    return Pool(
+        folders,
+        overrides,
+        rows,
+        junk,
+        answered,
+        flagged,
+        rows[~np.isin(rows, seen, kind="table")],
+        sent,
+        tuple(groups),
+        copies,
+        left_out,
+        short_ids,
+        received,
+        signatures,
+        origins,
+        earlier.coverage.extended(index, earlier.coverage.rules, len(short_ids)),
+    )
 
 
 def columns_through(index: Index, rows: Rows, earlier: Pool) -> list[Rows]:

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from mailtriage.core.decisions import Decisions
 from mailtriage.core.pool import Pool
 from mailtriage.core.storage import Storage
+from mailtriage.mail.sender import Sender
 from mailtriage.mail.view import View, view
 from mailtriage.store.entries import Label, Pick
 from mailtriage.store.label_store import FiledMessage
@@ -47,6 +48,16 @@ class Question:
     def id(self) -> str:
         return self.filed.id
 
+    @property
+    def sender(self) -> Sender:
+        return self.filed.message.sent_by
+
+    def is_open(self, decisions: Decisions) -> bool:
+        """Whether no label, skip or rule has answered it."""
+        if decisions.is_decided(self.id):
+            return False
+        return not decisions.rules.in_force or not decisions.word_on(self.id, self.sender)
+
 
 @dataclass(frozen=True)
 class Queue:
@@ -69,7 +80,7 @@ class Queue:
         return replace(self, follow_ups=follow_ups)
 
     def unanswered(self, decisions: Decisions) -> int:
-        return sum(not decisions.is_decided(question.id) for question in self.questions)
+        return sum(question.is_open(decisions) for question in self.questions)
 
     def _best_first(self, decisions: Decisions) -> Iterator[Question]:
         doubted = self.recheck
@@ -77,7 +88,7 @@ class Queue:
             doubted and decisions.label_of(doubted.id) and not decisions.was_rechecked(doubted.id)
         )
         check = self.check if check_is_due(decisions, self.check_every) else None
-        if check and not decisions.is_decided(check.id):
+        if check and check.is_open(decisions):
             yield check
         if doubted and still_in_doubt and recheck_is_due(decisions):
             yield doubted
@@ -88,7 +99,7 @@ class Queue:
             if last.label and not lookalikes:
                 candidates.append(self.follow_ups.get((last.message, last.label)))
         for question in (*candidates, *self.questions):
-            if question and not decisions.is_decided(question.id):
+            if question and question.is_open(decisions):
                 yield question
 
 

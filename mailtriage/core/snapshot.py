@@ -14,6 +14,7 @@ from mailtriage.core.pool import Pool, no_rows
 from mailtriage.core.questions import Question, Queue
 from mailtriage.core.setup import Setup
 from mailtriage.core.tally import Tally, tally
+from mailtriage.core.who_wins import word_on
 from mailtriage.index.background import Reading
 from mailtriage.learn.estimate import (
     FEWEST_LABELS,
@@ -27,8 +28,9 @@ from mailtriage.learn.features import Floats, Rows
 from mailtriage.learn.learner import Examples, Filter
 from mailtriage.learn.linear import LinearFilter
 from mailtriage.learn.regulars import in_doubt
-from mailtriage.learn.verdict import Caution, Cutoffs
+from mailtriage.learn.verdict import Caution, Cutoffs, Verdict
 from mailtriage.store.entries import Label
+from mailtriage.store.rules import Rule, RuleStep
 from mailtriage.store.saved_filter import SavedFilter
 
 LATEST_KEPT = 600  # examples; older ones hardly change which message is most worth a key
@@ -41,6 +43,12 @@ class Mark(IntEnum):
     SKIPPED = 1
     SPAM = 2
     HAM = 3
+    RULED_SPAM = 4
+    RULED_HAM = 5
+
+
+_LABELLED = {Label.SPAM: Mark.SPAM, Label.HAM: Mark.HAM, None: Mark.SKIPPED}
+_RULED = {Label.SPAM: Mark.RULED_SPAM, Label.HAM: Mark.RULED_HAM}
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +109,8 @@ class Snapshot:
     queue: Queue = field(default_factory=Queue)
     question: Question | None = None  # on the screen; it stays until it is answered
     last_step: Step = ()  # what the latest key, undo or redo was about
+    last_rules: RuleStep = ()  # the same, if that was rules
+    new_since: int = 0  # the newest arrival at the last visit to these mailboxes, if there was one
     wants_checks: bool = False  # the person has asked for those that an estimate needs
     settled_at: object = None
 
@@ -173,13 +183,33 @@ class Snapshot:
         return np.compress(np.isin(self.marks[rows], marks), rows)
 
     def unlabelled(self, among: Rows | None = None) -> Rows:
+        """The mail that is left to the filter: no rule covers it either."""
         return self.marked(Mark.OPEN, Mark.SKIPPED, among=among)
+
+    def given(self, verdict: Verdict, *, with_labels: bool = True) -> Rows:
+        """The mail in the pool that has this verdict, whoever gave it."""
+        rows = self.unlabelled()
+        if self.verdicts.filter and self.verdicts.filter.is_ready:
+            cutoffs = self.verdicts.filter.cutoffs.at(self.setup.caution)
+            rows = rows[cutoffs.give(verdict, self.margins_of(rows))]
+        elif verdict is not Verdict.UNSURE:
+            rows = rows[:0]
+        if verdict is Verdict.UNSURE:
+            return rows
+        marks = [_RULED[Label(verdict)], *([_LABELLED[Label(verdict)]] if with_labels else [])]
+        return np.append(rows, self.marked(*marks))
+
+    def new_mail(self) -> Rows:
+        rows = self.pool.rows if self.new_since else no_rows()
+        return rows[self.pool.received[rows] > self.new_since]
 
     def with_pool(self, pool: Pool) -> "Snapshot":
         if pool is self.pool:
             return self
-        decisions = self.decisions
-        marks = with_marks_of(decisions.histories, np.zeros(pool.size, np.int8), pool, decisions)
+        marks = np.zeros(pool.size, np.int8)
+        for label, mark in _RULED.items() if pool.coverage.rules.in_force else ():
+            marks[pool.coverage.calls(label)] = mark
+        marks = with_marks_of(self.decisions.histories, marks, pool, self.decisions)
         # A question that was prepared for the next key may be about mail that has gone.
         return replace(self, pool=pool, marks=marks, queue=replace(self.queue, follow_ups={}))
 
@@ -189,7 +219,8 @@ class Snapshot:
 
     def tally_at(self, caution: Caution) -> Tally:
         assert self.verdicts.filter
-        decided = [*map(self.marked, (Mark.SPAM, Mark.HAM, Mark.SKIPPED))]
+        marks = self.marks[self.pool.rows]
+        decided = [marks == mark for mark in Mark if mark is not Mark.OPEN]
         cutoffs = self.verdicts.filter.cutoffs.at(caution)
         return tally(self.pool, self.margins_of(self.pool.rows), decided, cutoffs)
 
@@ -231,11 +262,18 @@ def margins_at(margins: Floats, rows: Rows) -> Floats:
 def with_marks_of(ids: Iterable[str], marks: Marks, pool: Pool, decisions: Decisions) -> Marks:
     """A copy of the marks, in which these messages have theirs anew."""
     ids, marks = list(ids), marks.copy()
-    by_label = {Label.SPAM: Mark.SPAM, Label.HAM: Mark.HAM, None: Mark.SKIPPED}
     if ids and len(marks):
-        marks[pool.rows_of(ids)] = [
-            by_label[decisions.label_of(id)] if decisions.is_decided(id) else Mark.OPEN
-            for id in ids
+        rows = pool.rows_of(ids)
+        marks[rows] = [
+            _mark(id, pool.coverage.rule_at(row), decisions)
+            for id, row in zip(ids, rows.tolist(), strict=True)
         ]
         marks[0] = Mark.OPEN  # the row of all that are not in the pool
     return marks
+
+
+def _mark(id: str, rule: Rule | None, decisions: Decisions) -> Mark:
+    word = word_on(decisions.entry_of(id), rule)
+    if isinstance(word, Rule):
+        return _RULED[word.label]
+    return _LABELLED[word.label if word else None] if decisions.is_decided(id) else Mark.OPEN

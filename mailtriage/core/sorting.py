@@ -14,7 +14,7 @@ from mailtriage.learn.sample import Sample, build_sample
 from mailtriage.learn.sorter import Background, Sorter, fit_sorter
 from mailtriage.learn.svm import TABLE_LIMIT, SvmFilter, fit_exactly
 from mailtriage.learn.work import Work, finish
-from mailtriage.store.entries import Pick
+from mailtriage.store.entries import IN_BULK
 
 
 class Sorting:
@@ -35,7 +35,7 @@ class Sorting:
             examples = {
                 id: examples[id]
                 for id, entry in decisions.labelled.items()
-                if id in examples and entry.pick is not Pick.LOOKALIKE
+                if id in examples and entry.pick not in IN_BULK
             }
             if len(examples) > TABLE_LIMIT:
                 return from_keys

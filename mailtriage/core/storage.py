@@ -1,6 +1,7 @@
 """One thread's connections to the label store and the index, and the reading that needs both."""
 
 from collections.abc import Collection
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -79,12 +80,8 @@ class Storage:
         return frozenset(addresses_in(b" ".join(self.index.recipients(pool.sent))))
 
     def sent_by(self, people: frozenset[str], rows: Rows) -> list[int]:
-        summaries = self.index.summaries(rows) if people else {}
-        return [
-            row
-            for row, summary in summaries.items()
-            if people.intersection(addresses_in(summary.sender.encode())[-1:])
-        ]
+        rows, addresses = self.index.sender_names(rows if people else rows[:0])
+        return list(compress(rows.tolist(), map(people.__contains__, addresses)))
 
     def lookalikes(self, row: int, pool: Pool, limit: int) -> Rows:
         """The message's look-alikes in the pool, among at most `limit` candidates."""

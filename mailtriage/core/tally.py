@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mailtriage.core.pool import Pool
 from mailtriage.learn.features import Floats, Rows
@@ -14,34 +15,42 @@ LEFT_SHARE = 0.02  # of the spam, at most, may stay behind in an inbox that coun
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    verdicts: Mapping[Verdict, int]  # on the mail without a label
+    verdicts: Mapping[Verdict, int]  # the filter's and the rules', on the mail without a label
     leaning_spam: int  # of that mail, however slightly
-    sure_spam: Rows  # of that mail, and a sweep would move it
-    spam: int  # labelled or sure, in any folder
+    sure_spam: Rows  # by the filter, and a sweep would move it
+    spam: int  # labelled, ruled or sure, in any folder
     to_sweep: Rows  # that spam, outside Junk, unless a sweep would spare it
     left_behind: Rows  # not skipped, likelier spam than not, and only its doubt keeps it unswept
-    good_in_junk: Rows  # labelled or sure
+    good_in_junk: Rows  # labelled, ruled or sure
 
     @property
     def leaves_inbox_clean(self) -> bool:
         return len(self.left_behind) <= LEFT_SHARE * self.spam
 
 
-def tally(pool: Pool, margins: Floats, decided: Sequence[Rows], cutoffs: Cutoffs) -> Tally:
-    """From the margin of each message in the pool, and the rows marked spam, ham and skipped."""
+def tally(
+    pool: Pool, margins: Floats, decided: Sequence[NDArray[np.bool_]], cutoffs: Cutoffs
+) -> Tally:
+    """For each message in the pool: its margin, and whether it has each `Mark` but the first."""
     rows = pool.rows
-    said_spam, said_ham, skipped = (np.isin(rows, some) for some in decided)
-    unlabelled, in_junk = ~said_spam & ~said_ham, np.isin(rows, pool.junk)
-    given = {verdict: cutoffs.give(verdict, margins) & unlabelled for verdict in Verdict}
-    spam, leaning = given[Verdict.SPAM] | said_spam, leans_spam(margins) & unlabelled
-    cared_for = np.isin(rows, np.append(pool.answered, pool.flagged)) & unlabelled
+    skipped, said_spam, said_ham, ruled_spam, ruled_ham = decided
+    labelled, in_junk = said_spam | said_ham, np.isin(rows, pool.junk)
+    to_filter = ~(labelled | ruled_spam | ruled_ham)
+    given = {verdict: cutoffs.give(verdict, margins) & to_filter for verdict in Verdict}
+    spam, leaning = given[Verdict.SPAM] | said_spam, leans_spam(margins) & to_filter
+    cared_for = np.isin(rows, np.append(pool.answered, pool.flagged)) & ~labelled
     movable = ~in_junk & ~cared_for
+    ruled = {
+        Verdict.SPAM: ruled_spam,
+        Verdict.HAM: ruled_ham,
+        Verdict.UNSURE: np.zeros_like(skipped),
+    }
     return Tally(
-        {verdict: int(some.sum()) for verdict, some in given.items()},
-        int(leaning.sum()),
+        {verdict: int((some | ruled[verdict]).sum()) for verdict, some in given.items()},
+        int((leaning | ruled_spam).sum()),
         rows[given[Verdict.SPAM] & movable],
-        int(spam.sum()),
-        rows[spam & movable],
+        int((spam | ruled_spam).sum()),
+        rows[(spam | ruled_spam) & movable],
         rows[given[Verdict.UNSURE] & leaning & movable & ~skipped],
-        rows[(given[Verdict.HAM] | said_ham) & in_junk],
+        rows[(given[Verdict.HAM] | said_ham | ruled_ham) & in_junk],
     )

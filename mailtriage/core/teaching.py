@@ -51,6 +51,10 @@ def teach(
         f"{pool.short_ids[rows[place]]:x}": Example(found[place], leans_spam(float(margins[place])))
         for place in np.flatnonzero(teaches)
     }
+    ruled = evidence.ruled[~np.isin(evidence.ruled, pool.rows_of(decisions.histories))]
+    for row, vector in zip(ruled.tolist(), (yield from vectors.in_steps(ruled)), strict=True):
+        if rule := pool.coverage.rule_at(row):
+            lesson[f"{pool.short_ids[row]:x}"] = Example(vector, rule.label is Label.SPAM)
     examples = dict(sorted(model.examples.items())) | lesson
     taught = yield from fit_roughly(examples)
     cutoffs = Cutoffs.for_mailbox(len(decisions.keyed), is_sorted=is_sorted)

@@ -15,7 +15,7 @@ from mailtriage.core.teaching import is_taught, sorted_rows
 from mailtriage.core.vectors import Vectors
 from mailtriage.learn.features import Rows
 from mailtriage.learn.verdict import SORTED_CUTOFFS, Verdict, leans_spam
-from mailtriage.store.entries import Entry, Label, Pick
+from mailtriage.store.entries import IN_BULK, Entry, Label, Pick
 
 Flags = NDArray[np.bool_]
 
@@ -56,7 +56,7 @@ class Answers:
 
 def from_labels(core: Core, *, imported_only: bool) -> Answers:
     """A campaign that was labelled in one step would count one judgement many times."""
-    labels = {row: e for row, e in _labels(core).items() if e.pick is not Pick.LOOKALIKE}
+    labels = {row: e for row, e in _labels(core).items() if e.pick not in IN_BULK}
     tested = [entry.pick is Pick.IMPORTED or not imported_only for entry in labels.values()]
     return _in_order(core, _of_labels(labels, np.array(tested, bool)))
 

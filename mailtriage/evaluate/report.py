@@ -48,6 +48,7 @@ class Report:
     is_of_hard_mail: bool  # the answers are mostly labels that the app picked for being hard
     other_mailboxes: tuple[str, ...]  # where the answers are from, if not from those that are open
     mailbox_size: int
+    ruled: int  # of its messages, which are left out
     forecast: Forecast | None = None
     lack: Lack | None = None  # if there is no forecast
     ages: tuple[Age, ...] | None = None  # they follow a moment later
@@ -84,7 +85,9 @@ def build_report(
     is_hard = labels_only and 2 * picks.count(Pick.UNCERTAIN) > len(picks)
     is_open = np.array_equal(evidence.pool.rows, now.pool.rows)
     others = () if is_open or labels_only else tuple(recall(now.setup.home).sorted_mailboxes)
-    report = Report(answers, outlook, now.setup.caution, is_hard, others, len(evidence.pool.rows))
+    rows = evidence.pool.rows
+    ruled = int(np.count_nonzero(evidence.pool.coverage.by_row[rows]))
+    report = Report(answers, outlook, now.setup.caution, is_hard, others, len(rows) - ruled, ruled)
     if now.filter:
         sample = answers.thinned(STUDIED)
         _read(vectors, sample.rows, on_step)
@@ -117,7 +120,7 @@ def _wrong_share(report: Report) -> float:
     estimate = report.outlook.estimate
     if report.answers.labelled.all() or not estimate:
         return 0.0
-    return estimate.likely / report.mailbox_size
+    return estimate.likely / max(report.mailbox_size, 1)
 
 
 def _read(vectors: Vectors, rows: Rows, on_step: OnStep) -> None:

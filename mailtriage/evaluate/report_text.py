@@ -65,7 +65,9 @@ def basis(report: Report) -> list[str]:
     labels, verdicts = int(answers.labelled.sum()), int((~answers.labelled).sum())
     lines.append("Each row's filter learned only earlier mail.")
     if answers.basis is Basis.MAILBOX and (estimate := report.outlook.estimate):
-        wrong = percent(max(estimate.high / report.mailbox_size, 0.001), 1)
+        wrong = percent(max(estimate.high / max(report.mailbox_size, 1), 0.001), 1)
+        if report.ruled:
+            lines.append("Mail that your rules cover is left out.")
         return [
             *lines,
             f"The answers are your {counted(labels, 'label')} and {counted(verdicts, 'verdict')}, "

@@ -11,12 +11,14 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from mailtriage.errors import TriageError, explain
 from mailtriage.index.database import Index
 from mailtriage.index.indexer import update
+from mailtriage.index.searching import build_search_index
 from mailtriage.index.survey import stamp_of
 from mailtriage.mail.files import stamp_of_path
 from mailtriage.mail.sources import Folder, Sources, discover
@@ -93,13 +95,23 @@ def _watch(home: Home, paths: list[Path]) -> None:
             trouble = str(error)
         _report(Reading(done=True, trouble=trouble))
         stamps_when_read = stamps
+        building = build_search_index(index)
         while not sources.may_have_new_folders() and all(stamp_of(f) == stamps[f] for f in stamps):
-            time.sleep(POLL)
+            _pass_time(building)
             if missing:  # its permissions may be put right, which no stamp shows
                 break
             if not trouble and _unfinished(index, sources.folders):
                 break
         time.sleep(POLL / 4)  # let a delivery finish
+
+
+def _pass_time(building: Iterator[object]) -> None:
+    """Until the next look for new mail."""
+    due = time.monotonic() + POLL
+    with suppress(TriageError):  # a search meets the same error, and can show it
+        while time.monotonic() < due and next(building, None):
+            pass
+    time.sleep(max(due - time.monotonic(), 0))
 
 
 def _unfinished(index: Index, folders: Sequence[Folder]) -> set[Folder]:

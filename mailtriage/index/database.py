@@ -4,9 +4,11 @@ A message's `row` is its number in this cache, and in the arrays that cover a wh
 that lasts names messages by id.
 """
 
+import json
 import os
 import sqlite3
-from collections.abc import Iterable, Sequence
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from enum import IntEnum
 from pathlib import Path
@@ -14,14 +16,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mailtriage.index.derived import UNDATED, Derived, derive
+from mailtriage.index.derived import UNDATED, Derived, Texts, derive, numbers_in
 from mailtriage.index.schema import SCHEMA
+from mailtriage.index.shards import Shards
 from mailtriage.learn.digest import VERSION, Digest
 from mailtriage.learn.features import Floats, Rows
-from mailtriage.learn.folding import folded
 from mailtriage.mail.copies import Copy, Location
 from mailtriage.mail.files import Kind
-from mailtriage.store.database import PATIENCE, connect, is_damage, transaction
+from mailtriage.mail.sender import LIST, Sender, is_address, is_domain, is_list, tail_of
+from mailtriage.store.database import PATIENCE, connect, damage, is_damage, transaction
 from mailtriage.store.home import Home
 
 PAGE_BYTES = 1024  # digests then spill over full pages, where larger ones stay a fifth empty
@@ -30,6 +33,12 @@ LOG_PATIENCE = 2.0  # seconds to wait for other processes to finish with the wri
 
 _HAS_COPIES = "EXISTS (SELECT 1 FROM copies WHERE folder = folders.id)"
 _AMONG = "IN (SELECT value FROM json_each(?))"
+_SENDER = "address, list, fails_dmarc"
+_ERASED = {  # each table of what is derived from a message, and what erasing leaves in it
+    "digests": "sender = '', subject = '', recipients = x'', body = x'', head = x'', shape = x''",
+    "senders": "address = '', list = '', tail = ''",
+    "texts": "packed = x''",
+}
 
 
 class Result(IntEnum):
@@ -73,6 +82,7 @@ class Summary(NamedTuple):
     received: int | None
     sender: str
     subject: str
+    sent_by: Sender
 
 
 class Index:
@@ -96,6 +106,8 @@ class Index:
         self._db.execute("PRAGMA secure_delete = ON")
         self._db.execute("PRAGMA wal_autocheckpoint = 64000")  # pages, so 64 MB
         self._db.execute("PRAGMA journal_size_limit = 0")
+        (name,) = self._db.execute("SELECT name FROM about").fetchone()
+        self.shards = Shards(home.search, name, self._texts)
 
     def close(self) -> None:
         self._db.close()
@@ -200,20 +212,15 @@ class Index:
         """Erase the messages that have lost their last copy, also from the files' free space."""
         if not self._db.execute("SELECT 1 FROM losses LIMIT 1").fetchall():
             return
-        homeless = (
-            "row IN (SELECT row FROM losses "
-            "WHERE NOT EXISTS (SELECT 1 FROM copies WHERE copies.row = losses.row))"
+        found = self._db.execute(
+            "SELECT row FROM losses JOIN messages USING (row) "
+            "WHERE NOT EXISTS (SELECT 1 FROM copies WHERE copies.row = losses.row)"
         )
-        with transaction(self._db):
-            self._db.execute(f"DELETE FROM messages WHERE {homeless}")
-            # Emptied, and not deleted: a deletion moves other digests between pages, and the
-            # bytes that they leave behind would outlast them.
-            erased = self._db.execute(
-                "UPDATE digests SET sender = '', subject = '', recipients = x'', body = x'', "
-                f"words = x'', head = x'', shape = x'' WHERE {homeless}"
-            ).rowcount
+        homeless = [row for (row,) in found]
+        with self.shards.without(homeless), transaction(self._db):
+            self._erase(homeless)
             self._db.execute("DELETE FROM losses")
-        if erased:
+        if homeless:
             free, pages = (self._pragma(name) for name in ("freelist_count", "page_count"))
             if free > pages * MOST_FREE:
                 with suppress(sqlite3.OperationalError):  # such as a disk with no room for it
@@ -224,7 +231,7 @@ class Index:
         """Erase these messages. One that is still in a mailbox comes back when that is read."""
         ids = list(ids)
         rows = list(self.rows_of(ids).values())
-        with transaction(self._db):
+        with self.shards.without(rows), transaction(self._db):
             self._db.execute(
                 "UPDATE folders SET complete = 0 WHERE id IN "
                 f"(SELECT folder FROM copies WHERE row {_AMONG})",
@@ -234,7 +241,7 @@ class Index:
             self._db.executemany(
                 "DELETE FROM departures WHERE message = ?", [(bytes.fromhex(id),) for id in ids]
             )
-            self._db.execute(f"DELETE FROM messages WHERE row {_AMONG}", (_json(rows),))
+            self._erase(rows)
         self._compact()
         self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -247,7 +254,7 @@ class Index:
             (_json(folders),),
         )
         return [
-            Group(folder, labels, state, _numbers(rows)) for folder, labels, state, rows in found
+            Group(folder, labels, state, numbers_in(rows)) for folder, labels, state, rows in found
         ]
 
     def columns(self, after: int, through: int) -> list[Rows]:
@@ -258,7 +265,7 @@ class Index:
             "FROM messages WHERE row > ? AND row <= ?",
             (after, through),
         )
-        return [*map(_numbers, found.fetchone())]
+        return [*map(numbers_in, found.fetchone())]
 
     def rows_of(self, ids: Iterable[str]) -> dict[str, int]:
         """In the order given."""
@@ -280,35 +287,50 @@ class Index:
 
     def summaries(self, rows: Iterable[int]) -> dict[int, Summary]:
         found = self._select(
-            "id, received, sender, subject FROM messages JOIN digests USING (row)", rows
+            f"id, nullif(received, {UNDATED}), sender, subject, {_SENDER} "
+            "FROM messages JOIN digests USING (row) JOIN senders USING (row)",
+            rows,
         )
         return {
-            row: Summary(id.hex(), None if received == UNDATED else received, sender, subject)
-            for row, id, received, sender, subject in found
+            row: Summary(id.hex(), received, sender, subject, Sender(address, list_id, bool(fails)))
+            for row, id, received, sender, subject, address, list_id, fails in found
         }
 
     def recipients(self, rows: Iterable[int]) -> list[bytes]:
         return [recipients for _, recipients in self._select("recipients FROM digests", rows)]
 
-    def matching(self, rows: Iterable[int], terms: Sequence[tuple[str, str]]) -> Rows:
-        """Those of the rows that hold every term. A term is a field, or "", and lower-case text."""
-        tests, values = [], list[object]()
-        for field, text in terms:
-            # SQLite lowers only ASCII, so the usual capitals of other scripts are asked for too.
-            forms = list(
-                dict.fromkeys([text, _ascii_lower(text.title()), _ascii_lower(text.upper())])
-            )
-            columns = [f"lower({field or 'sender'})"] * len(forms)
-            values += forms
-            if not field:
-                columns += ["body", "words"]
-                values += [folded(text).encode()] * 2  # as the digest has it
-            tests.append("(" + " OR ".join(f"instr({column}, ?)" for column in columns) + ")")
-        found = self._db.execute(
-            f"SELECT group_concat(row) FROM digests WHERE row {_AMONG} AND {' AND '.join(tests)}",
-            (_json(rows), *values),
+    def with_subject(self, rows: Iterable[int], start: str) -> Rows:
+        """Those of the rows whose subject starts so."""
+        query = (
+            f"SELECT group_concat(row) FROM digests WHERE row {_AMONG} AND instr(subject, ?) = 1"
         )
-        return _numbers(found.fetchone()[0])
+        return numbers_in(self._db.execute(query, (_json(rows), start)).fetchone()[0])
+
+    def senders_like(self, names: Collection[str], rows: range) -> Iterator[tuple[Sender, Rows]]:
+        """Each sender that may go by one of the names, and its messages among the rows."""
+        lists = [name.removeprefix(LIST) for name in filter(is_list, names)]
+        tails = [*map(tail_of, filter(is_domain, names))]
+        found = self._db.execute(
+            f"SELECT {_SENDER}, group_concat(row) FROM senders WHERE row >= ? AND row < ? "
+            f"AND (address {_AMONG} OR list {_AMONG} OR tail {_AMONG}) GROUP BY 1, 2, 3",
+            (rows.start, rows.stop, *map(json.dumps, ([*filter(is_address, names)], lists, tails))),
+        )
+        for address, list_id, fails_dmarc, its_rows in found:
+            yield Sender(address, list_id, bool(fails_dmarc)), numbers_in(its_rows)
+
+    def sender_names(self, rows: Rows, *, of_lists: bool = False) -> tuple[Rows, list[str]]:
+        """The rows that are still there, and the address or the list's id of each."""
+        names = f"group_concat({'list' if of_lists else 'address'}, char(10))"
+        query = f"SELECT group_concat(row), {names} FROM senders WHERE row {_AMONG}"
+        found, listed = self._db.execute(query, (_json(rows),)).fetchone()
+        return numbers_in(found), listed.split("\n") if found else []
+
+    def offering_unsubscribe(self, rows: Rows) -> Rows:
+        query = f"SELECT group_concat(row) FROM senders WHERE row {_AMONG} AND offers_unsubscribe"
+        return numbers_in(self._db.execute(query, (_json(rows),)).fetchone()[0])
+
+    def last_row(self) -> int:
+        return int(self._db.execute("SELECT coalesce(max(row), 0) FROM messages").fetchone()[0])
 
     def results(self, kind: Result, name: str) -> Floats:
         """Empty unless the latest of that kind were saved under this name."""
@@ -345,12 +367,29 @@ class Index:
         return bool(self._db.execute("SELECT 1 FROM messages WHERE id = ?", (id,)).fetchall())
 
     def _insert(self, messages: Iterable[Derived]) -> None:
-        for message in messages:
+        for message, *records in messages:
             query = "INSERT OR IGNORE INTO messages VALUES (NULL, ?, ?, ?, ?, ?)"
-            cursor = self._db.execute(query, message[:5])
+            cursor = self._db.execute(query, message)
             if cursor.rowcount:
-                query = "INSERT INTO digests VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-                self._db.execute(query, (cursor.lastrowid, *message[5:]))
+                for table, record in zip(_ERASED, records, strict=True):
+                    query = f"INSERT INTO {table} VALUES (?{', ?' * len(record)})"
+                    self._db.execute(query, (cursor.lastrowid, *record))
+
+    def _erase(self, rows: Sequence[int]) -> None:
+        """Emptied, and not deleted: a deletion moves other records between pages, and the bytes
+        that they leave behind would outlast them.
+        """
+        self._db.execute(f"DELETE FROM messages WHERE row {_AMONG}", (_json(rows),))
+        for table, emptied in _ERASED.items():
+            self._db.execute(f"UPDATE {table} SET {emptied} WHERE row {_AMONG}", (_json(rows),))
+
+    def _texts(self, after: int, through: int) -> Iterator[tuple[int, Texts]]:
+        query = "SELECT row, packed FROM texts WHERE row > ? AND row <= ? AND packed != x''"
+        for row, packed in self._db.execute(query, (after, through)):
+            try:
+                yield row, Texts.unpacked(packed)
+            except zlib.error:
+                raise damage("a message's text cannot be unpacked") from None
 
     def _drop_copies(self, folder: int, condition: str, values: Sequence[object]) -> None:
         if values:
@@ -363,7 +402,8 @@ class Index:
                     self._db.execute("UPDATE folders SET complete = 0 WHERE id = ?", (folder,))
 
     def _compact(self) -> None:
-        self._db.execute("DELETE FROM digests WHERE row NOT IN (SELECT row FROM messages)")
+        for table in _ERASED:
+            self._db.execute(f"DELETE FROM {table} WHERE row NOT IN (SELECT row FROM messages)")
         self._db.execute("VACUUM")  # moved rows leave old bytes that no deletion reaches
 
     def _empty_log(self) -> None:
@@ -381,13 +421,5 @@ class Index:
         ).fetchall()
 
 
-def _ascii_lower(text: str) -> str:
-    return text.encode().lower().decode()
-
-
 def _json(numbers: Iterable[int]) -> str:
     return str(numbers.tolist() if isinstance(numbers, np.ndarray) else list(numbers))
-
-
-def _numbers(text: str | None) -> Rows:
-    return np.fromstring(text or "", dtype=np.int64, sep=",")

@@ -1,16 +1,18 @@
-"""What the index keeps of a message."""
+"""What the index keeps of a message, and how it spells it."""
 
 import zlib
-from itertools import filterfalse
 from typing import NamedTuple
 
-from mailtriage.learn.digest import digest_and_rest
+import numpy as np
+
+from mailtriage.learn.digest import digest
+from mailtriage.learn.features import Rows
 from mailtriage.learn.lookalikes import signature
 from mailtriage.mail.message import Message
-from mailtriage.mail.origin import origin
+from mailtriage.mail.sender import tail_of
 
-WORDS_BYTES = 4000  # of distinct words kept for search, beyond those in the digest
 SHOWN_CHARACTERS = 160
+SEARCHED_CHARACTERS = 1_000_000  # of a message's text
 UNDATED = -1
 
 
@@ -19,39 +21,58 @@ def short_id(id: str) -> int:
     return int(id[:15], 16)
 
 
-class Derived(NamedTuple):
-    id: bytes
-    short_id: int
-    received: int
-    signature: int
-    origin: int
+def numbers_in(listed: str | None) -> Rows:
+    """From `group_concat`, which is ten times as quick as fetching rows."""
+    return np.fromstring(listed or "", dtype=np.int64, sep=",")
+
+
+class Texts(NamedTuple):
+    """What a search looks in. All but the last are one line."""
+
     sender: str
+    recipients: str
     subject: str
-    recipients: bytes
-    body: bytes
-    words: bytes
-    head: bytes
-    shape: bytes
+    list: str
+    body: str
+
+    def packed(self) -> bytes:
+        return zlib.compress("\n".join(self).encode(), 1)
+
+    @classmethod
+    def unpacked(cls, packed: bytes) -> "Texts":
+        return cls(*zlib.decompress(packed).decode().split("\n", len(cls._fields) - 1))
+
+
+class Derived(NamedTuple):
+    """A record for each of the index's tables of messages, less its row."""
+
+    messages: tuple[bytes, int, int, int, int]
+    digests: tuple[str, str, bytes, bytes, bytes, bytes]
+    senders: tuple[str, str, bool, str, bool]
+    texts: tuple[bytes]
 
 
 def derive(id: str, message: Message) -> Derived:
-    digest, rest = digest_and_rest(message)
+    seen, sender, headers = digest(message), message.sent_by, message.headers
+    origin = zlib.crc32((sender.list_id or sender.address).encode())
+    shown = message.sender[:SHOWN_CHARACTERS], message.subject[:SHOWN_CHARACTERS]
+    recipients = (headers.raw(b"to") + b" " + headers.raw(b"cc"))[:200]
     return Derived(
-        bytes.fromhex(id),
-        short_id(id),
-        message.received or UNDATED,
-        signature(digest),
-        zlib.crc32(origin(message.headers).encode()),
-        message.sender[:SHOWN_CHARACTERS],
-        message.subject[:SHOWN_CHARACTERS],
-        (message.headers.raw(b"to") + b" " + message.headers.raw(b"cc"))[:200],
-        digest.body,
-        _further_words(rest, digest.body),
-        digest.head,
-        digest.shape,
+        (bytes.fromhex(id), short_id(id), message.received or UNDATED, signature(seen), origin),
+        (*shown, recipients, seen.body, seen.head, seen.shape),
+        (*sender, tail_of(sender.domain), b"list-unsubscribe" in headers.fields),
+        (_texts(message).packed(),),
     )
 
 
-def _further_words(rest: bytes, body: bytes) -> bytes:
-    known = set(body.split()) if rest else set()
-    return b" ".join(filterfalse(known.__contains__, dict.fromkeys(rest.split())))[:WORDS_BYTES]
+def _texts(message: Message) -> Texts:
+    headers, body = message.headers, message.body
+    recipients = (headers.text(name) for name in (b"to", b"cc", b"bcc") if name in headers.fields)
+    files = (attachment.name for attachment in body.attachments)
+    return Texts(
+        message.sender,
+        ", ".join(recipients),
+        message.subject,
+        headers.text(b"list-id"),
+        "\n".join([body.text[:SEARCHED_CHARACTERS], *files]),
+    )

@@ -20,8 +20,17 @@ CREATE TABLE messages (
 );
 CREATE TABLE digests (
     row INTEGER PRIMARY KEY,
-    sender TEXT, subject TEXT, recipients BLOB, body BLOB, words BLOB, head BLOB, shape BLOB
+    sender TEXT, subject TEXT, recipients BLOB, body BLOB, head BLOB, shape BLOB
 );
+CREATE TABLE senders (  -- narrow, as rules and the list of senders read all of it
+    row INTEGER PRIMARY KEY,
+    address TEXT, list TEXT, fails_dmarc INTEGER,
+    tail TEXT,  -- the end of its domain
+    offers_unsubscribe INTEGER
+);
+CREATE TABLE texts (row INTEGER PRIMARY KEY, packed BLOB);
+CREATE TABLE about (name TEXT);
+INSERT INTO about VALUES (hex(randomblob(4)));
 CREATE TABLE copies (
     folder INTEGER, file BLOB, start INTEGER, length INTEGER, fingerprint INTEGER,
     row INTEGER NOT NULL,  -- 0 for what is no message

@@ -6,11 +6,10 @@ from typing import NamedTuple
 from mailtriage.learn.folding import folded
 from mailtriage.learn.shape import shape
 from mailtriage.mail.authentication import results
-from mailtriage.mail.headers import Headers
 from mailtriage.mail.identity import untagged
 from mailtriage.mail.message import Message
 
-VERSION = 6  # of all that is derived from a message; a change rebuilds the index and the filter
+VERSION = 7  # of all that is derived from a message; a change rebuilds the index and the filter
 
 OPENING_BYTES = 1400
 CLOSING_BYTES = 600  # footers tell lists from spam: this saves a tenth of the keys
@@ -18,6 +17,7 @@ HEADER_BYTES = 1800
 VALUE_BYTES = 100  # so that one long header cannot crowd out the others
 HOP_BYTES = 200
 TEXT_READ = 100_000  # characters
+HIDING = b"hidden text"  # stands in for a header's name
 
 # An allow-list: other filters' verdicts and the client's state give the answer away.
 _FIELDS = b"""from reply-to return-path sender to cc message-id x-mailer user-agent content-type
@@ -37,31 +37,26 @@ class Digest(NamedTuple):
 
 
 def digest(message: Message) -> Digest:
-    return digest_and_rest(message)[0]
-
-
-def digest_and_rest(message: Message) -> tuple[Digest, bytes]:
-    """The digest, and the middle of the text that it leaves out."""
     text = folded(f"{untagged(message.subject)}\n{message.body.seen_text[:TEXT_READ]}")
     body = b" ".join(text.lower().encode().split())
-    rest = b""
     if len(body) > OPENING_BYTES + CLOSING_BYTES:
-        rest = body[body.rfind(b" ", 0, OPENING_BYTES) + 1 : 40 - CLOSING_BYTES]
         body = body[:OPENING_BYTES] + body[-CLOSING_BYTES:]
     fields = message.headers.fields.items()
     in_order = [(name, values[0][:VALUE_BYTES]) for name, values in fields if name in _SHAPED]
-    return Digest(
-        _head(message.headers, message.body.hidden_letters), body, shape(in_order, text)
-    ), rest
+    head = b" ".join(b" ".join([line for _, line in head_lines(message)]).lower().split())
+    return Digest(head[:HEADER_BYTES], body, shape(in_order, text))
 
 
-def _head(headers: Headers, hidden_letters: int) -> bytes:
-    fields = headers.fields
-    lines = [b"%s:%s" % (name, fields[name][0][:VALUE_BYTES]) for name in _FIELDS if name in fields]
-    lines[:0] = [clue for least, clue in _HIDING.items() if hidden_letters >= least]
-    lines += [b"%s=%s" % (result.method, result.outcome) for result in results(headers)[:5]]
+def head_lines(message: Message) -> list[tuple[bytes, bytes]]:
+    """The parts of a digest's head, each after the name of the header that it comes from."""
+    fields, hidden = message.headers.fields, message.body.hidden_letters
+    lines = [(HIDING, clue) for least, clue in _HIDING.items() if hidden >= least]
+    lines += [(n, b"%s:%s" % (n, fields[n][0][:VALUE_BYTES])) for n in _FIELDS if n in fields]
+    for result in results(message.headers)[:5]:
+        lines.append((b"authentication-results", b"%s=%s" % (result.method, result.outcome)))
     for signature in fields.get(b"dkim-signature", ())[:2]:
-        lines += _SIGNER.findall(signature)[:1]
+        lines += [(b"dkim-signature", signer) for signer in _SIGNER.findall(signature)[:1]]
     # Without their dates: a Junk folder often holds only the last month.
-    lines += [(hop.rpartition(b";")[0] or hop)[:HOP_BYTES] for hop in fields.get(b"received", ())]
-    return b" ".join(b" ".join(lines).lower().split())[:HEADER_BYTES]
+    for hop in fields.get(b"received", ()):
+        lines.append((b"received", (hop.rpartition(b";")[0] or hop)[:HOP_BYTES]))
+    return lines

@@ -29,14 +29,19 @@ def folded(text: str) -> str:
     if text.isascii():
         return text
     text = _STYLED.sub(lambda letter: _unstyled(letter[0]), _DECORATION.sub("", text))
-    pieces = (text[at : at + PIECE] for at in range(0, len(text), PIECE))
-    text = "".join(unicodedata.normalize("NFKC", piece) for piece in pieces)
+    text = composed(text)
     if not _OTHER.search(text):
         return text
     text = _WORD.sub(_mixed_word, text)
     if len(_LATIN.findall(text)) > len(_OTHER.findall(text)):
         text = _PHRASE.sub(_whole_phrase, text)
     return text
+
+
+def composed(text: str) -> str:
+    """In Unicode's form NFKC."""
+    pieces = (text[at : at + PIECE] for at in range(0, len(text), PIECE))
+    return "".join(unicodedata.normalize("NFKC", piece) for piece in pieces)
 
 
 @cache

@@ -71,6 +71,10 @@ def results(headers: Headers) -> list[Result]:
     return found
 
 
+def fails_dmarc(headers: Headers) -> bool:
+    return any(r.method == b"dmarc" and r.outcome in FAILURES for r in results(headers))
+
+
 def _is_same_receiver(above: bytes, server: bytes, has_reported: bool) -> bool:
     """Whether the receiver that wrote the header above wrote this one too.
 

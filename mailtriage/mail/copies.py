@@ -10,7 +10,7 @@ from enum import IntFlag
 from pathlib import PurePath
 from typing import BinaryIO, NamedTuple
 
-from mailtriage.mail import emlx, maildir, mbox, proton
+from mailtriage.mail import emlx, maildir, mbox, proton, special_names
 from mailtriage.mail.compression import DamagedError, compression_of, decompressed
 from mailtriage.mail.files import Kind, is_binary, open_quietly
 from mailtriage.mail.headers import Headers, looks_like_mail
@@ -33,10 +33,11 @@ class State(IntFlag):
     DAMAGED = 256
     BINARY = 512
     HIDDEN = 1024
+    UNSEEN = 2048  # the person has not read it
 
 
 # Any other state says that there is no message.
-_CLIENT_FLAGS = int(State.ANSWERED | State.FLAGGED | State.DRAFT | State.DELETED)
+_CLIENT_FLAGS = int(State.ANSWERED | State.FLAGGED | State.DRAFT | State.DELETED | State.UNSEEN)
 
 
 class Location(NamedTuple):
@@ -64,6 +65,8 @@ _MOZILLA_FIELDS = (b"x-mozilla-status", b"x-mozilla-status2")
 _MOZILLA = {0x02: State.ANSWERED, 0x04: State.FLAGGED, 0x08: State.DELETED}
 _MOZILLA_IMAP_DELETED = 0x200000  # in X-Mozilla-Status2
 _APPLE = {0x02: State.DELETED, 0x04: State.ANSWERED, 0x10: State.FLAGGED, 0x40: State.DRAFT}
+_SEEN = 0x01  # for Mozilla and Apple alike
+_GMAIL_UNREAD = frozenset(name.strip() for name in special_names.UNREAD.split(","))
 _BOOKKEEPING = b"DON'T DELETE THIS MESSAGE -- FOLDER INTERNAL DATA"
 
 
@@ -134,6 +137,8 @@ def read_span(file: BinaryIO, location: Location, limit: int = READ_LIMIT) -> Co
     labels = ""
     if mbox.is_from_takeout(span) or _added_on_arrival(headers, b"x-gmail-labels"):
         labels = headers.text(b"x-gmail-labels")
+    if _is_unseen(headers, labels, by_default=b"R" not in headers.raw(b"status")):
+        state |= State.UNSEEN
     return Copy(location, message, state, span_fingerprint(span), labels)
 
 
@@ -153,7 +158,24 @@ def _read_whole(file: BinaryIO, path: str, location: Location, limit: int) -> Co
         state |= sum(flag for bit, flag in _APPLE.items() if bits & bit)
     elif _has_mozilla_state(path, message.headers):
         state |= _mozilla_state(message.headers)
-    return Copy(location, message, state, file_fingerprint(status), _labels(path, message.headers))
+    labels = _labels(path, message.headers)
+    if b"flags" in properties:
+        is_unseen = not properties[b"flags"] & _SEEN
+    elif maildir.INFO.search(name) or location.file.startswith("new/"):
+        is_unseen = "S" not in maildir.flag_letters(name)
+    else:
+        is_unseen = _is_unseen(message.headers, labels, by_default=False)
+    if is_unseen:
+        state |= State.UNSEEN
+    return Copy(location, message, state, file_fingerprint(status), labels)
+
+
+def _is_unseen(headers: Headers, labels: str, *, by_default: bool) -> bool:
+    if labels:
+        return not _GMAIL_UNREAD.isdisjoint(gmail_folders(labels.lower()))
+    if bits := headers.raw(_MOZILLA_FIELDS[0]):
+        return not _hexadecimal(bits) & _SEEN
+    return by_default
 
 
 def _decompress(file: BinaryIO, limit: int) -> bytes:

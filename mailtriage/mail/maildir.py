@@ -3,7 +3,10 @@
 import binascii
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
+
+from mailtriage.errors import TriageError
 
 PARTS = ("cur", "new", "tmp")
 LARGE_DIRECTORY = 64 * 1024  # bytes of names: a thousand messages or so
@@ -33,6 +36,13 @@ def directories_in(part: Path) -> list[Path]:
             return sorted(Path(e.path) for e in entries if e.is_dir(follow_symlinks=False))
     except OSError:  # counted when its messages are listed
         return []
+
+
+def check_levels(levels: Iterable[str]) -> None:
+    """For a folder that may have to be made. Some disks take `New` for `new`."""
+    for level in levels:
+        if level.lower() in PARTS:
+            raise TriageError(f"A Maildir uses the name {level} itself. Choose another folder.")
 
 
 def flag_letters(name: str) -> str:

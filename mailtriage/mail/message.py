@@ -7,6 +7,7 @@ from mailtriage.mail.body import Body, read_body
 from mailtriage.mail.headers import Headers, split
 from mailtriage.mail.identity import identify, unquoted
 from mailtriage.mail.report_safe import unwrapped
+from mailtriage.mail.sender import Sender, sender_of
 
 SIZE_LIMIT = 64 * 1024 * 1024  # large providers refuse mail at about 50 MB
 
@@ -40,6 +41,10 @@ class Message:
     @cached_property
     def sender(self) -> str:
         return self.headers.text(b"from")
+
+    @cached_property
+    def sent_by(self) -> Sender:
+        return sender_of(self.headers)
 
     @property
     def message_id(self) -> str:

@@ -19,6 +19,20 @@ _FREE_MAIL = re.compile(
     """,
     re.VERBOSE,
 )
+# Internet providers, smaller webmail, and services that send for many unrelated customers.
+_ALSO_SHARED = re.compile(
+    r"""(?:att|bellsouth|centurylink|charter|comcast|cox|earthlink|frontier|optonline)\.net
+      | (?:sbcglobal|verizon|windstream|telus|talktalk|sendgrid|mcsv|ukr|yeah|hanmail|riseup)\.net
+      | (?:bigpond|btinternet|excite|juno|lycos|ntlworld|rocketmail|rogers|rr|sky|virginmedia)\.com
+      | (?:amazonses|beehiiv|ccsend|googlegroups|mailchimpapp|onmicrosoft|substack)\.com
+      | (?:duck|email|foxmail|hushmail|mailfence|mozmail|nate|runbox|sina|sohu|usa)\.com
+      | (?:arcor|freenet|posteo|tutanota)\.de | (?:neuf|sfr|wanadoo)\.fr | (?:bol|uol)\.com\.br
+      | (?:alice|tiscali|virgilio)\.it | (?:interia|o2|onet)\.pl | (?:bk|inbox|list|rambler|ya)\.ru
+      | (?:shaw|sympatico)\.ca | (?:xs4all|ziggo)\.nl | (?:skynet|telenet)\.be | bluewin\.ch
+      | (?:docomo|ezweb|softbank)\.ne\.jp | (?:groups|tuta)\.io | (?:disroot|mailbox)\.org
+    """,
+    re.VERBOSE,
+)
 
 
 def site_of(host_or_address: str) -> str:
@@ -29,6 +43,15 @@ def site_of(host_or_address: str) -> str:
 
 def is_free_mail(site: str) -> bool:
     return bool(_FREE_MAIL.fullmatch(site))
+
+
+def is_shared(domain: str) -> bool:
+    """Whether unrelated people send mail from it or from its subdomains."""
+    if not _suffixes().privatesuffix(domain):
+        return True
+    return site_of(domain) == domain and bool(
+        is_free_mail(domain) or _ALSO_SHARED.fullmatch(domain)
+    )
 
 
 def has_known_ending(host: str) -> bool:

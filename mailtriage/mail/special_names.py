@@ -110,3 +110,8 @@ NOT_JUNK = """ham, not spam, notspam, no spam, nospam, non-spam, not junk, false
 
 # Special as they stand, but with a year or a remark they are a topic: "Draft 2024", "Bulk (rice)".
 EVERYDAY_WORDS = "bin, bulk, chat, draft, kuka, templates, lixo, postponed"
+
+# A label in a Takeout.
+UNREAD = """unread, ungelesen, non lus, non lu, no leídos, no leído, da leggere, non letti,
+    ongelezen, não lida, não lidas, nieprzeczytane, nepřečtené, olästa, ulæst, ulest, lukematon,
+    okunmamış, непрочитанные, 未読, 未读, 未讀取, 읽지 않음"""

@@ -2,18 +2,20 @@
 
 import re
 from dataclasses import dataclass
-from email.utils import getaddresses
 
 from mailtriage.mail.body import Body
 from mailtriage.mail.charsets import to_text
 from mailtriage.mail.clean import clean
 from mailtriage.mail.headers import Headers
 from mailtriage.mail.message import Message
+from mailtriage.mail.sender import split_from
 from mailtriage.mail.warnings import warnings_about
 
 SOURCE_BYTES = 256 * 1024
 
 _ADDRESS = re.compile(r"[\w.+=%'-]{1,64}@[\w-]+(?:\.[\w-]+)+")
+_IN_BRACKETS = re.compile(r"<([^<>]+)>")
+_LINK = re.compile(r"(?:https?://|mailto:)\S{3,4000}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class View:
     body: Body
     warnings: tuple[str, ...]
     source: bytes
+    is_likely_forged: bool
+    unsubscribe: str  # a link; none for a likely forgery, where it would only confirm the address
 
     @property
     def source_text(self) -> str:
@@ -38,7 +42,9 @@ class View:
 
 def view(message: Message) -> View:
     headers = message.headers
-    name, address = _mailbox(headers, b"from")
+    name, address = split_from(headers)
+    warnings = warnings_about(headers, message.body, name, address)
+    is_likely_forged = bool(warnings.name or warnings.failures or message.sent_by.fails_dmarc)
     return View(
         message.id,
         name,
@@ -47,8 +53,10 @@ def view(message: Message) -> View:
         message.subject[:500],
         message.received,
         message.body,
-        warnings_about(headers, message.body, name, address),
+        tuple(filter(None, warnings)),
         message.raw[: SOURCE_BYTES + 1],
+        is_likely_forged,
+        "" if is_likely_forged else _unsubscribe_link(headers),
     )
 
 
@@ -56,17 +64,9 @@ def addresses_in(value: bytes) -> list[str]:
     return _ADDRESS.findall(value.decode("latin-1").lower())
 
 
-def _mailbox(headers: Headers, field: bytes) -> tuple[str, str]:
-    """Split before decoding: an encoded display name can spell out a whole false address."""
-    raw = headers.raw(field)[:1000]
-    if raw.endswith(b">") and b"<" in raw:
-        name, _, address = raw[:-1].rpartition(b"<")
-    else:
-        try:
-            texts = getaddresses([raw.decode("latin-1")])[0]
-        except (IndexError, RecursionError):
-            texts = ("", "")
-        name, address = (text.encode("latin-1") for text in texts)
-        if b"@" not in address:
-            name, address = raw, b""
-    return headers.decode(name).strip('" ').replace('\\"', '"'), headers.decode(address)
+def _unsubscribe_link(headers: Headers) -> str:
+    """The web address if there is one. Long ones are folded, and not always between words."""
+    value = "".join(headers.text(b"list-unsubscribe").split())
+    offered = _IN_BRACKETS.findall(value) or [value]
+    links = [link for link in offered if _LINK.fullmatch(link) and link.isprintable()]
+    return min(links, key=lambda link: link.lower().startswith("mailto:"), default="")

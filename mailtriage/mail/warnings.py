@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from email.utils import getaddresses
+from typing import NamedTuple
 
 from mailtriage.mail import authentication
 from mailtriage.mail.authentication import FAILURES, METHODS, Result
@@ -11,6 +12,7 @@ from mailtriage.mail.document import Link
 from mailtriage.mail.headers import Headers
 from mailtriage.mail.link_warning import link_warning
 from mailtriage.mail.links import final_host
+from mailtriage.mail.sender import list_id
 from mailtriage.mail.sites import is_free_mail, site_of
 
 VALUE_READ = 2000  # bytes of an address header
@@ -38,7 +40,16 @@ _WEB_ADDRESS = re.compile(r"<(https?://[^<>]+)>")
 _LIST_ADDRESS_FIELDS = (b"list-post", b"mailing-list", b"x-mailing-list", b"x-beenthere")
 
 
-def warnings_about(headers: Headers, body: Body, name: str, address: str) -> tuple[str, ...]:
+class Warnings(NamedTuple):
+    """Each is empty if there is nothing to say."""
+
+    name: str
+    replies: str
+    failures: str
+    link: str
+
+
+def warnings_about(headers: Headers, body: Body, name: str, address: str) -> Warnings:
     sender = site_of(address)
     results = authentication.results(headers)
     failed = _failed(headers, results)
@@ -53,13 +64,12 @@ def warnings_about(headers: Headers, body: Body, name: str, address: str) -> tup
     links = [*body.links(), *(Link("", target) for target in leaving)]
     if not failed and _is_from_list(headers, address, proven):
         name = _LIST_AUTHOR.sub("", name)
-    warnings = (
+    return Warnings(
         _name_warning(name, address),
         replies,
         f"Failed {b', '.join(failed).decode().upper()}" if failed and not is_excused else "",
         link_warning(links, proven, may_track=is_genuine and not is_free_mail(sender)),
     )
-    return tuple(filter(None, warnings))
 
 
 def _name_warning(name: str, address: str) -> str:
@@ -93,10 +103,6 @@ def _reply_addresses(headers: Headers) -> list[str]:
     except RecursionError:
         addresses = []
     return [headers.decode(a.encode("latin-1")) for a in addresses or _ADDRESS.findall(value)]
-
-
-def list_id(headers: Headers) -> str:
-    return headers.text(b"list-id").lower().rpartition("<")[2].rstrip(">")
 
 
 def _is_its_list(headers: Headers, address: str) -> bool:

@@ -52,6 +52,13 @@ def is_damage(error: BaseException) -> bool:
     )
 
 
+def damage(what: str) -> sqlite3.DatabaseError:
+    """For damage that SQLite itself did not report here."""
+    error = sqlite3.DatabaseError(what)
+    error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+    return error
+
+
 def rebuilding_cache(home: Home, job: Callable[[], T]) -> T:
     """Do a job, and again on an empty cache if the index proves damaged.
 

@@ -18,9 +18,14 @@ class Pick(StrEnum):
     RECHECK = "recheck"
     LOOKALIKE = "look-alike"
     CHOSEN = "chosen"
+    MARKED = "marked"  # in a list, with others
     IMPORTED = "imported"
     UNDO = "undo"  # cancels the message's entry with the same step
     FORGET = "forget"  # says only that entries were erased
+    RULES = "rules"  # says only that the rules have changed
+
+
+IN_BULK = (Pick.LOOKALIKE, Pick.MARKED)  # one judgement on many messages
 
 
 class Entry(NamedTuple):

@@ -73,6 +73,10 @@ class Home:
         return self.cache / "filter.bin"
 
     @property
+    def search(self) -> Path:
+        return self.cache / "search"
+
+    @property
     def unpacked(self) -> Path:
         return self.cache / "unpacked"
 

@@ -10,6 +10,8 @@ from pathlib import Path
 from mailtriage.store.database import transaction
 from mailtriage.store.label_store import LabelStore
 
+_FILED = 2  # in the column `junked`
+
 
 class Stage(StrEnum):
     MOVING = "moving"  # written before the rename, which a kill may have prevented
@@ -21,7 +23,7 @@ class Stage(StrEnum):
 @dataclass(frozen=True)
 class JournalEntry:
     message: str  # empty until it is found, for a sweep of the first release
-    junked: bool  # false for a move out of Junk
+    junked: bool  # false for a move out of Junk, and for a filing
     source: Path
     target: Path
     old_file: str = ""  # such as cur/name
@@ -30,6 +32,7 @@ class JournalEntry:
     sweep: int = 0  # counts up; 0 for a move by the person
     after_label: int = 0  # the last entry in the label log that came before the move
     seq: int = 0
+    filed: bool = False  # neither end is Junk: a rule filed it, or the person brought it back
 
     @property
     def is_unsettled(self) -> bool:
@@ -50,21 +53,25 @@ class Journal:
         return [
             JournalEntry(
                 message,
-                bool(junked),
+                junked == 1,
                 paths[source],
                 paths[target],
                 os.fsdecode(old_file),
                 os.fsdecode(new_name),
                 Stage(stage),
-                *numbers,
+                sweep=numbers[0],
+                after_label=numbers[1],
+                seq=numbers[2],
+                filed=junked == _FILED,
             )
             for message, junked, source, target, old_file, new_name, stage, *numbers in rows
         ]
 
     def swept(self) -> dict[str, bool]:
-        """Each message whose latest known move was a sweep's, and whether that went into Junk."""
+        """Each message that a sweep was the last to move into Junk (true) or out of it (false)."""
         rows = self._store.query(
-            "SELECT message, junked, sweep, max(seq) FROM moves WHERE message != '' GROUP BY 1"
+            "SELECT message, junked, sweep, max(seq) FROM moves "
+            f"WHERE message != '' AND junked != {_FILED} GROUP BY 1"
         )
         return {message: bool(junked) for message, junked, sweep, _ in rows if sweep}
 
@@ -81,7 +88,7 @@ class Journal:
                 entry.sweep,
                 entry.after_label,
                 entry.message,
-                entry.junked,
+                _FILED if entry.filed else entry.junked,
                 entry.stage,
                 os.fsencode(entry.source),
                 os.fsencode(entry.target),

@@ -17,6 +17,7 @@ from mailtriage.store.database import PATIENCE, connect, is_busy, is_damage, tra
 from mailtriage.store.entries import Entry, History, Label, Pick, extended, revision_after
 from mailtriage.store.home import Home
 from mailtriage.store.large_copies import LARGE, START, LargeCopies, pack
+from mailtriage.store.rules import Action, Rule, Rules
 from mailtriage.store.schema import FORMAT, SCHEMA
 
 PACKED_IN_THREADS = 50  # messages; zlib lets other threads run
@@ -79,8 +80,10 @@ class LabelStore:
         history: History = ()
         return reduce(extended, self._entries("WHERE message = ? ORDER BY seq", message), history)
 
-    def record(self, entries: Sequence[Entry], messages: Sequence[FiledMessage]) -> int:
-        """Save one step, and give its number. On return it is on the disk."""
+    def record(
+        self, entries: Sequence[Entry], messages: Sequence[FiledMessage], step: int = 0
+    ) -> int:
+        """Save a new step, or more of a given one. Gives its number. It is then on the disk."""
         large = [filed for filed in messages if len(filed.message.raw) > LARGE]
         copies = [
             (filed.id, filed.message.received, filed.folder, packed)
@@ -89,7 +92,7 @@ class LabelStore:
         origins = [(filed.id, os.fsencode(filed.origin)) for filed in messages if filed.origin]
         partial = [(f.id,) for f in messages if len(f.message.raw) > LARGE or not f.is_whole]
         with self.explaining_failure(), transaction(self.db):
-            step = time.time_ns()
+            step = step or time.time_ns()
             self.db.executemany("INSERT OR IGNORE INTO copies VALUES (?, ?, ?, ?)", copies)
             self.db.executemany("INSERT OR IGNORE INTO large_copies VALUES (?)", partial)
             self.db.executemany("INSERT OR IGNORE INTO origins VALUES (?, ?)", origins)
@@ -105,6 +108,37 @@ class LabelStore:
             self._delete(_TABLES_BY_MESSAGE, unlabelled)
         for message in unlabelled:
             self.large.remove(message)
+
+    def rules(self, senders: Sequence[str] | None = None) -> Rules:
+        """All of them, or those of some senders."""
+        among = "" if senders is None else f"WHERE sender IN ({', '.join('?' * len(senders))})"
+        query = f"SELECT sender, action, folder, step, seq, time FROM rules {among} ORDER BY seq"
+        try:
+            log = [
+                Rule(row[0], Action(row[1]), *row[2:]) for row in self.query(query, senders or ())
+            ]
+        except ValueError:
+            raise self.damaged() from None
+        return Rules.from_log(log)
+
+    def record_rules(self, rules: Sequence[Rule], step: int = 0) -> int:
+        """As `record`. An entry in the label log tells other programs of the change."""
+        with self.explaining_failure(), transaction(self.db):
+            step = step or time.time_ns()
+            self.db.executemany(
+                "INSERT INTO rules (sender, action, folder, step, time) "
+                f"VALUES (?, ?, ?, {step}, {time.time_ns()})",
+                (rule[:3] for rule in rules),
+            )
+            self._append([Entry("", None, Pick.RULES, step=step)])
+        return step
+
+    def undo_rules(self, step: Sequence[Rule]) -> None:
+        self.record_rules([Rule(rule.sender, Action.UNDO) for rule in step], step[0].step)
+
+    def folders_of_copies(self) -> dict[str, str]:
+        """Where each labelled message lay, as it was shown."""
+        return dict(self.query("SELECT message, folder FROM copies"))
 
     def forget(self, messages: Iterable[str]) -> int:
         """Erase all about these messages, also from the free space. Gives how many were known."""

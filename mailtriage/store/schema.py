@@ -39,7 +39,7 @@ CREATE TABLE moves (
     sweep INTEGER NOT NULL,  -- counts up; 0 for a move by the person
     after_label INTEGER NOT NULL,  -- the last entry in the log that came before the move
     message TEXT NOT NULL,
-    junked INTEGER NOT NULL,  -- 0 for a move out of Junk
+    junked INTEGER NOT NULL,  -- 1 for a move into Junk, 0 out of it, 2 among other folders
     stage TEXT NOT NULL,
     account TEXT NOT NULL DEFAULT '',  -- of a move on a server; empty for one on this machine
     source BLOB NOT NULL,

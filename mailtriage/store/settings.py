@@ -84,5 +84,7 @@ def recall(home: Home) -> Memory:
 def remember(home: Home, **changes: Any) -> None:
     with _REMEMBERING, suppress(OSError):  # a convenience, never worth stopping for
         old = recall(home)
+        if changes.get("mailboxes", old.mailboxes) != old.mailboxes:
+            changes["newest_arrival"] = 0  # mail is new only against a visit to the same ones
         if (new := replace(old, **changes)) != old:
             write_atomically(home.memory, json.dumps(asdict(new), indent=2).encode())

@@ -84,7 +84,7 @@ class Account:
         return "/".join(self._levels(folder))
 
     def _destination(self, source: Path, to: str | None) -> Path:
-        """Where spam from this folder goes. It may not exist yet."""
+        """Where spam from this folder goes, or the folder so named. It may not exist yet."""
         if to and Path(to).expanduser().is_absolute():
             return Path(to).expanduser().resolve()
         if to:
@@ -103,6 +103,7 @@ class Account:
             for path, levels in folders.items():
                 if [*map(fold, levels_of(levels))] == [*map(fold, wanted)]:
                     return path
+        maildir.check_levels(wanted)
         return self._new(wanted)
 
     def _new(self, levels: list[str]) -> Path:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from mailtriage.core.who_wins import is_own_act, overrules_move
@@ -28,11 +29,17 @@ class LastWord:
     def forbids(self, id: str, file: MailFile, *, junking: bool) -> bool:
         """Whether the person moved it the other way, and has not labelled it by key since."""
         # Their move in another account counts too: this may be a copy of that mailbox.
-        own_moves = [entry for entry in self.history.get(id, []) if not entry.sweep]
-        last = self.last_move(id, file) or next(reversed(own_moves), None)
+        crossings = [entry for entry in reversed(self.history.get(id, [])) if not entry.filed]
+        own_moves = [entry for entry in crossings if not entry.sweep]
+        last = next(chain(filter(file.is_concerned_by, crossings), own_moves), None)
         if not last or last.sweep or last.junked == junking:
             return False
         return not overrules_move(self._decisions.entry_of(id), last.after_label)
+
+    def forbids_filing(self, id: str, file: MailFile) -> bool:
+        """For mail in the inbox: whether the person put it there, or put it back after a filing."""
+        last = self.last_move(id, file)
+        return last is not None and (last.filed or not last.sweep)
 
     def was_keyed_in_place(self, id: str, file: MailFile) -> bool:
         """Whether it was labelled by key after it came to its folder.
@@ -72,7 +79,7 @@ def notice_moves(scene: Scene) -> LastWord:
 def _moves_of(
     id: str, files: list[MailFile], left: Mapping[Path, Role], known: LastWord, scene: Scene
 ) -> Iterator[JournalEntry]:
-    """In each account in which the message has crossed into Junk or out of it."""
+    """In each account in which the message has crossed into Junk, or out, or to the inbox."""
     decisions = scene.core.snapshot.decisions
     for account in dict.fromkeys(file.account for file in files):
         file, *others = (file for file in files if file.account is account)
@@ -89,3 +96,11 @@ def _moves_of(
             if (entry := decisions.entry_of(id)) and known.was_keyed_in_place(id, file):
                 after_label = entry.seq - 1
             yield JournalEntry(id, junked, sources[0], file.folder, after_label=after_label)
+        elif {file.folder, *(other.folder for other in others)} == {account.inbox}:
+            for folder in left:
+                is_beside = left[folder] is Role.MAIL and scene.accounts.of(folder) is account
+                if is_beside and folder != file.folder:
+                    yield JournalEntry(
+                        id, False, folder, file.folder, after_label=decisions.seq, filed=True
+                    )
+                    break

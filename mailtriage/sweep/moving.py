@@ -11,6 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from mailtriage.core import events
+from mailtriage.core.decisions import Decisions
+from mailtriage.core.who_wins import rule_for
 from mailtriage.errors import TriageError, explain
 from mailtriage.mail import maildir
 from mailtriage.mail.copies import Location, read_copy
@@ -19,7 +21,7 @@ from mailtriage.store.journal import JournalEntry, Stage
 from mailtriage.sweep import dovecot
 from mailtriage.sweep.accounts import Account
 from mailtriage.sweep.file_names import fresh_name, keyword_letters, names_in, renamed, unique_part
-from mailtriage.sweep.plan import Move
+from mailtriage.sweep.plan import Move, MoveKind
 from mailtriage.sweep.scene import MailFile, Scene
 from mailtriage.sweep.syncing import SyncTool
 
@@ -31,7 +33,7 @@ def carry_out(scene: Scene, moves: Sequence[Move]) -> int:
     scene.journal.save(
         JournalEntry(
             message=move.judged.summary.id,
-            junked=move.junking,
+            junked=move.kind is MoveKind.JUNK,
             source=move.source.folder,
             target=move.target,
             old_file=move.source.file,
@@ -39,6 +41,7 @@ def carry_out(scene: Scene, moves: Sequence[Move]) -> int:
             stage=Stage.MOVING,
             sweep=sweep,
             after_label=after_label,
+            filed=move.kind is MoveKind.FILE,
         )
         for move, name in zip(moves, names, strict=True)
     )
@@ -48,7 +51,7 @@ def carry_out(scene: Scene, moves: Sequence[Move]) -> int:
             make_maildir(target, account)
         for move, name in zip(moves, names, strict=True):
             decisions = scene.core.apply(events.LabelsMayHaveChanged()).decisions
-            if decisions.entry_of(move.judged.summary.id) == move.judged.entry:
+            if _still_holds(move, decisions):
                 moved += move_file(move.source, move.target, name)
     except (OSError, TriageError) as error:
         if not moved:
@@ -60,6 +63,12 @@ def carry_out(scene: Scene, moves: Sequence[Move]) -> int:
     finally:
         settle(scene)
     return moved
+
+
+def _still_holds(move: Move, decisions: Decisions) -> bool:
+    id, _, _, _, sender = move.judged.summary
+    rule = rule_for(sender, decisions.rules)
+    return (decisions.word_on(id, sender), rule) == (move.judged.word, move.judged.rule)
 
 
 def name_after_move(file: MailFile) -> str:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from mailtriage.learn.verdict import Verdict
 from mailtriage.mail.clean import one_line
 from mailtriage.mail.files import Kind
 from mailtriage.mail.filing import reason_to_leave_out
-from mailtriage.mail.roles import Role
+from mailtriage.mail.roles import Role, role_of
 from mailtriage.sweep.last_word import LastWord
 from mailtriage.sweep.scene import MailFile, Scene
 from mailtriage.sweep.wholeness import Wholeness
@@ -22,6 +23,14 @@ NAMED = 20  # messages listed under each reason for staying
 MOVED_BY_YOU = "you moved them there yourself. To move one anyway, label it again"
 ON_BOTH_SIDES = "each has a copy both in Junk and outside it. Sync, or label it again"
 ONLY_IN_VIEW = "they are only in All Mail, where a deletion can be final. Move them yourself"
+PUT_IN_INBOX = "you moved them to the inbox yourself, which beats a rule"
+FILED_ALREADY = "each has a copy in its rule's folder already. Sync, or remove one"
+
+
+class MoveKind(StrEnum):
+    JUNK = "Spam"
+    FILE = "Mail with a rule"
+    RESCUE = "Good mail in Junk"
 
 
 @dataclass(frozen=True)
@@ -29,38 +38,64 @@ class Move:
     judged: Judged
     source: MailFile
     target: Path
-    junking: bool  # false for a rescue
+    kind: MoveKind
 
     @property
     def route(self) -> tuple[str, Path, Path]:
         return self.judged.summary.id, self.source.folder, self.target
 
+    @property
+    def target_name(self) -> str:
+        account = self.source.account
+        return (
+            account.name_of(self.target)
+            if self.target.is_relative_to(account.root)
+            else self.target.name
+        )
+
 
 @dataclass(frozen=True)
 class SweepPlan:
     to_junk: list[Move] = field(default_factory=list)
+    filings: list[Move] = field(default_factory=list)  # from the inbox, by rules
     rescues: list[Move] = field(default_factory=list)  # good mail in Junk
     staying: dict[str, list[Judged]] = field(default_factory=lambda: defaultdict(list))  # by reason
     refusals: dict[str, int] = field(default_factory=lambda: defaultdict(int))  # of whole folders
     notes: list[str] = field(default_factory=list)
 
-    def lines(self) -> list[str]:
+    @property
+    def outgoing(self) -> list[Move]:
+        """The moves that one yes approves. Rescues take another."""
+        return [*self.to_junk, *self.filings]
+
+    def least_sure_first(self) -> list[Move]:
+        """The filter's verdicts, then the rules', then the labels."""
+
+        def sureness(move: Move) -> tuple[bool, bool, float]:
+            judged = move.judged
+            return bool(judged.entry), bool(judged.word), abs(judged.margin or 0)
+
+        return sorted((*self.outgoing, *self.rescues), key=sureness)
+
+    def lines(self, *, with_messages: bool = True) -> list[str]:
         lines = []
         if not self.to_junk:
             held = self.staying or self.refusals
             lines.append("No spam will be moved." if held else "There is no spam to move.")
-        for moves, what in ((self.to_junk, "Spam"), (self.rescues, "Good mail in Junk")):
-            for target in dict.fromkeys(move.target for move in moves):
-                bound = [_line(move.judged) for move in moves if move.target == target]
-                lines.append(f"{what}, to move to {one_line(str(target))}: {len(bound):,}")
-                if not target.exists():
-                    lines.append("That folder does not exist yet, and will be made.")
-                lines += [*bound, ""]
+        bound: dict[tuple[MoveKind, Path], list[Judged]] = defaultdict(list)
+        for move in (*self.outgoing, *self.rescues):
+            bound[move.kind, move.target].append(move.judged)
+        for (kind, target), messages in bound.items():
+            lines.append(f"{kind}, to move to {one_line(str(target))}: {len(messages):,}")
+            if not target.exists():
+                lines.append("That folder does not exist yet, and will be made.")
+            if with_messages:
+                lines += [*map(_line, messages), ""]
         for reason, messages in self.staying.items():
-            lines += [f"Staying, as {reason}: {len(messages):,}", *map(_line, messages[:NAMED])]
-            if len(messages) > NAMED:
-                lines.append(f"  and {len(messages) - NAMED:,} more")
-            lines.append("")
+            lines.append(f"Staying, as {reason}: {len(messages):,}")
+            if with_messages:
+                more = [f"  and {len(messages) - NAMED:,} more"] if len(messages) > NAMED else []
+                lines += [*map(_line, messages[:NAMED]), *more, ""]
         return [*lines, *self.notes]
 
     def refusal_lines(self) -> list[str]:
@@ -71,7 +106,7 @@ class SweepPlan:
 
 
 def _line(judged: Judged) -> str:
-    why = "labelled" if judged.entry else f"{judged.score:.4f}"
+    why = "labelled" if judged.entry else "rule" if judged.word else f"{judged.score:.4f}"
     return f"  {why:<8}  {judged.summary.sender[:30]:<30}  {judged.summary.subject[:60]}"
 
 
@@ -90,11 +125,13 @@ class _Planner:
     def _fill(self) -> None:
         pool = self.pool
         cared_for = set(np.union1d(pool.answered, pool.flagged).tolist())
-        in_junk = set(pool.junk.tolist())
-        spared = stuck = doubted = 0
+        in_junk, flagged = set(pool.junk.tolist()), set(pool.flagged.tolist())
+        spared = stuck = doubted = unfiled = 0
         for judged in in_arrival_order(self.scene.core, pool.rows):
             if judged.verdict is Verdict.UNSURE and judged.likelier is Verdict.SPAM:
                 doubted += judged.row not in in_junk
+            if judged.folder:
+                unfiled += self._consider_filing(judged, is_flagged=judged.row in flagged)
             junking = judged.verdict is Verdict.SPAM
             if not junking and not (judged.verdict is Verdict.HAM and judged.row in in_junk):
                 continue
@@ -108,6 +145,7 @@ class _Planner:
         notes = {
             "Maybe spam, but staying until the filter is sure": doubted,
             "Like spam, but staying as flagged or answered": spared,
+            "To be filed by a rule, but staying as flagged": unfiled,
             "Spam that is not in a Maildir, and stays (use export)": stuck,
         }
         self.plan.notes.extend(f"{note}: {count:,}" for note, count in notes.items() if count)
@@ -135,13 +173,39 @@ class _Planner:
                 self.plan.staying[ON_BOTH_SIDES].append(judged)
             elif not target:
                 self.plan.refusals[f"No inbox was found beside {file.folder}."] += 1
-            elif obstacle := self.scene.accounts.obstacle(file.folder, target):
-                self.plan.refusals[obstacle] += 1
-            elif reason := self.wholeness.why_not_movable(file, target):
-                self.plan.staying[reason].append(judged)
             else:
-                moves = self.plan.to_junk if junking else self.plan.rescues
-                moves.append(Move(judged, file, target, junking))
+                self._add(Move(judged, file, target, MoveKind.JUNK if junking else MoveKind.RESCUE))
+
+    def _consider_filing(self, judged: Judged, *, is_flagged: bool) -> bool:
+        """Only from the inbox: the person chose any other place. Gives whether a flag keeps it."""
+        id = judged.summary.id
+        files = self.scene.files_of(id)
+        for file in files:
+            if file.folder != file.account.inbox or file.folder not in self.chosen:
+                continue
+            if is_flagged:
+                return True
+            target = file.account.destination(file.folder, judged.folder)
+            name = file.account.name_of(target)
+            if self.last_word.forbids_filing(id, file):
+                self.plan.staying[PUT_IN_INBOX].append(judged)
+            elif any(other.folder == target for other in files):
+                self.plan.staying[FILED_ALREADY].append(judged)
+            elif role_of([name], self.pool.overrides) is not Role.MAIL:
+                self.plan.refusals[f"{target} is not for ordinary mail. Change its rule."] += 1
+            else:
+                self._add(Move(judged, file, target, MoveKind.FILE))
+        return False
+
+    def _add(self, move: Move) -> None:
+        plan = self.plan
+        if obstacle := self.scene.accounts.obstacle(move.source.folder, move.target):
+            plan.refusals[obstacle] += 1
+        elif reason := self.wholeness.why_not_movable(move.source, move.target):
+            plan.staying[reason].append(move.judged)
+        else:
+            lists = {MoveKind.JUNK: plan.to_junk, MoveKind.FILE: plan.filings}
+            lists.get(move.kind, plan.rescues).append(move)
 
     def _has_mbox_copy(self, judged: Judged) -> bool:
         return bool(self._other_folders) and any(

@@ -44,7 +44,7 @@ class Sweeper:
         routes = {move.route for move in approved}
         with self._scene() as scene:
             plan = self._plan(scene)
-            moves = [move for move in (*plan.to_junk, *plan.rescues) if move.route in routes]
+            moves = [move for move in (*plan.outgoing, *plan.rescues) if move.route in routes]
             return moving.carry_out(scene, moves)
 
     def undo(self, within: Sequence[Path] = ()) -> undo.Undone:

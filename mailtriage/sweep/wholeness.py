@@ -52,7 +52,7 @@ class Wholeness:
     @cached_property
     def _placeholder_sizes(self) -> dict[Account, list[int]]:
         index, pool = self._scene.core.storage.index, self._scene.core.snapshot.pool
-        rows = index.matching(pool.rows, [("subject", PLACEHOLDER_SUBJECT)])
+        rows = index.with_subject(pool.rows, PLACEHOLDER_SUBJECT)
         sizes = defaultdict(list)
         for id in index.ids_of(rows).values():
             for file in self._scene.files_of(id):

@@ -29,6 +29,8 @@ def advice(now: Snapshot, key: Callable[[str], str]) -> Content:
         return Content.assemble(("Done. ", "bold $text-success"), _next_step(now, key))
     normal = now.tallies.get(Caution.NORMAL)
     if not normal or now.decisions.total < FEWEST_LABELS:
+        if now.decisions.rules.in_force:
+            return Content(f"{_found_in_junk(now)}{step_after_rules(now, key)}")
         return Content(f"{_found_in_junk(now)}{WHAT_SPAM_IS}")
     needs = []
     if not now.has_few_wrong:
@@ -39,6 +41,15 @@ def advice(now: Snapshot, key: Callable[[str], str]) -> Content:
         needs.append("mail to read")
     to_go = Content.assemble(("To go: ", "bold"), ", ".join(needs)) if needs else Content("")
     return Content.assemble(_found_in_junk(now), to_go)
+
+
+def step_after_rules(now: Snapshot, key: Callable[[str], str]) -> str:
+    way = way_for(now.setup.sources)
+    if way is Way.SWEEP:
+        return f"{key('sweep')} sweeps by your rules, after asking."
+    if way is Way.TAG:
+        return f"{key('export')} exports notmuch tags, or rules for your server."
+    return f"{key('export')} exports the rules, for Gmail or as Sieve."
 
 
 def way_for(sources: Sources) -> Way:
@@ -67,6 +78,8 @@ def _next_step(now: Snapshot, key: Callable[[str], str]) -> str:
     assert now.tally
     spam, good = len(now.tally.to_sweep), len(now.tally.good_in_junk)
     if not spam and not good:
+        if any(rule.folder for rule in now.decisions.rules.in_force.values()):
+            return step_after_rules(now, key)
         if left := len(now.tallies[Caution.NORMAL].to_sweep):
             return f"{left:,} spam stays at this level of caution. {key('caution')} changes that."
         return f"The inbox is clean. {key('export')} exports your labels."

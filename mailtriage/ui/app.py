@@ -1,5 +1,6 @@
 """The app: its screens, and what it remembers between runs."""
 
+import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
@@ -34,9 +35,7 @@ class TriageApp(CoreApp):
         setup = core.snapshot.setup
         self._home, self._mailboxes = setup.home, tuple(map(str, setup.sources.paths))
         self._memory = recall(self._home)
-        # Mail is new only against a visit to the same mailboxes.
-        is_return = self._memory.mailboxes == self._mailboxes
-        self._newest_last_time = self._memory.newest_arrival if is_return else 0
+        self._is_to_greet = bool(core.snapshot.new_since)
         self._has_read_all = False  # at least once
         self.sub_title = title or one_line(", ".join(map(_short, setup.sources.paths)))
         self.animation_level = "none"
@@ -55,14 +54,15 @@ class TriageApp(CoreApp):
     def on_unmount(self) -> None:
         pool = self.snapshot.pool
         if len(pool.rows) and self._has_read_all:
-            remember(self._home, newest_arrival=int(pool.received[pool.rows].max()))
+            # One date in the future must not keep all later mail from being new.
+            newest = min(int(pool.received[pool.rows].max()), int(time.time()))
+            remember(self._home, newest_arrival=newest)
 
     def on_snapshot_changed(self) -> None:
         now = self.snapshot
         self._has_read_all |= now.reading.done
-        if self._newest_last_time and now.reading.done and now.is_settled:
-            new = int((now.pool.received[now.pool.rows] > self._newest_last_time).sum())
-            self._newest_last_time = 0
+        if self._is_to_greet and now.reading.done and now.is_settled:
+            new, self._is_to_greet = len(now.new_mail()), False
             count = counted(new, "new message") if new else "No new messages"
             self.label_screen.greet(f"Welcome back. {count} since last time.")
         if self.screen_stack and isinstance(self.screen, TriageScreen):
@@ -73,7 +73,7 @@ class TriageApp(CoreApp):
         for action in ("why", "source", "targets", "undo", "redo"):
             if callback := getattr(screen, f"action_{action}", None):
                 yield SystemCommand(KEYS[action].name, KEYS[action].help, callback)
-        for action in ("list", "search", "report", "export", "sweep", "caution", "help", "quit"):
+        for action in "senders list search report export sweep caution help quit".split():
             yield SystemCommand(
                 KEYS[action].name, KEYS[action].help, getattr(self, f"action_{action}")
             )
@@ -85,6 +85,11 @@ class TriageApp(CoreApp):
 
         self.push_screen(ListScreen(searching=searching))
 
+    def action_senders(self) -> None:
+        from mailtriage.ui.senders_screen import SendersScreen
+
+        self.push_screen(SendersScreen())
+
     def action_search(self) -> None:
         self.action_list(searching=True)
 
@@ -93,10 +98,10 @@ class TriageApp(CoreApp):
 
         self.push_screen(ReportScreen())
 
-    def action_export(self) -> None:
+    def action_export(self, of_rules: bool = False) -> None:
         from mailtriage.ui.export_screen import ExportScreen
 
-        self.push_screen(ExportScreen())
+        self.push_screen(ExportScreen(of_rules=of_rules))
 
     def action_sweep(self) -> None:
         from mailtriage.ui.sweep_screen import SweepScreen
@@ -111,7 +116,9 @@ class TriageApp(CoreApp):
     def action_help(self) -> None:
         from mailtriage.ui.help_screen import HelpScreen
 
-        self.push_screen(HelpScreen())
+        self.push_screen(
+            HelpScreen(active.binding for active in self.screen.active_bindings.values())
+        )
 
 
 def _short(path: Path) -> str:

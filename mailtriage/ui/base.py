@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar, cast
+from typing import ClassVar, TypeVar, cast
 
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -31,13 +31,22 @@ def bind(*actions: str, show: bool = True, on: str = "") -> list[BindingType]:
 
 
 MOVEMENT: list[BindingType] = [
-    Binding(KEYS[way].keys, f"move('{way}')", show=False, priority=True, id=way)
+    Binding(
+        KEYS[way].keys, f"move('{way}')", show=False, priority=True, tooltip=KEYS[way].help, id=way
+    )
     for way in ("down", "up", "page_down", "page_up", "top", "bottom")
 ]
 BACK: list[BindingType] = [
     Binding("escape", "dismiss", "Back"),
     Binding(KEYS["quit"].keys, "dismiss", show=False, id="quit"),
 ]
+TURNING: list[BindingType] = [
+    Binding("tab,right", "turn(1)", "Next tab", priority=True),
+    Binding("shift+tab,left", "turn(-1)", "Previous tab", show=False, priority=True),
+]
+LEAVING_OUT = Binding(
+    KEYS["mark"].keys, "mark", "Leave out", priority=True, tooltip="Leave this one out", id="mark"
+)
 
 
 class Caption(Static):
@@ -56,6 +65,10 @@ class _Abandoned(Exception):
 
 
 class TriageScreen(GatedScreen[T]):
+    # Without priority, as a text box needs the key.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(KEYS["help"].keys, "app.help", "Help", tooltip=KEYS["help"].help, id="help")
+    ]
     _watched: Reader | None = None
     _too_small: Static | None = None
 
@@ -97,10 +110,10 @@ class TriageScreen(GatedScreen[T]):
     def show_problem(self, text: str) -> None:
         self.notify(text, severity="error", markup=False, timeout=15)
 
-    def in_background(self, job: Callable[[Setup], object]) -> None:
+    def in_background(self, job: Callable[[Setup], object], kind: str = "default") -> None:
         """Run a job in a thread, where it opens a core of its own, just as a command does.
 
-        A new job, or leaving the screen, abandons it.
+        A new job of its kind, or leaving the screen, abandons it.
         """
         # Processes cannot be spawned while Textual has taken over standard error.
         setup = replace(self.triage.snapshot.setup, workers=False)
@@ -114,7 +127,7 @@ class TriageScreen(GatedScreen[T]):
                 if not get_current_worker().is_cancelled:
                     self.call_later(self.show_problem, explain(error))
 
-        self.run_worker(run, thread=True, exclusive=True)
+        self.run_worker(run, group=kind, thread=True, exclusive=True)
 
     def check_wanted(self) -> None:
         """For a job: stops it if it has been abandoned."""

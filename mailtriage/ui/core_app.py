@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import sqlite3
 import threading
 import time
 from collections.abc import Mapping
@@ -14,7 +13,9 @@ from mailtriage.core import events
 from mailtriage.core.core import Core
 from mailtriage.core.snapshot import Snapshot
 from mailtriage.index.background import BackgroundIndexer, Reading
+from mailtriage.store.database import damage
 from mailtriage.ui.gated_app import GatedApp
+from mailtriage.ui.message_text import KeyNames
 from mailtriage.ui.refiner_thread import RefinerThread
 
 LOOK_EVERY = 2.0  # seconds; other programs may add labels
@@ -55,8 +56,12 @@ class CoreApp(GatedApp):
         return self.keys[action].split(",")[0]
 
     @property
-    def group_keys(self) -> str:
-        return f"{self.key_for('spam_group')} or {self.key_for('ham_group')}"
+    def key_names(self) -> KeyNames:
+        groups = f"{self.key_for('spam_group')} or {self.key_for('ham_group')}"
+        return KeyNames(groups, self.key_for("unsubscribe"))
+
+    def people_written_to(self) -> frozenset[str]:
+        return self.core.storage.people_written_to(self.snapshot.pool)
 
     def on_mount(self) -> None:
         self._event_loop = asyncio.get_running_loop()
@@ -113,9 +118,7 @@ class CoreApp(GatedApp):
 
     def _show_failure(self, reading: Reading) -> None:
         if reading.damaged:
-            damage = sqlite3.DatabaseError(reading.failure)
-            damage.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
-            self._handle_exception(damage)
+            self._handle_exception(damage(reading.failure))
         else:
             self.notify(
                 reading.failure,

@@ -7,17 +7,22 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.widgets import Checkbox, Footer, Input, RadioButton, RadioSet, Static
+from textual.widgets import Footer, Input, RadioSet, Static
 
+from mailtriage.actions.destination import appearing_whole
 from mailtriage.actions.export import export
 from mailtriage.actions.formats import STREAMS
+from mailtriage.actions.rule_formats import RULE_FORMATS
 from mailtriage.core.catching_up import read_mail
 from mailtriage.core.core import Core
+from mailtriage.core.query import parse_query
 from mailtriage.core.setup import Setup
 from mailtriage.mail.clean import clean
+from mailtriage.plurals import counted
 from mailtriage.sweep.other_stores import Way
 from mailtriage.ui.advice import way_for
 from mailtriage.ui.base import TriageScreen
+from mailtriage.ui.choices import Choice, TickBox
 
 _FORMATS = {
     "mbox": "spam and ham apart, for sa-learn and bogofilter",
@@ -26,6 +31,12 @@ _FORMATS = {
     "jsonl": "one JSON object a message, with its text",
     "csv": "the same, for a spreadsheet",
     "notmuch": "tags, for notmuch tag --batch",
+    "sieve": "your rules, as a script for a mail server",
+    "gmail": "your rules, as filters for Gmail",
+}
+_HOW_TO_USE = {
+    "sieve": "Add it to the Sieve script on your mail server.",
+    "gmail": "In Gmail's settings, open Filters and Blocked Addresses, then Import filters.",
 }
 
 
@@ -37,62 +48,81 @@ class ExportScreen(TriageScreen[None]):
         Binding("escape", "dismiss", "Back"),
     ]
 
-    def compose(self) -> ComposeResult:
+    def __init__(self, *, of_rules: bool) -> None:
+        super().__init__()
         now = self.triage.snapshot
         # Where no sweep is possible, this is the step that follows done.
-        way = way_for(now.setup.sources) if now.is_done else Way.SWEEP
-        first = "notmuch" if way is Way.TAG else "mbox"
-        yield Static("Export the labelled mail", classes="bar heading")
+        way = way_for(now.setup.sources) if now.is_done or of_rules else Way.SWEEP
+        self._first = "notmuch" if way is Way.TAG else "mbox"
+        if way is not Way.TAG and (of_rules or (now.decisions.rules.in_force and not now.filter)):
+            self._first = "gmail" if any(g.gmail_labels for g in now.pool.groups) else "sieve"
+        self.everything = TickBox(
+            "Add the other messages, with the filter's verdicts", way is not Way.SWEEP, compact=True
+        )
+        self.query_box = Input(placeholder="Only what matches a search (optional)", compact=True)
+        self.path_box = Input(_suggestion(self._first), compact=True)
+
+    def compose(self) -> ComposeResult:
+        yield Static("Export the labelled mail, or the rules", classes="bar heading")
         with VerticalScroll(id="page", can_focus=False):
             yield Static("Format", classes="label")
             with RadioSet(compact=True):
                 for name, about in _FORMATS.items():
-                    yield RadioButton(f"{name:<8} {about}", name == first, name=name, compact=True)
-            yield Checkbox(
-                "Add the other messages, with the filter's verdicts",
-                way is not Way.SWEEP,
-                compact=True,
-            )
+                    yield Choice(f"{name:<8} {about}", name == self._first, compact=True)
+            yield from (self.everything, self.query_box)
             yield Static("A new file or folder (enter exports)", classes="label")
-            yield Input(_suggestion(first), compact=True)
-            yield Static(id="outcome")
+            yield from (self.path_box, Static(id="outcome"))
         yield Footer(show_command_palette=False, compact=True)
 
     def on_mount(self) -> None:
-        self.call_after_refresh(self.on_checkbox_changed)
+        self.call_after_refresh(self.on_radio_set_changed)
 
     @property
     def format(self) -> str:
         return list(_FORMATS)[self.query_one(RadioSet).pressed_index]
 
     def on_radio_set_changed(self) -> None:
-        box = self.query_one(Input)
-        if box.value in map(_suggestion, _FORMATS):
-            box.value = _suggestion(self.format)
+        if self.path_box.value in map(_suggestion, _FORMATS):
+            self.path_box.value = _suggestion(self.format)
+        self.everything.display = self.query_box.display = self.format not in RULE_FORMATS
         self.on_checkbox_changed()
 
     def on_checkbox_changed(self) -> None:
-        """In words, as the buttons differ only in colour."""
-        what = "all mail" if self.query_one(Checkbox).value else "the labelled mail only"
+        what = "all mail" if self.everything.value else "the mail that has a label or a rule"
+        if self.format in RULE_FORMATS:
+            what = counted(len(self.triage.snapshot.decisions.rules.in_force), "rule")
         self._say(f"This will write {what}, as {self.format}.")
 
     def on_input_submitted(self) -> None:
         self.action_export()
 
     def action_export(self) -> None:
-        format, everything = self.format, self.query_one(Checkbox).value
-        path = Path(self.query_one(Input).value.strip() or _suggestion(format))
+        format, everything, text = self.format, self.everything.value, self.query_box.value.strip()
+        path = Path(self.path_box.value.strip() or _suggestion(format))
         self._say("Exporting… Going back cancels it.")
 
         def on_progress(done: int, total: int) -> None:
             self.tell(self._say, f"Exporting {done:,} of {total:,}… Going back cancels it.")
 
+        def write_mail(core: Core) -> list[str]:
+            query = parse_query(text) if text else None
+            read_mail(core, lambda read, found: self.check_wanted())
+            tally = export(
+                core, format, path, everything=everything, on_progress=on_progress, query=query
+            )
+            return [tally.sentence(), *tally.notes[:10]]
+
+        def write_rules(core: Core) -> list[str]:
+            now = core.snapshot
+            exported = RULE_FORMATS[format](now.decisions.rules, "Junk", core.storage.index)
+            with appearing_whole(path, now.setup.sources) as partial:
+                partial.write_bytes(exported.text.encode())
+            return [_HOW_TO_USE[format], *exported.notes[:10]]
+
         def write(setup: Setup) -> None:
             with Core(setup.rediscovered()) as core:
-                read_mail(core, lambda read, found: self.check_wanted())
-                tally = export(core, format, path, everything=everything, on_progress=on_progress)
-            where = f"Written to {path.expanduser().absolute()}"
-            self.tell(self._say, "\n".join([tally.sentence(), where, *tally.notes[:10]]))
+                lines = (write_rules if format in RULE_FORMATS else write_mail)(core)
+            self.tell(self._say, "\n".join([f"Written to {path.expanduser().absolute()}", *lines]))
 
         self.in_background(write)
 
@@ -104,4 +134,6 @@ class ExportScreen(TriageScreen[None]):
 
 
 def _suggestion(format: str) -> str:
+    if format in RULE_FORMATS:
+        return f"~/mailtriage-rules.{'xml' if format == 'gmail' else format}"
     return f"~/mailtriage-export{'.' if format in STREAMS else '-'}{format}"

@@ -24,6 +24,16 @@ KEYS = {
     "redo": Key("ctrl+r", "Redo", "Bring back the step that was undone last", KeyKind.UNDO),
     "spam_group": Key("S", "Spam group", "Label it and its look-alikes spam", KeyKind.OPEN),
     "ham_group": Key("H", "Ham group", "Label it and its look-alikes ham", KeyKind.OPEN),
+    "junk": Key("!", "Junk", "Make a rule: junk all mail from this sender", KeyKind.LABEL),
+    "keep": Key("+", "Keep", "Make a rule: keep all mail from this sender", KeyKind.LABEL),
+    "file": Key(">", "File", "Make a rule: file this sender's mail in a folder", KeyKind.OPEN),
+    "remove": Key("-", "Remove", "Under Senders, remove the sender's rule", KeyKind.LABEL),
+    "unsubscribe": Key("C", "Copy link", "Copy the link to unsubscribe", KeyKind.OTHER),
+    "mark": Key("x", "Mark", "In a list, mark this line or unmark it", KeyKind.MOVE),
+    "mark_range": Key("X", "Mark to here", "Mark from the last mark to here", KeyKind.OTHER),
+    "mark_all": Key("*", "Mark all", "Mark the whole list, or none of it", KeyKind.OTHER),
+    "sort": Key("o", "Sort", "Sort a list by its next column", KeyKind.OTHER),
+    "reverse": Key("O", "Reverse", "Reverse a list's order", KeyKind.OTHER),
     "down": Key("j,down", "Down", "Move down a line", KeyKind.MOVE),
     "up": Key("k,up", "Up", "Move up a line", KeyKind.MOVE),
     "page_down": Key("space,pagedown", "Page down", "Move down a page", KeyKind.MOVE),
@@ -34,17 +44,19 @@ KEYS = {
     "targets": Key("t", "Targets", "Show or hide where the links lead", KeyKind.MOVE),
     "why": Key("w", "Why", "Show the filter's verdict and its reasons", KeyKind.MOVE),
     "list": Key("l", "List", "List all mail, your labels and likely mistakes", KeyKind.OPEN),
-    "search": Key("/", "Search", "Search by sender, subject and words", KeyKind.OPEN),
+    "senders": Key("p", "Senders", "See who sends the most, and your rules", KeyKind.OPEN),
+    "search": Key("/", "Search", "Search the whole text, as in Gmail or notmuch", KeyKind.OPEN),
     "report": Key("r", "Report", "See how the filter will do on future mail", KeyKind.OPEN),
-    "export": Key("e", "Export", "Write out the labelled mail", KeyKind.OPEN),
-    "sweep": Key("m", "Sweep", "Move spam to the Junk folder, after asking", KeyKind.OPEN),
+    "export": Key("e", "Export", "Write out the labelled mail, or the rules", KeyKind.OPEN),
+    "sweep": Key("m", "Sweep", "Move spam to Junk and file by rules, after asking", KeyKind.OPEN),
     "caution": Key("c", "Caution", "Choose how sure a spam verdict must be", KeyKind.OPEN),
     "help": Key("?", "Help", "Show the keys", KeyKind.OPEN),
     "quit": Key("q", "Quit", "Quit, or go back; every label is already saved", KeyKind.OTHER),
 }
 
 # A default gives way if a person's settings from before it existed use its key.
-_GIVING_WAY = ("redo", "targets", "caution")
+_GIVING_WAY = """redo targets caution senders junk keep file remove unsubscribe
+    mark mark_range mark_all sort reverse""".split()
 _SPARE_KEYS = ("ctrl+y", *(f"f{number}" for number in range(1, 13)))
 _RESERVED = {"escape", "enter", "tab", "shift+tab", "ctrl+c", "ctrl+q", "ctrl+p"}
 _MOVEMENT = {"up", "down", "left", "right", "pageup", "pagedown", "home", "end", "space"}

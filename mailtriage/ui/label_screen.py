@@ -1,27 +1,29 @@
 """The main screen: one message, one key."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Horizontal, Vertical
+from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Footer
 
 from mailtriage.core import events
 from mailtriage.core.browser import Browser
 from mailtriage.core.questions import Question, Reason
-from mailtriage.errors import TriageError
+from mailtriage.core.snapshot import Mark
 from mailtriage.mail.clean import one_line
 from mailtriage.store.entries import Label, Pick
+from mailtriage.store.rules import Rule
 from mailtriage.sweep.other_stores import Way
 from mailtriage.ui import progress
 from mailtriage.ui.advice import advice, good_in_junk, way_for
 from mailtriage.ui.base import MOVEMENT, Caption, bind
+from mailtriage.ui.message_pane import NO_VERDICT, MessagePane
 from mailtriage.ui.message_text import LINK_MARK
-from mailtriage.ui.reader import Line, Reader
+from mailtriage.ui.reader import Line
 from mailtriage.ui.stepping_screen import SteppingScreen
-from mailtriage.ui.why import WhyPanel
 
 SIDEBAR_PLOT = 34, 5
 _PICKS = {Pick.CHECK: "A random check", Pick.UNCERTAIN: "The filter is least sure of this"}
@@ -36,9 +38,9 @@ _REASONS = {
 class LabelScreen(SteppingScreen):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (125, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
-        *bind("spam", "ham", "skip", "undo", "source", "why"),
-        *bind("redo", "targets", "spam_group", "ham_group", show=False),
-        *bind("list", "report", "help", "quit", on="app."),
+        *bind("spam", "ham", "skip", "undo", "why"),
+        *bind("source", "targets", "spam_group", "ham_group", show=False),
+        *bind("senders", "list", "report", "help", "quit", on="app."),
         *bind("search", "export", "sweep", "caution", on="app.", show=False),
         *MOVEMENT,
     ]
@@ -47,19 +49,18 @@ class LabelScreen(SteppingScreen):
         super().__init__()
         self.shown: Question | None = None
         self.browser = Browser(self.triage.core)
-        self._mode = ""  # or "source", "targets" or "why"
+        self.pane = MessagePane(self.browser, self.triage.key_names)
+        self.reader = self.pane.reader
         self._last = Content("")
         self._subjects: dict[str, str] = {}
 
     def compose(self) -> ComposeResult:
-        self.reader, self.why = Reader(self.triage.group_keys), WhyPanel()
         names = "title", "counts", "advice", "last", "outlook", "activity", "side"
         self.texts = {name: Caption(id=name) for name in names}
         with Horizontal(classes="bar"):
             yield from (self.texts["title"], self.texts["counts"])
         with Horizontal(id="middle"):
-            yield Vertical(self.reader, self.why, id="message")
-            yield self.texts["side"]
+            yield from (self.pane, self.texts["side"])
         yield from (self.texts["advice"], self.texts["last"])
         with Horizontal(classes="status"):
             yield from (self.texts["outlook"], self.texts["activity"])
@@ -93,7 +94,7 @@ class LabelScreen(SteppingScreen):
     def _show_next(self) -> None:
         question = self.triage.snapshot.question
         if question is not self.shown or not question:
-            self.shown, self._mode = question, ""
+            self.shown, self.pane.mode = question, ""
             self._show_message()
 
     def action_spam(self) -> None:
@@ -118,27 +119,35 @@ class LabelScreen(SteppingScreen):
         self._toggle("source")
 
     def action_targets(self) -> None:
-        self.reader.keep_place(lambda: self._toggle("targets"))
+        self._toggle("targets")
 
     def action_why(self) -> None:
         self._toggle("why")
 
+    def after_rules(self, rules: Sequence[Rule]) -> None:
+        shown = self.shown
+        super().after_rules(rules)
+        if shown and shown is self.shown:
+            why = (
+                "has a label of its own"
+                if not shown.is_open(self.triage.snapshot.decisions)
+                else "fails DMARC"
+            )
+            self.say(Content.assemble(f"This one {why}, so it is not covered. ", self._last))
+
     def _press(self, label: Label | None) -> None:
         if self.was_seen() and self._label(self.shown, label, []):
-            self.triage.take_back = self.take_label_back
+            self.triage.take_back = self.take_step_back
 
     def _label(self, question: Question | None, label: Label | None, lookalikes: list[str]) -> bool:
         app = self.triage
         if not question or question is not app.snapshot.question:
             return False
         app.refiner.hold()
-        try:
-            now = app.apply(events.Labelled(question, label, lookalikes))
-        except TriageError as error:
-            self.show_problem(f"Not saved. {error}")
+        if not self.save(events.Labelled(question, label, lookalikes)):
             return False
         self._subjects[question.id] = question.view.subject
-        self.say(progress.step_line(now.last_step, question.view.subject))
+        self.say(progress.step_line(app.snapshot.last_step, question.view.subject))
         self.call_after_refresh(app.refiner.release)
         return True
 
@@ -161,26 +170,25 @@ class LabelScreen(SteppingScreen):
         self.app.push_screen(GroupScreen(lead, rows, label), decide)
 
     def _toggle(self, mode: str) -> None:
-        self._mode = "" if self._mode == mode else mode
-        self._show_message()
+        self.pane.toggle(mode)
+        self._show_border()
+        if self.pane.lacks_reasons:
+            self.say(NO_VERDICT)
 
     def _show_message(self) -> None:
-        question = self.shown
-        reasons = self.browser.reasons(question.id) if question and self._mode == "why" else None
-        if self.why.display != bool(reasons):
-            self.why.display = bool(reasons)
-        if question:
-            marks = self.why.show(reasons) if reasons else None
-            self.reader.show_message(question, self._mode, marks)
-            if self._mode == "why" and not reasons:
-                self.say("There is no verdict yet: the filter needs one spam and one ham.")
+        if self.shown:
+            self.pane.show(self.shown)
         else:
-            self.reader.show(self._nothing_to_show())
+            self.pane.show_lines(self._nothing_to_show())
+        self._show_border()
+
+    def _show_border(self) -> None:
+        question = self.shown
         title = self._title(question) if question else ""
         if (self.reader.border_title or "") != title:
             self.reader.border_title = title
         hint = ""
-        if question and not self._mode and any(question.view.body.links()):
+        if question and not self.pane.mode and any(question.view.body.links()):
             hint = f"{self.triage.key_for('targets')} shows where {LINK_MARK} leads"
         if (self.reader.border_subtitle or "") != hint:
             self.reader.border_subtitle = Content(hint)
@@ -210,7 +218,7 @@ class LabelScreen(SteppingScreen):
             if way_for(now.setup.sources) is not Way.SWEEP:
                 del steps["sweep"]
             next_steps = ", ".join(f"{key(action)} {name}" for action, name in steps.items())
-            lines = ["Every message has a label or was skipped.", "", next_steps]
+            lines = ["Every message has a label or a rule, or was skipped.", "", next_steps]
             lines += [f"{key('undo')} takes back the last step. New mail will appear here."]
         else:
             skipped = ", ".join(f"{count:,} {why}" for why, count in now.pool.left_out.items())
@@ -231,11 +239,17 @@ class LabelScreen(SteppingScreen):
     def _sidebar(self) -> Content:
         now = self.triage.snapshot
         outlook, past, scores = progress.outlook(now), progress.history(now), now.scores
-        figures = {"Keys": len(now.decisions.steps), "Without a label": scores.unlabelled}
+        figures = {"Keys": len(now.decisions.steps)}
+        ruled = (
+            len(now.marked(Mark.RULED_SPAM, Mark.RULED_HAM)) if now.decisions.rules.in_force else 0
+        )
+        figures["Without a label"] = scores.unlabelled + ruled
         if now.tally:
             figures |= {f"  {verdict}": count for verdict, count in now.tally.verdicts.items()}
-            if len(now.pool.junk):
-                figures["Good mail in Junk"] = good_in_junk(now)
+        if ruled:
+            figures["Decided by rules"] = ruled
+        if now.tally and len(now.pool.junk):
+            figures["Good mail in Junk"] = good_in_junk(now)
         figures["Possible slips"] = len(now.slips)
         lines = [Content(f"{name:<24}{value:>10,}") for name, value in figures.items()]
         curve = progress.plot(past, *SIDEBAR_PLOT) or "\n" * (SIDEBAR_PLOT[1] - 1)

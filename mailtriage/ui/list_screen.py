@@ -1,104 +1,53 @@
-"""The lists of mail, search, and any other list of messages to read and relabel."""
+"""The lists of mail, and search."""
 
-from contextlib import closing
-from functools import partial
+import time
 from typing import ClassVar
 
-import numpy as np
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.content import Content
-from textual.widgets import Static, Tab, Tabs
+from textual.widgets import Tab, Tabs
 
-from mailtriage.core import events
-from mailtriage.core.browser import ListName, search
+from mailtriage.core.browser import ListName
+from mailtriage.core.query import parse_query
+from mailtriage.core.search import search
 from mailtriage.core.setup import Setup
+from mailtriage.core.storage import Storage
 from mailtriage.errors import TriageError
-from mailtriage.index.database import Index
 from mailtriage.learn.features import Rows
 from mailtriage.plurals import counted
-from mailtriage.store.entries import Label
-from mailtriage.ui.base import bind
+from mailtriage.ui.base import TURNING, bind
 from mailtriage.ui.gated_app import SearchBox
-from mailtriage.ui.preview_screen import PreviewScreen
-from mailtriage.ui.progress import mark
-from mailtriage.ui.stepping_screen import SteppingScreen
+from mailtriage.ui.relabel_screen import RelabelScreen
+
+FIRST_RESULTS, MORE_RESULTS = 0.04, 0.4  # seconds after which a search shows what it has
 
 _WHEN_EMPTY = {
     ListName.ALL: "No mail has been read yet. It will appear here.",
     ListName.HISTORY: "Nothing is labelled yet. Go back, and label the message shown.",
     ListName.SPAM: "Nothing without a label is sure to be spam. Labelling more may find some.",
-    ListName.UNSURE: "Nothing is unsure, or there is no filter yet. Go back to label or sweep.",
+    ListName.UNSURE: "Nothing is unsure. Go back to label or sweep.",
     ListName.SKIPPED: "Nothing was skipped. Messages that you skip wait here for a label.",
     ListName.RESCUE: "Nothing in a Junk folder looks like good mail. Look again after more labels.",
     ListName.SLIPS: "No label goes against the others. Any that does will be listed here.",
+    ListName.NEW: "Nothing has come since your last visit to this mailbox, or this is the first.",
 }
-
-
-class RelabelScreen(PreviewScreen[None], SteppingScreen):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *bind("spam", "ham", "undo"),
-        *bind("redo", show=False),
-    ]
-
-    def __init__(self, title: str = "", rows: Rows | None = None) -> None:
-        super().__init__()
-        self._title, self._rows = title, rows
-        self._filter = self.triage.snapshot.filter
-
-    def compose_top(self) -> ComposeResult:
-        yield Static(self._title, classes="bar heading", markup=False)
-
-    def on_mount(self) -> None:
-        if self._rows is not None:
-            self.messages.set_rows(self._rows)
-
-    def show_snapshot(self) -> None:
-        if self._filter is not self.triage.snapshot.filter:
-            self._filter = self.triage.snapshot.filter
-            self.messages.judge_again()
-
-    def action_spam(self) -> None:
-        self._label(Label.SPAM)
-
-    def action_ham(self) -> None:
-        self._label(Label.HAM)
-
-    def say(self, text: str | Content) -> None:
-        self.caption.put(Content(text) if isinstance(text, str) else text)
-        self.messages.judge_again()
-
-    def _label(self, label: Label) -> None:
-        if not self.was_seen() or not (question := self.previewed):
-            return
-        try:
-            self.triage.apply(events.Labelled(question, label))
-        except TriageError as error:
-            self.show_problem(f"Not saved. {error}")
-            return
-        self.triage.take_back = partial(self._take_back_at, self.messages.cursor)
-        self.say(Content.assemble(mark(label), " ", question.view.subject))
-        self.messages.move("down")
-
-    def _take_back_at(self, place: int) -> None:
-        self.take_label_back()
-        self.messages.go(place)
+_NO_MATCH = "Nothing matches. Words match whole, unless they end in *."
 
 
 class ListScreen(RelabelScreen):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *bind("search"),
-        Binding("tab,right", "turn(1)", "Next list", priority=True),
-        Binding("shift+tab,left", "turn(-1)", show=False, priority=True),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*bind("search"), *TURNING]
 
     def __init__(self, *, searching: bool = False) -> None:
         super().__init__()
         self.list_name = ListName.ALL
+        self.is_complete = True  # or a search is still under way
         self._searching = searching
-        self._listed_scores = self.triage.snapshot.scores
+        self._listed_from: object = None  # the scores
+        self._listed = self.listing.items  # before the search narrows it
         self.query_box = SearchBox(
-            placeholder='words, "a phrase", from:name, subject:word', compact=True
+            placeholder='words "a phrase" from:ann subject:x is:unread after:2026-03 -not (a OR b)',
+            compact=True,
         )
 
     def compose_top(self) -> ComposeResult:
@@ -113,14 +62,17 @@ class ListScreen(RelabelScreen):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """While a search is typed, keys are text."""
-        return action == "dismiss" or self.focused is not self.query_box
+        if self.focused is self.query_box:
+            return action == "back"
+        return super().check_action(action, parameters)
 
     def show_snapshot(self) -> None:
         """Fill in as mail is read and scored, unless the person has begun to go through it."""
         super().show_snapshot()
-        now = self.triage.snapshot
-        untouched = self.messages.cursor == 0 and not self.query_box.value
-        if untouched and now.is_settled and now.scores is not self._listed_scores:
+        now, listing = self.triage.snapshot, self.listing
+        is_untouched = not (listing.cursor or listing.marks or self.is_zoomed)
+        is_new = now.is_settled and now.scores is not self._listed_from
+        if is_untouched and is_new and not self.query_box.value:
             self._fill()
 
     def action_turn(self, step: int) -> None:
@@ -131,40 +83,57 @@ class ListScreen(RelabelScreen):
         self.query_box.display = True
         self.set_focus(self.query_box)
 
+    def action_mark_all(self) -> None:
+        if self.is_complete:
+            super().action_mark_all()
+        else:
+            self.notify("Not all the matches have been found yet.", severity="warning")
+
     def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
         self.list_name = ListName[event.tab.id or ""]
+        self.listing.marks = set()
         self._fill()
 
     def on_input_changed(self) -> None:
-        self._fill()
+        self.listing.marks = set()
+        self._narrow()
 
     def on_input_submitted(self) -> None:
-        self.messages.focus()
+        self.listing.focus()
 
     def _fill(self) -> None:
-        self._listed_scores = self.triage.snapshot.scores
-        rows, query = self.browser.listed(self.list_name), self.query_box.value.strip()
-        self.when_empty = (
-            "Nothing matches. Try fewer words." if query else _WHEN_EMPTY[self.list_name]
-        )
-        if not query or not len(rows):
-            self.workers.cancel_node(self)
-            self._show(rows, True, True)
+        self._listed_from = self.triage.snapshot.scores
+        self._listed = self.browser.listed(self.list_name)
+        self._narrow()
+
+    def _narrow(self) -> None:
+        rows, text, now = self._listed, self.query_box.value.strip(), self.triage.snapshot
+        self.workers.cancel_group(self, "default")
+        when_empty = _NO_MATCH if text else _WHEN_EMPTY[self.list_name]
+        try:
+            query = parse_query(text)
+        except TriageError as error:
+            when_empty, rows = str(error), rows[:0]
+        if not text or not len(rows):
+            self._show(rows, True, 1, when_empty)
             return
 
         def find(setup: Setup) -> None:
-            found = rows[:0]
-            with closing(Index(setup.home)) as index:
-                for more in search(index, rows, query):
+            due, is_first = time.monotonic() + FIRST_RESULTS, True
+            with Storage(setup.home) as storage:
+                for found, share in search(now, storage, rows, query, self.check_wanted):
                     self.check_wanted()
-                    if len(more):
-                        first, found = not len(found), np.append(found, more)
-                        self.tell(self._show, found, first, False)
-            self.tell(self._show, found, not len(found), True)
+                    if share == 1 or time.monotonic() >= due:
+                        self.tell(self._show, rows[found[rows]], is_first, share, _NO_MATCH)
+                        due, is_first = time.monotonic() + MORE_RESULTS, False
 
+        self.is_complete = False
+        self.caption.put(Content("Searching…"))
         self.in_background(find)
 
-    def _show(self, rows: Rows, first: bool, complete: bool) -> None:
-        self.messages.set_rows(rows, keep_place=not first)
-        count = counted(len(rows), "message")
-        self.caption.put(Content(count if complete else f"{count} so far…"))
+    def _show(self, rows: Rows, is_first: bool, share: float, when_empty: str) -> None:
+        self.is_complete = share == 1
+        self.when_empty = when_empty if self.is_complete else ""
+        self.list_rows(rows, keep_place=not is_first)
+        if not self.is_complete:
+            self.caption.put(Content(f"{counted(len(rows), 'message')} so far, at {share:.0%}…"))

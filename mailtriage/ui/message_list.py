@@ -1,106 +1,68 @@
-"""A list of any number of messages. Only the lines in view are ever read or scored."""
+"""A list of messages. Only the lines in view are ever read or scored."""
 
-from collections.abc import Collection
-from typing import ClassVar
-
-from rich.cells import set_cell_size
-from rich.segment import Segment
-from textual import events
-from textual.geometry import Region, Size
-from textual.message import Message
-from textual.scroll_view import ScrollView
-from textual.strip import Strip
+from collections.abc import Mapping, Sequence
 
 from mailtriage.core.browser import Browser
 from mailtriage.core.judging import Judged
-from mailtriage.core.pool import no_rows
-from mailtriage.learn.features import Rows
-from mailtriage.ui.keys import lines_moved
+from mailtriage.core.ordering import sender_name
+from mailtriage.core.who_wins import is_own_act
+from mailtriage.ui.cursor_list import Cell, CursorList, Heading
 from mailtriage.ui.message_text import local_time
 
-HEADINGS = f" {'Label':<6}{'Verdict':<8}{'Score':<6}{'Date':<11}From and subject"
+ROOM_FOR_SCORE = 105  # columns; with fewer, the score stands under By where the filter decides
 
 
-class MessageList(ScrollView):
-    COMPONENT_CLASSES: ClassVar[set[str]] = {
-        "list--cursor",
-        "list--spam",
-        "list--ham",
-        "list--muted",
-    }
-
-    class Moved(Message):
-        pass
-
+class MessageList(CursorList):
     def __init__(self, browser: Browser) -> None:
         super().__init__()
         self.browser = browser
-        self.rows, self.cursor = no_rows(), 0
-        self.struck: Collection[int] = ()  # rows shown as left out
-        self._judged: dict[int, Judged | None] = {}
-
-    @property
-    def row(self) -> int | None:
-        return int(self.rows[self.cursor]) if len(self.rows) else None
-
-    def set_rows(self, rows: Rows, *, keep_place: bool = False) -> None:
-        self.rows = rows
-        self.virtual_size = Size(0, len(rows))
-        self.go(self.cursor if keep_place else 0)
+        self.targets: Mapping[int, str] | None = None  # of a sweep, in place of the folders
+        self._lines: dict[int, tuple[Judged, str] | None] = {}  # with the folder
 
     def judge_again(self) -> None:
-        self._judged.clear()
+        self._lines.clear()
         self.refresh()
 
-    def move(self, way: str) -> None:
-        self.go(self.cursor + lines_moved(way, self.size.height))
-
-    def on_click(self, event: events.Click) -> None:
-        if offset := event.get_content_offset(self):
-            self.go(self.scroll_offset.y + offset.y)
-
-    def render_line(self, y: int) -> Strip:
-        place, width = self.scroll_offset.y + y, self.scrollable_content_region.width
-        if place >= len(self.rows):
-            return Strip.blank(width, self.rich_style)
-        row = int(self.rows[place])
-        if row not in self._judged:
-            page = self.rows[place : place + self.size.height].tolist()
-            self._judged |= dict.fromkeys(page) | self.browser.judged(page)
-        cells = self._cells(self._judged[row], row, width)
-        pointer = ("", ">" if place == self.cursor else " ")
-        segments = [
-            Segment(
-                text, self.get_component_rich_style(f"list--{name}") if name else self.rich_style
-            )
-            for style, text in (pointer, *cells)
-            for name in ["cursor" if place == self.cursor else style]
-        ]
-        return Strip(segments).adjust_cell_length(width, segments[-1].style)
-
-    def _cells(self, judged: Judged | None, row: int, width: int) -> list[tuple[str, str]]:
-        if not judged:
-            return [("muted", "(no longer in the mailbox)")]
-        now, summary = self.browser.snapshot, judged.summary
-        label = judged.entry.label if judged.entry else None
-        verdict = now.cutoffs.verdict(judged.margin) if now.filter else ""
-        note = label or ("skip" if now.decisions.is_decided(summary.id) else "")
-        if row in self.struck:
-            note = "out"
-        sender = summary.sender.rpartition("<")[0].strip('" ') or summary.sender
+    def headings(self, width: int) -> Sequence[Heading]:
+        headings = [Heading("Verdict", 8), Heading("By", 6)]
+        headings += [Heading("Score", 5)] if width >= ROOM_FOR_SCORE else []
+        headings.append(Heading("Date", 10))
+        rest = width - sum(heading.width + 1 for heading in headings) - 3
+        folder, sender = min(max(rest // 6, 7), 24), min(rest * 3 // 10, 36)
         return [
-            (label or "muted", f"{note:<6}"),
-            (verdict if verdict in ("spam", "ham") else "muted", f"{verdict:<8}"),
-            ("muted", " " * 6 if judged.score is None else f"{judged.score:<6.2f}"),
-            ("muted", f"{local_time(summary.received, '%Y-%m-%d'):<11}"),
-            ("", set_cell_size(sender, min(max(width // 5, 12), 28)) + "  "),
-            ("muted" if row in self.struck else "", summary.subject or "(no subject)"),
+            *headings,
+            Heading("Folder" if self.targets is None else "To", folder),
+            Heading("From", sender),
+            Heading("Subject", rest - folder - sender),
         ]
 
-    def go(self, place: int) -> None:
-        self.cursor = max(min(place, len(self.rows) - 1), 0)
-        self.scroll_to_region(
-            Region(0, self.cursor, 1, 1), animate=False, immediate=True, force=True
-        )
-        self.refresh()
-        self.post_message(self.Moved())
+    def cells(self, place: int) -> dict[str, Cell]:
+        row = int(self.items[place])
+        if row not in self._lines:
+            page = self.items[place : place + self.size.height].tolist()
+            self._lines |= dict.fromkeys(page)
+            for judged in self.browser.judged(page).values():
+                self._lines[judged.row] = judged, self.browser.folder_of(judged.row)
+        if not (line := self._lines[row]):
+            return {"Subject": ("muted", "(no longer in the mailbox)")}
+        (judged, folder), now = line, self.browser.snapshot
+        summary, verdict = judged.summary, judged.verdict.value
+        score = "" if judged.score is None else f"{judged.score:.2f}"
+        if judged.word:
+            by = "you" if is_own_act(judged.entry) else "import" if judged.entry else "rule"
+        elif now.decisions.is_decided(summary.id):
+            by = "skip"
+        else:
+            by = score and "filter" if self.size.width - 3 >= ROOM_FOR_SCORE else score
+        if self.targets is not None:
+            folder = "stays" if row in self.marks else self.targets[row]
+        return {
+            "Verdict": ("muted" if verdict == "unsure" else verdict, verdict),
+            "By": ("" if judged.word else "muted", by),
+            "Score": ("muted", score),
+            "Date": ("muted", local_time(summary.received, "%Y-%m-%d")),
+            "Folder": ("muted", folder),
+            "To": ("", folder),
+            "From": ("", sender_name(summary)),
+            "Subject": ("", summary.subject or "(no subject)"),
+        }

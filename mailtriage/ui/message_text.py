@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from mailtriage.core.questions import Question
 from mailtriage.mail.body import Body
 from mailtriage.mail.document import BOLD, IMAGE, ITALIC, STRUCK, Line, Span
 from mailtriage.mail.links import TARGET_WIDTH, shortened
 from mailtriage.plurals import counted
+from mailtriage.store.rules import Rule
 from mailtriage.ui.paragraphs import Paragraph, Piece
 
 FILES_NAMED = 12
@@ -17,11 +19,18 @@ LINK_MARK = "»"  # so that a link shows without colour or underlining too
 _STYLES = {BOLD: "bold", ITALIC: "italic", STRUCK: "struck", IMAGE: "muted"}
 
 
+class KeyNames(NamedTuple):
+    """The keys that a heading speaks of."""
+
+    groups: str
+    unsubscribe: str
+
+
 def local_time(moment: int | None, pattern: str = "%a %d %b %Y, %H:%M") -> str:
     return time.strftime(pattern, time.localtime(moment)) if moment else "No date"
 
 
-def heading(question: Question, group_keys: str) -> Iterator[Paragraph]:
+def heading(question: Question, rule: Rule | None, keys: KeyNames) -> Iterator[Paragraph]:
     view, body = question.view, question.view.body
     sender = f"{view.name} <{view.address}>" if view.name and view.address else view.name
     files = ", ".join(item.name or item.kind for item in body.attachments[:FILES_NAMED])
@@ -43,7 +52,17 @@ def heading(question: Question, group_keys: str) -> Iterator[Paragraph]:
         yield Paragraph([("good", "✓ You have written to this sender")])
     if count := question.lookalikes:
         alike = counted(count, "look-alike")
-        yield Paragraph([("note", f"≈ Campaign: {alike}. {group_keys} labels all")])
+        yield Paragraph([("note", f"≈ Campaign: {alike}. {keys.groups} labels all")])
+    if rule:
+        yield Paragraph([("note", f"Your rule for {rule.sender}: {rule.doing}")])
+    if view.unsubscribe:
+        yield unsubscribe_line(view.unsubscribe, keys)
+
+
+def unsubscribe_line(link: str, keys: KeyNames) -> Paragraph:
+    return Paragraph(
+        [("muted", link)], f"Unsubscribe ({keys.unsubscribe} copies): ", is_clipped=True
+    )
 
 
 def paragraphs_of(body: Body, *, with_targets: bool) -> Iterator[Paragraph]:

@@ -1,87 +1,190 @@
-"""A list of messages beside a preview of the one under the cursor."""
+"""A list beside a preview of what is under its cursor. Enter gives the preview the whole screen."""
 
 from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container, Vertical
-from textual.widgets import Footer, Static
+from textual.containers import Container
+from textual.content import Content
+from textual.widgets import Footer
 
 from mailtriage.core.browser import Browser
-from mailtriage.core.questions import Question
-from mailtriage.ui.base import BACK, MOVEMENT, Caption, TriageScreen, bind
-from mailtriage.ui.message_list import HEADINGS, MessageList
-from mailtriage.ui.reader import Reader
+from mailtriage.core.ordering import Column, in_order
+from mailtriage.core.setup import Setup
+from mailtriage.core.storage import Storage
+from mailtriage.learn.features import Rows
+from mailtriage.ui.base import MOVEMENT, Caption, TriageScreen, bind
+from mailtriage.ui.cursor_list import CursorList
+from mailtriage.ui.keys import KEYS
+from mailtriage.ui.message_list import MessageList
+from mailtriage.ui.message_pane import NO_VERDICT, MessagePane
 
 T = TypeVar("T")
 
+_ON_THE_LIST = ("mark", "mark_range", "mark_all", "sort", "reverse", "turn")
 
-class PreviewScreen(TriageScreen[T]):
+
+class SplitScreen(TriageScreen[T]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (150, "-wide")]  # noqa: RUF012
-    AUTO_FOCUS = "MessageList"
+    AUTO_FOCUS = "CursorList"
     BINDINGS: ClassVar[list[BindingType]] = [
         *MOVEMENT,
-        *BACK,
-        *bind("source", "targets", show=False),
-        Binding("J,shift+down", "scroll_preview('page_down')", "Read on", key_display="J/K"),
-        Binding("K,shift+up", "scroll_preview('page_up')", show=False),
+        Binding("escape", "back", "Back"),
+        Binding(KEYS["quit"].keys, "back", show=False, id="quit"),
+        *bind("source", "targets", "why", "mark_range", "mark_all", "sort", "reverse", show=False),
+        Binding("J,shift+down", "other_move('down')", "Page the preview, or show the next", False),
+        Binding("K,shift+up", "other_move('up')", "Page it back, or show the one before", False),
     ]
-    when_empty = ""
+    listing: CursorList
 
     def __init__(self) -> None:
         super().__init__()
         self.browser = Browser(self.triage.core)
-        self.messages = MessageList(self.browser)
-        self.reader = Reader(self.triage.group_keys)
+        self.pane = MessagePane(self.browser, self.triage.key_names)
         self.caption = Caption(id="caption")
-        self.previewed: Question | None = None
-        self._previewed_row: int | None = None
-        self._mode = ""  # or "source" or "targets"
+        self._previewed: object = None
 
     def compose_top(self) -> ComposeResult:
         yield from ()
 
     def compose(self) -> ComposeResult:
         yield from self.compose_top()
-        with Container(id="split"):
-            yield Vertical(Static(HEADINGS, id="headings"), self.messages, id="listing")
-            yield self.reader
-        yield self.caption
-        yield Footer(show_command_palette=False, compact=True)
+        yield Container(self.listing, self.pane, id="split")
+        yield from (self.caption, Footer(show_command_palette=False, compact=True))
+
+    def preview(self) -> None:
+        raise NotImplementedError
+
+    def preview_key(self) -> object:
+        """Differs whenever the preview should."""
+        return self.listing.item, self.triage.snapshot.decisions.rules
+
+    @property
+    def is_zoomed(self) -> bool:
+        return self.has_class("-zoomed")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return not (self.is_zoomed and action in _ON_THE_LIST)
 
     def was_seen(self) -> bool:
-        self._follow_cursor()  # news of its last move may still be on the way
+        self.follow_cursor()  # news of its last move may still be on the way
         return super().was_seen()
 
-    def on_message_list_moved(self) -> None:
-        self._follow_cursor()
+    def on_cursor_list_moved(self) -> None:
+        self.follow_cursor()
 
-    def _follow_cursor(self) -> None:
-        if not self.previewed or self._previewed_row != self.messages.row:
-            self._preview()
+    def follow_cursor(self) -> None:
+        if not self.pane.question or self._previewed != self.preview_key():
+            self._previewed = self.preview_key()
+            self.preview()
 
-    def _preview(self) -> None:
-        row = self._previewed_row = self.messages.row
-        self.previewed = self.browser.question(row) if row else None
-        if self.previewed:
-            self.reader.show_message(self.previewed, self._mode)
+    def action_move(self, way: str) -> None:
+        (self.pane.reader if self.is_zoomed else self.listing).move(way)
+
+    def action_other_move(self, way: str) -> None:
+        if self.is_zoomed:
+            self.listing.move(way)
         else:
-            self.reader.show(
+            self.pane.reader.move(f"page_{way}")
+
+    def action_open(self) -> None:
+        self._zoom(not self.is_zoomed)
+
+    def action_back(self) -> None:
+        if self.is_zoomed:
+            self._zoom(False)
+        else:
+            self.dismiss()
+
+    def action_mark(self) -> None:
+        self.listing.mark_one()
+
+    def action_mark_range(self) -> None:
+        self.listing.mark_range()
+
+    def action_mark_all(self) -> None:
+        self.listing.mark_all()
+
+    def action_source(self) -> None:
+        self.pane.toggle("source")
+
+    def action_targets(self) -> None:
+        self.pane.toggle("targets")
+
+    def action_why(self) -> None:
+        self.pane.toggle("why")
+        if self.pane.lacks_reasons:
+            self.pane.toggle("why")
+            self.caption.put(Content(NO_VERDICT))
+        elif self.pane.mode == "why" and not self.is_zoomed and self.has_class("-narrow"):
+            self._zoom(True)  # there is no room for all three
+
+    def _zoom(self, zoomed: bool) -> None:
+        self.set_class(zoomed, "-zoomed")
+        self.pane.reader.border_subtitle = "J next · K previous · esc the list" if zoomed else ""
+        if not zoomed:
+            if self.pane.mode == "why" and self.has_class("-narrow"):
+                self.pane.toggle("why")
+            self.call_after_refresh(lambda: self.listing.go(self.listing.cursor))
+        self.refresh_bindings()
+
+
+class PreviewScreen(SplitScreen[T]):
+    """For a list of messages."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "open", "Open", tooltip="Read it in full")
+    ]
+    listing: MessageList
+    when_empty = ""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.listing = MessageList(self.browser)
+        self.column: Column | None = None  # None for the list's own order
+        self._rows: Rows = self.listing.items
+
+    def preview(self) -> None:
+        row = self.listing.item
+        if question := self.browser.question(row) if row else None:
+            self.pane.show(question)
+        else:
+            self.pane.show_lines(
                 [("muted", "It is no longer in the mailbox." if row else self.when_empty)]
             )
 
-    def action_move(self, way: str) -> None:
-        self.messages.move(way)
+    def list_rows(self, rows: Rows, *, keep_place: bool = False) -> None:
+        """Given in the list's own order."""
+        self._rows, column, now = rows, self.column, self.triage.snapshot
+        step = -1 if self.listing.is_reversed else 1
+        self.listing.sorted_by = column or ""
 
-    def action_scroll_preview(self, way: str) -> None:
-        self.reader.move(way)
+        def show(ordered: Rows) -> None:
+            self.listing.set_items(ordered[::step], keep_place=keep_place)
+            self.after_listing()
 
-    def action_source(self) -> None:
-        self._toggle("source")
+        def sort(setup: Setup) -> None:
+            assert column
+            with Storage(setup.home) as storage:
+                self.tell(show, in_order(rows, column, now, storage.index, self.check_wanted))
 
-    def action_targets(self) -> None:
-        self.reader.keep_place(lambda: self._toggle("targets"))
+        if column:
+            self.caption.put(Content("Sorting…"))
+            self.in_background(sort, "sorting")
+        else:
+            self.workers.cancel_group(self, "sorting")
+            show(rows)
 
-    def _toggle(self, mode: str) -> None:
-        self._mode = "" if self._mode == mode else mode
-        self._preview()
+    def after_listing(self) -> None:
+        """Say what is listed."""
+        self.caption.put(Content(""))
+
+    def action_sort(self) -> None:
+        columns = [None, *Column]
+        self.column = columns[(columns.index(self.column) + 1) % len(columns)]
+        self.listing.is_reversed = False
+        self.list_rows(self._rows)
+
+    def action_reverse(self) -> None:
+        self.listing.is_reversed ^= True
+        self.list_rows(self._rows)

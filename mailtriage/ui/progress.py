@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
 from textual.content import Content
 
 from mailtriage.core.snapshot import Snapshot
 from mailtriage.plurals import counted
 from mailtriage.store.entries import Entry, Label
+from mailtriage.store.rules import Action, Rule
 
 _BARS = "▁▂▃▄▅▆▇█"
 MARKS = {Label.SPAM: ("✗ spam", "$text-error"), Label.HAM: ("✓ ham ", "$text-success")}
@@ -60,6 +62,17 @@ def plot(values: Sequence[float], width: int, height: int = 1) -> str:
         "".join(_BARS[min(level - 8 * row, 8) - 1] if level > 8 * row else " " for level in levels)
         for row in reversed(range(height))
     )
+
+
+def rules_line(rules: Sequence[Rule], now: Snapshot) -> Content:
+    rule, in_force = rules[0], now.decisions.rules.in_force
+    whom = rule.sender if len(rules) == 1 else counted(len(rules), "sender")
+    if rule.action is Action.REMOVE:
+        return Content(f"No more rule for {whom}")
+    seqs = [in_force[made.sender].seq for made in rules if made.sender in in_force]
+    covered = np.count_nonzero(np.isin(now.pool.coverage.by_row[now.pool.rows], seqs))
+    doing = f"{MARKS[rule.label][0][0]} {rule.doing}", MARKS[rule.label][1]
+    return Content.assemble(doing, f" {whom}: {counted(int(covered), 'message')}, and all to come")
 
 
 def step_line(step: Sequence[Entry], subject: str) -> Content:

@@ -15,7 +15,7 @@ from textual.strip import Strip
 from mailtriage.core.questions import Question
 from mailtriage.learn.clues import PUNCTUATION
 from mailtriage.ui.keys import lines_moved
-from mailtriage.ui.message_text import heading, paragraphs_of
+from mailtriage.ui.message_text import paragraphs_of
 from mailtriage.ui.paragraphs import Paragraph, Piece, Row, rows_of
 
 SMALLEST = Size(20, 3)  # with less room, not even the subject and sender can be read
@@ -30,9 +30,8 @@ Line = tuple[str, str]  # the name of a style, and the text
 class Reader(ScrollView, can_focus=False):
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"reader--{name}" for name in _THEMED}
 
-    def __init__(self, group_keys: str) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._group_keys = group_keys
         self._paragraphs: Callable[[], Iterator[Paragraph]] = partial(iter, ())
         self._least_height = 0  # a guess for the scroll bar, until all is wrapped
         self._marks: Mapping[str, str] = {}
@@ -48,7 +47,11 @@ class Reader(ScrollView, can_focus=False):
         return width >= SMALLEST.width and height >= SMALLEST.height
 
     def show_message(
-        self, question: Question, mode: str = "", marks: Mapping[str, str] | None = None
+        self,
+        question: Question,
+        heading: Sequence[Paragraph],
+        mode: str,
+        marks: Mapping[str, str] | None,
     ) -> None:
         """The mode may be `source` or `targets`. `marks` gives the style of words to highlight."""
         if mode == "source":
@@ -57,7 +60,7 @@ class Reader(ScrollView, can_focus=False):
             return
 
         def paragraphs() -> Iterator[Paragraph]:
-            yield from heading(question, self._group_keys)
+            yield from heading
             yield Paragraph([("muted", "─" * self._width)])
             yield from paragraphs_of(question.view.body, with_targets=mode == "targets")
 

@@ -13,8 +13,8 @@ from mailtriage.evaluate.report import Lack, Report, build_report
 from mailtriage.ui.base import bind
 from mailtriage.ui.experiments_screen import ExperimentsScreen
 from mailtriage.ui.keys import lines_moved
-from mailtriage.ui.list_screen import RelabelScreen
 from mailtriage.ui.page_screen import PageScreen
+from mailtriage.ui.relabel_screen import RelabelScreen
 
 MARGINS = 4  # columns
 _WAY_ON = {

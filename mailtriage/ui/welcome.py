@@ -1,6 +1,7 @@
 """The first run: choose a mailbox, or the demo."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
@@ -10,6 +11,7 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
+from textual.suggester import Suggester
 from textual.widgets import DirectoryTree, Footer, Input, OptionList, Static
 
 from mailtriage.errors import TriageError, explain
@@ -31,6 +33,32 @@ class _Files(DirectoryTree):
         return [path for path in paths if not path.name.startswith(".")]
 
 
+class _Paths(Suggester):
+    def __init__(self) -> None:
+        super().__init__(use_cache=False, case_sensitive=True)
+
+    async def get_suggestion(self, value: str) -> str | None:
+        """The first name that goes on from what was typed."""
+        folder, slash, start = value.rpartition("/")
+        with suppress(OSError, RuntimeError, ValueError):
+            place = Path(folder + slash).expanduser()
+            for path in sorted(place.iterdir()):
+                name = path.name
+                if name.startswith(start) and name.isprintable() and (start or name[0] != "."):
+                    return f"{folder}{slash}{name}{'/' if path.is_dir() else ''}"
+        return None
+
+
+class _PathBox(Input):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "complete", "Complete")]
+
+    def action_complete(self) -> None:
+        if self.cursor_at_end and len(self._suggestion) > len(self.value):
+            self.action_cursor_right()
+        else:
+            self.screen.focus_next()
+
+
 class WelcomeApp(TerminalApp[Path]):
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -46,12 +74,12 @@ class WelcomeApp(TerminalApp[Path]):
     def compose(self) -> ComposeResult:
         yield Static("Welcome to mailtriage. Which mail shall we sort?", classes="bar heading")
         found = OptionList("Try the demo: an invented mailbox, and nothing is kept", id="found")
-        files, typed = _Files(Path.home()), Input(placeholder="~/Maildir")
+        files, typed = _Files(Path.home()), _PathBox(placeholder="~/Maildir", suggester=_Paths())
         found.border_title, files.border_title = (
             "Found here (enter opens)",
             "Or pick a file or folder",
         )
-        typed.border_title = "Or type a path"
+        typed.border_title = "Or type a path (tab completes)"
         yield from (found, files, typed)
         yield Static("Mail is only read, and never leaves this machine.", id="caption")
         yield Footer(compact=True)

@@ -1,58 +1,59 @@
-"""The panel that gives the verdict and its reasons."""
+"""The panel that gives the filter's verdict, and its reasons in words."""
+
+from collections.abc import Sequence
 
 from textual.app import ComposeResult
-from textual.containers import Horizontal
+from textual.containers import Grid
 from textual.content import Content
 from textual.widgets import Static
 
 from mailtriage.core.browser import Reasons
-from mailtriage.learn.clues import Clue
-from mailtriage.learn.features import BODY, HEAD
+from mailtriage.learn.clues import WORDING, Clue
 from mailtriage.learn.verdict import Verdict
 from mailtriage.mail.clean import one_line
 from mailtriage.ui.progress import mark
 
-LISTED = 6
-HIGHLIGHTED = 8  # words each way
+TOPICS, PHRASES, SIMILAR = 3, 4, 2  # named each way, at most
+NEGLIGIBLE = 0.15  # of the strongest topic or phrase
 
 
-class WhyPanel(Horizontal):
+class WhyPanel(Grid):
     def compose(self) -> ComposeResult:
-        yield from (Static(id=name) for name in ("for-spam", "for-ham", "similar"))
+        for id, title in (("spam", "Toward spam"), ("ham", "Toward ham"), ("alike", "Most alike")):
+            yield from (Static(title, id=f"title-{id}"), Static(id=f"why-{id}"))
 
     def show(self, reasons: Reasons) -> dict[str, str]:
         """Gives the words to highlight in the message."""
-        judged = reasons.judged
+        judged, (topics, phrases) = reasons.judged, reasons.clues
         leaning = f", leaning to {judged.likelier}" if reasons.verdict is Verdict.UNSURE else ""
         self.border_title = f"The filter says {reasons.verdict}{leaning}: score {judged.score:.2f}"
-        self.border_subtitle = "0 is ham, 1 is spam · @ marks a header"
-        named = [clue for clue in reasons.clues if clue.text]
-        sides = {
-            "spam": [clue for clue in reversed(named) if clue.push > 0],
-            "ham": [clue for clue in named if clue.push < 0],
-        }
-        self._fill(
-            "for-spam", ("Toward spam", "bold underline $text-error"), [*map(_line, sides["spam"])]
-        )
-        self._fill(
-            "for-ham", ("Toward ham", "bold italic $text-success"), [*map(_line, sides["ham"])]
-        )
+        self.border_subtitle = "0 is ham, 1 is spam · the strongest reason comes first"
+        highlighted: dict[str, str] = {}
+        for side, sign in (("spam", 1), ("ham", -1)):
+            quoted, named = _strongest(phrases, sign)[:PHRASES], _strongest(topics, sign)[:TOPICS]
+            self._fill(side, Content(one_line(_sentence(named, quoted))))
+            highlighted |= {word: side for phrase in quoted for word in phrase.split() if word[3:]}
         similar = [
             Content.assemble(f"{cosine:.0%} ", mark(label), " ", summary.subject)
-            for cosine, label, summary in reasons.similar
+            for cosine, label, summary in reasons.similar[:SIMILAR]
         ]
-        self._fill("similar", ("Most alike, of your labels", "bold"), similar)
-        return {
-            clue.text: side
-            for side, clues in sides.items()
-            for clue in [clue for clue in clues if clue.block == BODY][:HIGHLIGHTED]
-        }
+        self._fill("alike", Content("\n").join(similar))
+        return highlighted
 
-    def _fill(self, id: str, title: tuple[str, str], lines: list[Content]) -> None:
-        text = Content("\n").join([Content.assemble(title), *lines[:LISTED]])
-        self.query_one(f"#{id}", Static).update(text)
+    def _fill(self, id: str, text: Content) -> None:
+        self.query_one(f"#why-{id}", Static).update(text)
 
 
-def _line(clue: Clue) -> Content:
-    where = "@ " if clue.block == HEAD else "  "
-    return Content.assemble((f"{clue.push:+.3f} {where}", "$text-muted"), one_line(clue.text))
+def _strongest(clues: Sequence[Clue], sign: int) -> list[str]:
+    return [clue.text for clue in clues if sign * clue.push > NEGLIGIBLE * abs(clues[0].push)]
+
+
+def _sentence(topics: Sequence[str], phrases: Sequence[str]) -> str:
+    quoted = ", ".join(f"“{phrase}”" for phrase in phrases)
+    parts = [
+        f"{topic}, as in {quoted}" if topic == WORDING and quoted else topic for topic in topics
+    ]
+    if quoted and WORDING not in topics:
+        parts.append(f"the words {quoted}")
+    text = "; ".join(parts) or "next to nothing"
+    return f"{text[0].upper()}{text[1:]}."

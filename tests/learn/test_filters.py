@@ -71,9 +71,39 @@ def test_the_filter_can_tell_mail_apart_by_its_layout_alone():
 
 def test_the_clues_add_up_to_the_margin():
     filter = finish(svm.Svm().fit(examples(svm.Svm(), range(60)), None))
-    for one in digests()[100:110]:
-        total = sum(clue.push for clue in clues(filter, one)) + filter.bias
-        assert total == pytest.approx(filter.margins(encode([one]))[0], abs=1e-4)
+    for raw, _ in sample()[100:110]:
+        total = sum(clue.push for clue in clues(filter, Message(raw)).topics) + filter.bias
+        margin = filter.margins(encode([digest(Message(raw))]))[0]
+        assert total == pytest.approx(margin, abs=1e-4)
+
+
+def test_the_clues_name_senders_lists_routes_and_phrases():
+    def mail(number, sender, route, text, headers=""):
+        hop = f"Received: from {route} by mx.example.org; 5 Jan 2026 10:00 +0000\n"
+        return Message(message(f"No. {number}", text, sender=sender, headers=hop + headers))
+
+    def pitch(number):
+        return mail(
+            number, "win@lotto.example", "a.cheap-host.net", "Claim the jackpot, and the car."
+        )
+
+    def post(number):
+        text, list_id = "The tulips and the roses.", "List-Id: <garden.example.org>\n"
+        return mail(number, "ann@example.org", "lists.python.org", text, list_id)
+
+    known = {
+        f"{make}{n}": Example(encode([digest(make(n))])[0], make is pitch)
+        for make in (pitch, post)
+        for n in range(3)
+    }
+    filter = finish(svm.Svm().fit(known, None))
+    spam, ham = clues(filter, pitch(9)), clues(filter, post(9))
+    assert {"the sender win@lotto.example", "its route through cheap-host.net"} <= {
+        clue.text for clue in spam.topics if clue.push > 0
+    }
+    assert "the list garden.example.org" in {clue.text for clue in ham.topics if clue.push < 0}
+    assert spam.phrases[0].text == "claim the jackpot"
+    assert {clue.text for clue in ham.phrases} == {"tulips", "roses"}
 
 
 def test_a_big_campaign_does_not_swamp_the_filter():

@@ -1,0 +1,90 @@
+"""A list of senders. Its items are their places in the order of size."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from mailtriage.core.senders import SenderFacts, SenderView
+from mailtriage.ui.cursor_list import Cell, CursorList, Heading
+from mailtriage.ui.message_text import local_time
+
+_ORDERS: dict[str, Callable[[SenderFacts], int | str]] = {
+    "Mail": lambda sender: -len(sender.rows),
+    "Unread": lambda sender: -sender.unread,
+    "Spam": lambda sender: -sender.spam,
+    "Last": lambda sender: -(sender.last or 0),
+    "Sender": lambda sender: sender.name,
+}
+
+
+class SenderList(CursorList):
+    def __init__(self) -> None:
+        super().__init__()
+        self.view: SenderView | None = None
+
+    @property
+    def sender(self) -> SenderFacts | None:
+        return None if self.view is None or self.item is None else self.view[self.item]
+
+    def chosen(self) -> list[SenderFacts]:
+        """The marked ones, or else the one under the cursor."""
+        if self.view is not None and self.marks:
+            return [self.view[place] for place in self.marked.tolist()]
+        return [self.sender] if self.sender else []
+
+    def show(self, view: SenderView) -> None:
+        """Its places may be those of other senders than before."""
+        shown, marked = self.sender, {s.name for s in self.chosen() if self.marks}
+        was_moved = self.cursor > 0
+        self.view, self.sorted_by, self.is_reversed = view, "Mail", False
+        self.marks = {at for at, name in enumerate(view.senders.names) if name in marked}
+        self.set_items(np.arange(len(view)))
+        if shown and was_moved:
+            self.go_to(shown.name)
+
+    def go_to(self, name: str) -> None:
+        if self.view is not None and name in self.view.senders.names:
+            self.go(int(np.argmax(self.items == self.view.senders.names.index(name))))
+
+    def go_to_next_undecided(self) -> bool:
+        """False if there is none, above the cursor either."""
+        for place in np.roll(np.arange(len(self.items)), -self.cursor).tolist():
+            if self.view is not None and not self.view.rule_at(int(self.items[place])):
+                self.go(place)
+                return True
+        return False
+
+    def sort_by_next(self) -> None:
+        if self.view is not None:
+            names = [*_ORDERS]
+            self.sorted_by = names[(names.index(self.sorted_by) + 1) % len(names)]
+            self.is_reversed = False
+            keys = [*map(_ORDERS[self.sorted_by], self.view)]
+            self.set_items(np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64))
+
+    def headings(self, width: int) -> Sequence[Heading]:
+        numbers = [Heading("Mail", 7, True), Heading("Unread", 7, True), Heading("Spam", 6, True)]
+        others = [Heading("Last", 10), Heading("Rule", 10 if width < 100 else 24)]
+        rest = width - sum(heading.width + 1 for heading in (*numbers, *others)) - 1
+        return [Heading("Sender", rest), *numbers, *others]
+
+    def cells(self, place: int) -> dict[str, Cell]:
+        assert self.view is not None
+        sender = self.view[int(self.items[place])]
+        rule, count = sender.rule, len(sender.rows)
+        doing = "" if not rule else f"> {rule.folder}" if rule.folder else rule.doing
+        return {
+            "Sender": ("", f"✓ {sender.name}" if sender.written_to else sender.name),
+            "Mail": ("", f"{count:,}"),
+            "Unread": ("muted", _share(sender.unread, count)),
+            "Spam": ("muted", _share(sender.spam, count)),
+            "Last": ("muted", local_time(sender.last, "%Y-%m-%d") if count else ""),
+            "Rule": (rule.label if rule else "", doing),
+        }
+
+
+def _share(part: int, whole: int) -> str:
+    """Only all is 100%, and only none is blank."""
+    if not part:
+        return ""
+    return "100%" if part == whole else f"{min(max(part / whole, 0.01), 0.99):.0%}"
