@@ -21,7 +21,11 @@ from mailtriage.ui.label_screen import LabelScreen
 
 
 class TriageApp(CoreApp):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+c", "quit", show=False, priority=True),
+        # Without priority, as a text box needs the key.
+        Binding(KEYS["help"].keys, "help", "Help", tooltip=KEYS["help"].help, id="help"),
+    ]
 
     def __init__(
         self,
@@ -116,9 +120,8 @@ class TriageApp(CoreApp):
     def action_help(self) -> None:
         from mailtriage.ui.help_screen import HelpScreen
 
-        self.push_screen(
-            HelpScreen(active.binding for active in self.screen.active_bindings.values())
-        )
+        active = self.screen.active_bindings.values()
+        self.push_screen(HelpScreen(b for node, b, *_ in active if b.id or node is self.screen))
 
 
 def _short(path: Path) -> str:

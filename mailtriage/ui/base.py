@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar, TypeVar, cast
+from typing import TypeVar, cast
 
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -41,7 +41,7 @@ BACK: list[BindingType] = [
     Binding(KEYS["quit"].keys, "dismiss", show=False, id="quit"),
 ]
 TURNING: list[BindingType] = [
-    Binding("tab,right", "turn(1)", "Next tab", priority=True),
+    Binding("tab,right", "turn(1)", "Next tab", key_display="tab", priority=True),
     Binding("shift+tab,left", "turn(-1)", "Previous tab", show=False, priority=True),
 ]
 LEAVING_OUT = Binding(
@@ -65,10 +65,6 @@ class _Abandoned(Exception):
 
 
 class TriageScreen(GatedScreen[T]):
-    # Without priority, as a text box needs the key.
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(KEYS["help"].keys, "app.help", "Help", tooltip=KEYS["help"].help, id="help")
-    ]
     _watched: Reader | None = None
     _too_small: Static | None = None
 

@@ -16,7 +16,11 @@ from mailtriage.ui.preview_screen import PreviewScreen
 class GroupScreen(PreviewScreen[list[int]]):
     """Closes with the look-alikes to label, or None. A mark leaves one out."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "confirm", "Label them"), LEAVING_OUT]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,y", "confirm", "Label them"),
+        Binding("right", "open", "Open", tooltip="Read it in full", priority=True),
+        LEAVING_OUT,
+    ]
 
     def __init__(self, lead: int, lookalikes: list[int], label: Label) -> None:
         super().__init__()

@@ -44,28 +44,23 @@ class HelpScreen(TriageScreen[None]):
         yield Footer(show_command_palette=False, compact=True)
 
     def on_mount(self) -> None:
-        here: dict[str, list[str]] = {}
+        keys = {action: names.replace(",", " ") for action, names in self.triage.keys.items()}
+        below = {b.id: b.tooltip or b.description for b in self._bindings_below if b.id in KEYS}
+        own: dict[bool, dict[str, str]] = {True: {}, False: {}}  # by whether the footer shows it
         for binding in self._bindings_below:
-            if words := binding.tooltip or binding.description:
-                here.setdefault(words, []).append(self.app.get_key_display(binding))
-        bound = {binding.id for binding in self._bindings_below}
-        keys = {
-            KEYS[action].help: keys.replace(",", " ") for action, keys in self.triage.keys.items()
-        }
-        others = {KEYS[a].help: keys[KEYS[a].help] for a in KEYS if a not in bound}
-        order = {words: place for place, words in enumerate(keys)}
-        lines = [
-            *_part(
-                "On this screen",
-                [
-                    (keys.get(w) or " ".join(here[w]), w)
-                    for w in sorted(here, key=lambda w: order.get(w, -1))
-                ],
-            ),
-            *_part("On others", [(names, words) for words, names in others.items()]),
-            *_part("In a search", _SEARCH.items()),
+            words = binding.tooltip or binding.description
+            if words and not binding.id and not binding.action.startswith("screen."):
+                own[binding.show].setdefault(words, self.app.get_key_display(binding))
+        own[False]["Open the command palette, and choose a theme"] = "ctrl+p"
+        here = [
+            *((key, words) for words, key in own[True].items()),
+            *((keys[action], below[action]) for action in KEYS if below.get(action)),
+            *((key, words) for words, key in own[False].items()),
         ]
-        self.query_one(Reader).show([*lines, ("muted", _ABOUT)])
+        others = [(keys[action], KEYS[action].help) for action in KEYS if action not in below]
+        lines = [*_part("On this screen", here), *_part("On others", others)]
+        lines += [*_part("In a search", _SEARCH.items()), ("muted", _ABOUT)]
+        self.query_one(Reader).show(lines)
 
     def action_move(self, way: str) -> None:
         self.query_one(Reader).move(way)

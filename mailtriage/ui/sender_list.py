@@ -21,6 +21,7 @@ class SenderList(CursorList):
     def __init__(self) -> None:
         super().__init__()
         self.view: SenderView | None = None
+        self.sorted_by = "Mail"
 
     @property
     def sender(self) -> SenderFacts | None:
@@ -33,13 +34,12 @@ class SenderList(CursorList):
         return [self.sender] if self.sender else []
 
     def show(self, view: SenderView) -> None:
-        """Its places may be those of other senders than before."""
-        shown, marked = self.sender, {s.name for s in self.chosen() if self.marks}
-        was_moved = self.cursor > 0
-        self.view, self.sorted_by, self.is_reversed = view, "Mail", False
+        """The cursor and the marks stay with their senders, wherever those are now."""
+        shown, marked = self.sender, {sender.name for sender in self.chosen() if self.marks}
+        self.view = view
         self.marks = {at for at, name in enumerate(view.senders.names) if name in marked}
-        self.set_items(np.arange(len(view)))
-        if shown and was_moved:
+        self._sort()
+        if shown:
             self.go_to(shown.name)
 
     def go_to(self, name: str) -> None:
@@ -55,12 +55,17 @@ class SenderList(CursorList):
         return False
 
     def sort_by_next(self) -> None:
-        if self.view is not None:
-            names = [*_ORDERS]
-            self.sorted_by = names[(names.index(self.sorted_by) + 1) % len(names)]
-            self.is_reversed = False
+        names = [*_ORDERS]
+        self.sorted_by = names[(names.index(self.sorted_by) + 1) % len(names)]
+        self.is_reversed = False
+        self._sort()
+
+    def _sort(self) -> None:
+        places = np.arange(len(self.view or ()))
+        if self.view and self.sorted_by != "Mail":
             keys = [*map(_ORDERS[self.sorted_by], self.view)]
-            self.set_items(np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64))
+            places = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
+        self.set_items(places[::-1] if self.is_reversed else places)
 
     def headings(self, width: int) -> Sequence[Heading]:
         numbers = [Heading("Mail", 7, True), Heading("Unread", 7, True), Heading("Spam", 6, True)]

@@ -21,6 +21,7 @@ from mailtriage.core.senders import (
 )
 from mailtriage.core.setup import Setup
 from mailtriage.core.storage import Storage
+from mailtriage.learn.features import Rows
 from mailtriage.plurals import counted
 from mailtriage.store.rules import Action, Rule
 from mailtriage.ui.advice import step_after_rules
@@ -35,6 +36,7 @@ from mailtriage.ui.sender_list import SenderList
 from mailtriage.ui.stepping_screen import SteppingScreen
 
 RULES = "rules"
+FIRST_COUNTED = 5000  # messages, while the mailbox is being read; with fewer the order is chance
 SUBJECTS_SHOWN = {False: 3, True: 8}  # on a narrow screen, and on a wide one
 _WHEN_EMPTY = {
     By.LIST.value: "No message comes from a mailing list.",
@@ -60,7 +62,7 @@ class SendersScreen(SplitScreen[None], SteppingScreen):
         super().__init__()
         self.listing = SenderList()
         self.tab = By.ADDRESS.value
-        self._grouped_from: object = None
+        self._grouped_from: Rows | None = None
         self._link = ""
 
     def compose_top(self) -> ComposeResult:
@@ -71,16 +73,18 @@ class SendersScreen(SplitScreen[None], SteppingScreen):
     def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
         self.tab, self.listing.view = event.tab.id or "", None
         self.listing.set_items(np.arange(0))
-        self._group()
+        self.workers.cancel_node(self)
+        self._grouped_from = None
+        self.show_snapshot()
 
     def on_screen_resume(self) -> None:
         self._follow_snapshot()
 
     def show_snapshot(self) -> None:
-        """Fill in as mail is read, unless the person has begun to go through it."""
-        pool, listing = self.triage.snapshot.pool, self.listing
-        is_untouched = listing.view is not None and not (listing.cursor or listing.marks)
-        if is_untouched and pool.rows is not self._grouped_from:
+        now = self.triage.snapshot
+        rows, known = now.pool.rows, self._grouped_from
+        has_grown = len(rows) > max(FIRST_COUNTED, 0 if known is None else 1.5 * len(known))
+        if rows is not known and (now.has_all_mail or has_grown):
             self._group()
         self._follow_snapshot()
 
@@ -201,10 +205,15 @@ class SendersScreen(SplitScreen[None], SteppingScreen):
 
     def _show(self, senders: Senders) -> None:
         now, key = self.triage.snapshot, self.triage.key_for
+        is_first = self.listing.view is None
         self.listing.show(SenderView(senders, now))
+        if not is_first:
+            return
         words = counted(len(senders.names), "rule" if self.tab == RULES else "sender")
         if self.tab == RULES:
             words += f" · {key('remove')} removes one. {step_after_rules(now, key)}"
+        elif not now.has_all_mail:
+            words += " so far. The list follows as the mailbox is read."
         else:
             words += " · A rule holds for past and future mail. Only a sweep moves any."
         self.caption.put(Content(words))

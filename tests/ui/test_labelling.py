@@ -173,7 +173,7 @@ async def test_keys_can_be_rebound_and_help_follows(home, maildir):
         await person.press("s", "x")
         assert list(person.labels.values()) == ["spam"]
         await person.press("f1")
-        await person.sees("x               Label this message spam")
+        await person.sees("x                Label this message spam")
 
 
 @pytest.mark.parametrize(

@@ -131,7 +131,7 @@ async def test_sweep_spares_what_was_relabelled_meanwhile_and_rescues_good_mail(
         await person.press("enter")
         await person.sees("History")
         await person.press("tab")
-        await person.until(lambda: person.app.screen.previewed.view.subject == "Newsletter")
+        await person.until(lambda: person.app.screen.pane.question.view.subject == "Newsletter")
         await person.press("h", "escape")
         await person.sees("Spam, to move to")
         assert "Newsletter" not in person.screen()

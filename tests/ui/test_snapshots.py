@@ -95,6 +95,7 @@ async def test_the_screens_look_as_they_did(home, mailbox, utc, size):
             ("source", "v", "Message-ID", "v"),
             ("help", "?", "Label this message spam", "escape"),
             ("list", "l", "64 messages", "escape"),
+            ("senders", "p", "Their latest", "escape"),
             ("look-alikes", "S", "Label these 4", "escape"),
             ("report", "r", "to say", "escape"),
             ("export", "e", "This will write", "escape"),
@@ -105,9 +106,9 @@ async def test_the_screens_look_as_they_did(home, mailbox, utc, size):
 
         await person.press("m")
         await person.sees("Spam, to move to")
-        reader, folder = person.app.screen.reader, str(mailbox.parent.resolve())
+        summary, folder = person.app.screen.summary, str(mailbox.parent.resolve())
         # Before it is wrapped, as the length of the path differs from machine to machine.
-        reader.show([(style, text.replace(folder, "/home/bo")) for style, text in reader.showing])
+        summary.update(str(summary.content).replace(folder, "/home/bo"))
         await camera.take("sweep", "/home/bo")
         await person.press("escape", "/")
         await person.sees("64 messages")

@@ -1,0 +1,72 @@
+import pytest
+
+from tests.actions.mail import held
+from tests.rules.mail import FORGED, sent_by
+from tests.support import write_maildir
+
+RECEIPT, ADVERT = sent_by("till@shop.example"), sent_by("ads@shop.example")
+
+
+@pytest.fixture
+def box(cli, tmp_path):
+    cli("rule", "--file", "till@shop.example", "Receipts", "--spam", "ads@shop.example")
+    root = write_maildir(tmp_path / "Maildir", [RECEIPT, ADVERT])
+    write_maildir(root / ".Junk", [])
+    return root
+
+
+def move(source, target):
+    (file,) = source.glob("cur/*")
+    file.rename(write_maildir(target, []) / "cur" / file.name)
+
+
+def test_a_sweep_junks_and_files_by_rules_and_undo_takes_it_back(cli, box):
+    forged = sent_by("till@shop.example", "Forged", FORGED)
+    flagged = [sent_by(f"{name}@shop.example", f"Flagged {name}") for name in ("till", "ads")]
+    write_maildir(box, [forged])
+    write_maildir(box, flagged, flags="FS")
+    write_maildir(box / ".Archive", [archived := sent_by("till@shop.example", "Archived")])
+    before = held(box)
+    assert b"Receipts: 1" in cli("sweep", box).stdout
+    assert held(box) == before
+    cli("sweep", "--yes")
+    assert held(box) == sorted([forged, *flagged])
+    assert [held(box / f".{name}") for name in ("Receipts", "Junk", "Archive")] == [
+        [RECEIPT],
+        [ADVERT],
+        [archived],
+    ]
+    assert cli.status()["labelled"] == {"spam": 0, "ham": 0}
+    cli("sweep", "--undo")
+    assert held(box) == before
+    cli("sweep", "--yes")
+    assert held(box / ".Receipts") == [RECEIPT]
+
+
+@pytest.mark.parametrize(("folder", "raw"), [(".Receipts", RECEIPT), (".Junk", ADVERT)])
+def test_what_the_person_moved_back_stays(cli, box, folder, raw):
+    cli("sweep", box, "--yes")
+    move(box / folder, box)
+    for _ in range(2):
+        assert b"yourself" in cli("sweep", "--yes").stdout
+        assert held(box) == [raw]
+
+
+def test_what_the_person_brought_to_the_inbox_is_not_filed(cli, box):
+    write_maildir(box / ".Archive", [wanted := sent_by("till@shop.example", "Wanted")])
+    cli("status", box)
+    move(box / ".Archive", box)
+    cli("sweep", "--yes")
+    assert held(box) == [wanted]
+
+
+def test_a_label_of_spam_beats_a_filing_and_one_of_ham_does_not(cli, box):
+    write_maildir(box, [fraud := sent_by("till@shop.example", "Fraud")])
+    cli("learn", "--spam", "-", input=fraud)
+    cli("learn", "--ham", "-", input=RECEIPT)
+    cli("sweep", box, "--yes")
+    assert (held(box / ".Junk"), held(box / ".Receipts")) == (sorted([ADVERT, fraud]), [RECEIPT])
+
+
+def test_spam_is_not_swept_into_a_maildirs_own_directories(cli, box):
+    assert b"uses the name new itself" in cli("sweep", box, "--to", "new", "--yes", expect=1).stderr
