@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.bench import MAILTRIAGE, Bench, seconds, show, write_maildir, write_mbox
+from benchmarks.searching import search_times, sender_times
 from benchmarks.terminal import MESSAGE, Terminal
 
 FORMATS = ("jsonl", "csv", "notmuch", "mbox", "maildir", "trec")
@@ -57,11 +58,9 @@ def screens(app: Terminal) -> None:
         "next list": app.press(b"\t", rb"\d messages"),
     }
     app.press(b"\x1b[Z", rb"\d messages")
-    app.press(b"/", b"a phrase")
-    times["search of all mail, no match"] = app.press(
-        b"\x1b[200~zqxjk\x1b[201~", b"Nothing matches"
-    )
     show("  screens", ", ".join(f"{name} {time:.0f} ms" for name, time in times.items()))
+    search_times(app)
+    sender_times(app)
 
 
 def _learn(bench: Bench, home: Path, name: str) -> None:

@@ -21,15 +21,19 @@ def run(bench: Bench) -> None:
         with Terminal(bench.empty("home"), mailbox) as app:
             cold = app.first_message
         home = bench.empty("home")
+        read = seconds(home, MAILTRIAGE, "status", mailbox)
         taken = seconds(home, MAILTRIAGE, "index", mailbox)
-        stored = sum(file.stat().st_size for file in (home / "cache").iterdir())
-        show(f"{name}: index", f"{taken:.1f} s, {stored / size:.0f} bytes a message")
+        stored = sum(file.stat().st_size for file in (home / "cache").rglob("*"))
+        show(f"{name}: first pass, search index", f"{read:.1f} s, {taken:.1f} s")
+        show("  bytes of cache a message", f"{stored / size:.0f}")
         with Terminal(home, mailbox) as app:
             show("  first message, cold / reopened", f"{cold:.2f} / {app.first_message:.2f} s")
             show("  key to paint", app.key_times(40))
+            app.wait_for(b"Up to date", timeout=1200)
             screens(app)
             show("  private memory", f"{app.private_megabytes()} MB")
         show("  status", f"{seconds(home, MAILTRIAGE, 'status'):.1f} s")
+        show("  senders", f"{seconds(home, MAILTRIAGE, 'senders'):.1f} s")
 
 
 def _build(bench: Bench, kind: str, size: int, path: Path) -> None:

@@ -83,6 +83,7 @@ def _inert(text: str) -> str:
 
 
 _PREDICTED = [f"predicted-{verdict}" for verdict in Verdict]
+_NOTMUCHS_OWN = "attachment deleted draft encrypted flagged passed replied signed unread".split()
 _TAGS = {"spam": "+spam -inbox -ham", "ham": "+ham -spam"} | {tag: f"+{tag}" for tag in _PREDICTED}
 
 
@@ -96,7 +97,9 @@ def write_notmuch(records: Iterable[Record], out: BinaryIO) -> list[str]:
             tag = f"predicted-{record.verdict}" if record.source == "predicted" else record.label
             tags.setdefault(id := _notmuch_id(record.message), set()).add(tag)
             if record.to_file_in:
-                folders[id] = f" +{quote(record.to_file_in)}"  # a batch spells tags as URLs do
+                is_taken = record.to_file_in in (*_TAGS, *_NOTMUCHS_OWN)
+                tag = f"folder/{record.to_file_in}" if is_taken else record.to_file_in
+                folders[id] = f" +{quote(tag)}"  # a batch spells tags as URLs do
             if not _PLAIN_HEADER.fullmatch(record.message.headers.raw(b"message-id")):
                 notes.append(f"notmuch may read this Message-ID another way, and not tag it: {id}")
     for id, found in tags.items():

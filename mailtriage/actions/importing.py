@@ -1,7 +1,7 @@
 """Labels from mail that is already sorted."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -17,6 +17,7 @@ from mailtriage.mail.roles import Role
 from mailtriage.store.entries import Label
 from mailtriage.store.journal import JournalEntry
 from mailtriage.store.label_store import FiledMessage
+from mailtriage.store.rules import Rule
 
 BATCH = 1000  # labels saved together; an app that is open waits this long at most
 BATCH_BYTES = 32 * 1024 * 1024
@@ -47,6 +48,7 @@ class Learned:
     outcome: Counter[str]  # how many messages came to each end
     by_folder: Mapping[Heading, Counter[str]]  # copies, by their label or why they were left out
     passed_over: Counter[str] = field(default_factory=Counter)  # entries that were not read
+    overruled: int = 0  # labels that a rule contradicts
 
 
 def import_sorted(
@@ -81,7 +83,17 @@ def import_sorted(
                 by_folder[filing.heading][filing.reason] += 1
             else:
                 by_folder[filing.heading][f"also in {end}" if end in _ROLES else end] += 1
-    return Learned(+Counter({words: totals[end] for end, words in _SUMMARY.items()}), by_folder)
+    outcome = +Counter({words: totals[end] for end, words in _SUMMARY.items()})
+    return Learned(outcome, by_folder, overruled=_overruled(core, labelled))
+
+
+def _overruled(core: Core, ids: Iterable[str]) -> int:
+    decisions, storage = core.snapshot.decisions, core.storage
+    if not decisions.rules.in_force:
+        return 0
+    rows = storage.rows_of_labelled([*filter(decisions.label_of, ids)])
+    summaries = storage.index.summaries(rows.values()).values()
+    return sum(isinstance(decisions.word_on(s.id, s.sent_by), Rule) for s in summaries)
 
 
 def _end(core: Core, copies: Sequence[Filing], swept: JournalEntry | None) -> str:

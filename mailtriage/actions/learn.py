@@ -67,7 +67,8 @@ def learn(
             forgotten = _forget(core, unwanted) if unwanted else Counter()
             fit_filter(core)
             back_up(core.storage.store)
-            return Learned(learned.outcome + outcome + forgotten, learned.by_folder, passed_over)
+            total = learned.outcome + outcome + forgotten
+            return replace(learned, outcome=total, passed_over=passed_over)
 
     return rebuilding_cache(home, attempt)
 

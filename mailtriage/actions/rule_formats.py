@@ -14,7 +14,7 @@ from mailtriage.store.rules import Action, Rule, Rules
 
 MOST_TERMS = 20  # in a Gmail filter; one that is too long fails without a word
 
-_FORGED = 'header :contains "authentication-results" "dmarc=fail"'
+_DMARC = 'header :contains "authentication-results" "dmarc=%s"'
 _PLAIN_IN_GMAIL = re.compile(r"\w[\w.@=%+'-]*")
 
 
@@ -24,17 +24,23 @@ class Exported(NamedTuple):
 
 
 def as_sieve(rules: Rules, junk: str, index: Index) -> Exported:
-    """The first rule that matches is the last to act."""
+    """Only the first rule that matches acts.
+
+    Sieve cannot tell the receiver's DMARC result from a relay's. So mail that has both a pass and a
+    failure is not kept by its rule, and not junked by a wider one either.
+    """
     lines = [
         "# Rules from mailtriage, the most specific first.",
         'require ["fileinto", "mailbox"];',
     ]
-    for rule in _most_specific_first(rules):
-        test, action = _sieve_test(rule.sender), f"fileinto :create {_quoted(rule.folder or junk)}"
+    for number, rule in enumerate(_most_specific_first(rules)):
+        test = _sieve_test(rule.sender)
+        action = f"fileinto :create {_quoted(rule.folder or junk)}; stop;"
         if rule.action is not Action.SPAM:
-            test = f"allof({test},\n         not {_FORGED})"
-        action = "keep" if rule.action is Action.HAM else action
-        lines += ["", f"if {test} {{", f"    {action};", "    stop;", "}"]
+            may_be_real = f"anyof(not {_DMARC % 'fail'},\n              {_DMARC % 'pass'})"
+            test = f"allof({test},\n        {may_be_real})"
+            action = f"if not {_DMARC % 'fail'} {{ {action if rule.folder else 'keep; stop;'} }}"
+        lines += ["", f"{'elsif' if number else 'if'} {test} {{", f"    {action}", "}"]
     return Exported("\n".join(lines) + "\n", [])
 
 

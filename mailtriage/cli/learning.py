@@ -29,4 +29,9 @@ def run(roles: Sequence[str], **given: Paths) -> None:
         remark(line)
     for what, count in sorted(learned.passed_over.items()):
         remark(f"Passed over: {count:,} × {what}")
+    if learned.overruled:
+        remark(
+            f"A rule overrules {learned.overruled:,} of these labels. To beat a rule, label the "
+            "message in the app, or pipe it alone to `learn --ham -` or `learn --spam -`."
+        )
     say(", ".join(f"{n:,} {what}" for what, n in learned.outcome.items()) or "No mail found.")

@@ -20,16 +20,23 @@ from mailtriage.store.settings import load_config
 
 
 def run(
+    spam: Sequence[str],
+    ham: Sequence[str],
+    remove: Sequence[str],
     file: Sequence[tuple[str, str]],
     yes: bool,
     undo: bool,
     export: str | None,
     to: str,
     as_json: bool,
-    **senders: Sequence[str],
 ) -> None:
     home = Home.default()
-    rules = [Rule(parse_name(s), Action(action)) for action in senders for s in senders[action]]
+    rules = [Rule(parse_name(sender), Action.SPAM) for sender in spam]
+    rules += [Rule(parse_name(sender), Action.HAM) for sender in ham]
+    # A rule that was made in the app may be on a name that nobody would type.
+    rules += [
+        Rule(s if s in _load(home).in_force else parse_name(s), Action.REMOVE) for s in remove
+    ]
     rules += [filing_rule(parse_name(s), folder, load_config(home).folders) for s, folder in file]
     if sum(map(bool, (rules, undo, export, as_json))) > 1:
         raise click.UsageError("Change the rules, undo, export or list them: one at a time.")

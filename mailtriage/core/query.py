@@ -133,6 +133,11 @@ class _Parser:
         is_next = bool(self.tokens) and self.tokens[0] in _spellings(operator)
         if is_next:
             self.tokens.popleft()
+            following = self.tokens[0] if self.tokens else ("close", "")
+            if following[0] == "close" or following in (*_spellings("or"), *_spellings("and")):
+                raise TriageError(f"The search lacks a word after {operator.upper()}.")
+            if following == ("word", "not"):
+                self.tokens[0] = "word", "NOT"
         return is_next
 
     def _one(self, field: str, depth: int) -> Query:
@@ -172,7 +177,7 @@ def _known_field(name: str) -> str:
 
 def _condition(field: str, text: str) -> Query:
     if field in _FOLDER_FIELDS:
-        return InFolder(text)
+        return All(()) if (field, text) == ("in", "anywhere") else InFolder(text)
     if field == "is":
         if text.lower() not in (*State, *_OTHER_NAMES):
             raise TriageError(f"There is no is:{text}. There are {', '.join(State)}.")

@@ -1,23 +1,24 @@
 """Making a rule from what a person asks for, and what they should know first."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from mailtriage.core.pool import Pool
+from mailtriage.core.storage import Storage
 from mailtriage.errors import TriageError
 from mailtriage.mail import maildir
 from mailtriage.mail.roles import Role, is_inbox, is_view, role_of
-from mailtriage.mail.sender import is_domain
+from mailtriage.mail.sender import Sender, is_domain, is_list
 from mailtriage.mail.sites import is_shared
 from mailtriage.store.rules import Action, Rule
 
-LONGEST_FOLDER = 80  # characters; three bytes each still fit in a file's name
+LONGEST_FOLDER = 80  # characters
 
 
 def filing_rule(sender: str, typed: str, roles: Mapping[str, Role]) -> Rule:
-    folder = typed.strip().rstrip("/")
+    folder = "/".join(filter(None, (part.strip(" .") for part in typed.strip().split("/"))))
     levels = [level for part in folder.split("/") for level in part.split(".") if level.strip()]
-    is_path = folder.startswith(("/", "~")) or ".." in folder or "\\" in folder
+    is_path = typed.strip().startswith(("/", "~")) or ".." in typed or "\\" in folder
     if is_path or not levels or not folder.isprintable() or len(folder) > LONGEST_FOLDER:
         raise TriageError(
             f"`{typed[:LONGEST_FOLDER]}` is not a folder's name. Give one such as Receipts or "
@@ -50,3 +51,19 @@ def shared_domain_warning(rule: Rule) -> str:
     if rule.action is Action.REMOVE or not is_domain(rule.sender) or not is_shared(rule.sender):
         return ""
     return f"Many unrelated people send from {rule.sender}, and this rule would cover them all."
+
+
+def junking_warning(
+    names: Collection[str], suspect: Sender | None, pool: Pool, storage: Storage
+) -> str:
+    """Why to think twice, if there is a reason. `suspect` is on a message that looks forged."""
+    if written_to := sorted(storage.names_written_to(pool).intersection(names)):
+        return f"You have written to {', '.join(written_to[:3])}."
+    met = (sender for sender, _ in storage.index.senders_like(names, range(pool.size)))
+    for sender in filter(None, [suspect, *(sender for sender in met if sender.fails_dmarc)]):
+        for name in sender.names():
+            if name in names and not is_list(name):
+                return (
+                    f"Some mail from {name} may be forged, and the real mail would be junked too."
+                )
+    return ""

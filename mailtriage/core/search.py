@@ -16,6 +16,7 @@ from mailtriage.core.query import All, Arrived, Either, InFolder, Is, Not, Query
 from mailtriage.core.snapshot import Mark, Snapshot
 from mailtriage.core.storage import Storage
 from mailtriage.core.who_wins import rule_for, verdict_on, word_on
+from mailtriage.errors import TriageError
 from mailtriage.index.shards import SHARD_ROWS, Find, phrase
 from mailtriage.learn.features import Rows
 from mailtriage.learn.verdict import Cutoffs, Verdict
@@ -60,11 +61,33 @@ def matching(
     on_progress: Callable[[int, int], None],
 ) -> Rows:
     """In the order given."""
+    if fault := fault_in(query, now, storage, rows):
+        raise TriageError(fault)
     for found, share in search(now, storage, rows, query):
         on_progress(int(share * len(rows)), len(rows))
         if share == 1:
             return np.compress(found[rows], rows)
     return rows
+
+
+def fault_in(query: Query, now: Snapshot, storage: Storage, rows: Rows) -> str:
+    """A slip in the name of a folder to leave out would take in just the mail that was meant."""
+    facts = _Facts(now, storage, rows)
+    for name in _folders_left_out(query, negated=False):
+        if not facts.folders_named(name) and not guess(name) and not is_inbox(name):
+            return f"There is no folder or label {name} to leave out."
+    return ""
+
+
+def _folders_left_out(query: Query, *, negated: bool) -> Iterator[str]:
+    match query:
+        case All(parts) | Either(parts):
+            for part in parts:
+                yield from _folders_left_out(part, negated=negated)
+        case Not(part):
+            yield from _folders_left_out(part, negated=not negated)
+        case InFolder(name) if negated:
+            yield name
 
 
 def _matches(
@@ -106,7 +129,8 @@ class _Facts:
     def _of(self, condition: InFolder | Is | Arrived) -> Flags:
         match condition:
             case InFolder(name):
-                return self._in_folder(name)
+                names = self.folders_named(name)
+                return self.flags(*(rows for each in names for rows in self._by_folder[each]))
             case Is(state):
                 return self._is(state)
             case Arrived(moment, before):
@@ -160,7 +184,7 @@ class _Facts:
                 elsewhere.append(row)
         return self.flags(self._now.given(verdict), elsewhere)
 
-    def _in_folder(self, typed: str) -> Flags:
+    def folders_named(self, typed: str) -> list[str]:
         """By its whole name, or else by its last levels, or else by its role."""
         wanted, roles = _plain(typed), self._now.setup.roles
         tests: list[Callable[[str], bool]] = [
@@ -170,9 +194,10 @@ class _Facts:
             lambda name: guess(typed) is Role.JUNK and role_of([name], roles) is Role.JUNK,
         ]
         for test in tests:
-            if names := [*filter(test, self._by_folder)]:
-                return self.flags(*(rows for name in names for rows in self._by_folder[name]))
-        return self.flags()
+            names = [*filter(test, self._by_folder)]
+            if any(map(self._by_folder.get, names)):
+                return names
+        return [*filter(tests[0], self._by_folder)]  # an empty one
 
     @cached_property
     def _by_folder(self) -> dict[str, list[Rows | list[int]]]:
@@ -180,6 +205,8 @@ class _Facts:
         for names, rows in self._now.pool.by_folder():
             for name in names:
                 found[name].append(rows)
+        for folder in self._now.pool.folders.values():
+            found.setdefault(folder.name.shown, [])
         ids = self._storage.index.ids_of(self._elsewhere)
         stored = self._storage.store.folders_of_copies() if ids else {}
         for row, id in ids.items():

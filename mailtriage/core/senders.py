@@ -53,14 +53,12 @@ class Senders:
 def group_senders(now: Snapshot, storage: Storage, by: By) -> Senders:
     """Mail that names no such sender is left out."""
     rows, found = storage.index.sender_names(now.pool.rows, of_lists=by is By.LIST)
-    addresses = storage.people_written_to(now.pool)
     if by is By.DOMAIN:
         site = cache(site_of)
-        sites = {address: site(Sender(address).domain) for address in {*found, *addresses}}
-        found, addresses = [sites[a] for a in found], frozenset(sites[a] for a in addresses)
+        sites = {address: site(Sender(address).domain) for address in set(found)}
+        found = [sites[address] for address in found]
     elif by is By.LIST:
         found = [id and LIST + id for id in found]
-        addresses = frozenset(LIST + address.replace("@", ".") for address in addresses)
     names = sorted({"", *found})
     numbers = dict(zip(names, range(len(names)), strict=True))
     owners = np.fromiter(map(numbers.__getitem__, found), np.int64, len(found))
@@ -71,7 +69,7 @@ def group_senders(now: Snapshot, storage: Storage, by: By) -> Senders:
         [names[number] for number in order.tolist()],
         rows[np.lexsort((-now.pool.received[rows], owners, -sizes[owners]))],
         np.append(0, sizes[order].cumsum()),
-        addresses,
+        storage.names_written_to(now.pool),
     )
 
 
@@ -89,7 +87,7 @@ def with_rules(now: Snapshot, storage: Storage) -> Senders:
     parts = [covered[name] for name in names]
     starts = np.cumsum([0, *map(len, parts)])
     return Senders(
-        names, np.concatenate([rows[:0], *parts]), starts, storage.people_written_to(pool)
+        names, np.concatenate([rows[:0], *parts]), starts, storage.names_written_to(pool)
     )
 
 

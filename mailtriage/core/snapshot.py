@@ -13,7 +13,7 @@ from mailtriage.core.decisions import Decisions, Step
 from mailtriage.core.pool import Pool, no_rows
 from mailtriage.core.questions import Question, Queue
 from mailtriage.core.setup import Setup
-from mailtriage.core.tally import Tally, tally
+from mailtriage.core.tally import Decided, Tally, tally
 from mailtriage.core.who_wins import word_on
 from mailtriage.index.background import Reading
 from mailtriage.learn.estimate import (
@@ -220,7 +220,7 @@ class Snapshot:
     def tally_at(self, caution: Caution) -> Tally:
         assert self.verdicts.filter
         marks = self.marks[self.pool.rows]
-        decided = [marks == mark for mark in Mark if mark is not Mark.OPEN]
+        decided = Decided(**{name: marks == Mark[name.upper()] for name in Decided._fields})
         cutoffs = self.verdicts.filter.cutoffs.at(caution)
         return tally(self.pool, self.margins_of(self.pool.rows), decided, cutoffs)
 

@@ -1,7 +1,7 @@
 """One thread's connections to the label store and the index, and the reading that needs both."""
 
 from collections.abc import Collection
-from itertools import compress
+from itertools import chain, compress
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from mailtriage.learn import lookalikes
 from mailtriage.learn.features import Rows, encode
 from mailtriage.mail.copies import READ_LIMIT, read_copy
 from mailtriage.mail.filing import reason_to_leave_out
+from mailtriage.mail.sender import names_of_recipient
 from mailtriage.mail.view import addresses_in
 from mailtriage.store.home import Home
 from mailtriage.store.label_store import FiledMessage, LabelStore
@@ -78,6 +79,10 @@ class Storage:
 
     def people_written_to(self, pool: Pool) -> frozenset[str]:
         return frozenset(addresses_in(b" ".join(self.index.recipients(pool.sent))))
+
+    def names_written_to(self, pool: Pool) -> frozenset[str]:
+        """Those people's addresses, and their domains and lists, as rules name them."""
+        return frozenset(chain(*map(names_of_recipient, self.people_written_to(pool))))
 
     def sent_by(self, people: frozenset[str], rows: Rows) -> list[int]:
         rows, addresses = self.index.sender_names(rows if people else rows[:0])

@@ -1,7 +1,8 @@
 """The verdicts on a mailbox, counted, and what a sweep would make of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,10 +29,17 @@ class Tally:
         return len(self.left_behind) <= LEFT_SHARE * self.spam
 
 
-def tally(
-    pool: Pool, margins: Floats, decided: Sequence[NDArray[np.bool_]], cutoffs: Cutoffs
-) -> Tally:
-    """For each message in the pool: its margin, and whether it has each `Mark` but the first."""
+class Decided(NamedTuple):
+    """A flag for each message in the pool."""
+
+    skipped: NDArray[np.bool_]
+    spam: NDArray[np.bool_]
+    ham: NDArray[np.bool_]
+    ruled_spam: NDArray[np.bool_]
+    ruled_ham: NDArray[np.bool_]
+
+
+def tally(pool: Pool, margins: Floats, decided: Decided, cutoffs: Cutoffs) -> Tally:
     rows = pool.rows
     skipped, said_spam, said_ham, ruled_spam, ruled_ham = decided
     labelled, in_junk = said_spam | said_ham, np.isin(rows, pool.junk)

@@ -14,6 +14,8 @@ _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670\ufe0
 _UNSPACED = re.compile(
     "[\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff]"
 )
+_TRADE_MARK = re.compile("[™℠]")  # or it would become letters of the word before it
+_FIRST_PICTURE = "\u2300"  # the symbols before it, such as ® and °, are punctuation
 _STROKED = str.maketrans("łøđı", "lodi")
 _WORD = re.compile(r"[^\x00-/:-@\[-`{-\x7f]+")
 
@@ -30,7 +32,7 @@ _SPELLINGS = _Spellings()
 
 
 def searchable(text: str) -> str:
-    return text if text.isascii() else composed(text).translate(_SPELLINGS)
+    return text if text.isascii() else composed(_TRADE_MARK.sub(" ", text)).translate(_SPELLINGS)
 
 
 def words_in(text: str) -> list[str]:
@@ -41,9 +43,10 @@ def _spelling(character: str) -> str:
     category = unicodedata.category(character)
     if category == "Cf":  # a joiner
         return ""
-    if category[0] in "PSZC" and category != "So":
+    is_picture = category == "So" and character >= _FIRST_PICTURE
+    if category[0] in "PSZC" and not is_picture:
         return " "
-    if category == "So" or _UNSPACED.match(character):  # a picture is a word too
+    if is_picture or _UNSPACED.match(character):
         return f" {character} "
     plain = _ACCENTS.sub("", unicodedata.normalize("NFD", character.casefold()))
     return plain.translate(_STROKED)

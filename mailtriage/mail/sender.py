@@ -14,7 +14,7 @@ LONGEST_NAME = 320  # characters, as for an address in SMTP
 
 _DOMAIN = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)+")
 _ADDRESS = re.compile(r".+@[^@\s]+")
-_TYPED_ADDRESS = re.compile(r'(?:".+"|[^\s,]+)@[^@\s,]+')
+_TYPED_ADDRESS = re.compile(r'(?:".+"|[^\s,:*]+)@(?:[\w.-]+|\[[\w.:]+\])')
 
 
 class Sender(NamedTuple):
@@ -81,7 +81,7 @@ def plain_address(address: str) -> str:
 
 def parse_name(typed: str) -> str:
     """An address, a domain or a list as a person types it, in the spelling of `Sender.names`."""
-    text = typed.strip().lower()
+    text = typed.strip().lower().removeprefix("from:").removeprefix("mailto:")
     if text.isprintable() and len(text) <= LONGEST_NAME:
         if text.startswith(LIST):
             if id := _bare_id(text.removeprefix(LIST)):
@@ -92,12 +92,17 @@ def parse_name(typed: str) -> str:
             domain = _in_ascii(re.sub(r"^(?:\*?@|\*?\.)", "", text))
             if _DOMAIN.fullmatch(domain):
                 return domain
-            if _TYPED_ADDRESS.fullmatch(text) and "*" not in text.rpartition("@")[2]:
+            if _TYPED_ADDRESS.fullmatch(text):
                 return plain_address(text)
     raise TriageError(
         f"`{typed[:LONGEST_NAME]}` is not a sender. Give an address such as ann@example.org, "
         f"a domain such as example.org, or {LIST}ID."
     )
+
+
+def names_of_recipient(address: str) -> list[str]:
+    """A list's id is mostly its address, with a dot for the `@`."""
+    return [*Sender(address, address.replace("@", ".")).names()]
 
 
 def is_list(name: str) -> bool:

@@ -97,8 +97,9 @@ class Account:
         if ".." in name or not wanted:
             raise TriageError(f"{name} is not a folder name. Give a name or an absolute path.")
         folders = dict(self.folders)
-        if maildir.is_maildir(self.root / name):
-            folders[self.root / name] = wanted
+        with suppress(OSError):  # a name that the disk refuses is an obstacle, later
+            if maildir.is_maildir(self.root / name):
+                folders[self.root / name] = wanted
         for levels_of in (list, _unwrapped):
             for path, levels in folders.items():
                 if [*map(fold, levels_of(levels))] == [*map(fold, wanted)]:
@@ -110,7 +111,11 @@ class Account:
         """Spelled as the account's other folders are."""
         if self.is_dovecots and all(path.name.isascii() for path in self._other_folders):
             levels = [dovecot.encode_name(level) for level in levels]
-        if parent := self._parent_of_dotted_folders():
+        parent = self._parent_of_dotted_folders()
+        if len(levels) > 1 and is_inbox(levels[0]):  # a server knows only this spelling
+            has_own_directory = not parent and self.inbox != self.root
+            levels = [self.inbox.name if self.inbox and has_own_directory else "INBOX", *levels[1:]]
+        if parent:
             return parent / ".".join(["", *levels])
         return self.root.joinpath(*levels)
 
@@ -154,10 +159,12 @@ class Accounts:
 
     def _obstacle(self, source: Path, target: Path) -> str:
         """Why mail must not move from one folder to the other, and what to do. Empty if it may."""
-        if reason := why_not_sweepable(source) or why_not_sweepable(target):
+        if (
+            reason := why_not_sweepable(source)
+            or _why_no_maildir(target)
+            or why_not_sweepable(target)
+        ):
             return reason
-        if target.exists() and not maildir.is_maildir(target) and any(target.iterdir()):
-            return f"{target} is not a Maildir."
         if is_view("/".join(_split("/".join(target.parts[-2:])))):
             return f"{target} only shows mail that is in other folders. Choose another."
         tool = self.of(source).sync_tool
@@ -220,6 +227,18 @@ class Accounts:
 
     def _maildirs_in(self, place: Path) -> list[Path]:
         return list(filter(maildir.is_maildir, self.children(place)))
+
+
+def _why_no_maildir(path: Path) -> str:
+    """Empty if it is one, or can be made one."""
+    try:
+        if any(path.iterdir()) and not maildir.is_maildir(path):
+            return f"{path} is not a Maildir."
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        return f"{path} cannot be a Maildir: {error.strerror}."
+    return ""
 
 
 def _directories(place: Path) -> list[Path]:

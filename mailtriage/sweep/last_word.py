@@ -98,8 +98,7 @@ def _moves_of(
             yield JournalEntry(id, junked, sources[0], file.folder, after_label=after_label)
         elif {file.folder, *(other.folder for other in others)} == {account.inbox}:
             for folder in left:
-                is_beside = left[folder] is Role.MAIL and scene.accounts.of(folder) is account
-                if is_beside and folder != file.folder:
+                if folder != file.folder and scene.accounts.of(folder) is account:
                     yield JournalEntry(
                         id, False, folder, file.folder, after_label=decisions.seq, filed=True
                     )

@@ -160,4 +160,4 @@ def _identify(entry: JournalEntry, name: str, names: dict[Path, dict[str, str]])
 def stayed_lines(planned: int, moved: int) -> list[str]:
     """What to tell the person if `carry_out` moved fewer than were planned."""
     stayed = planned - moved
-    return [f"{stayed:,} were relabelled or moved meanwhile, and stay."] if stayed > 0 else []
+    return [f"{stayed:,} were moved or judged anew meanwhile, and stay."] if stayed > 0 else []

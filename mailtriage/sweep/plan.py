@@ -1,6 +1,7 @@
 """Which messages a sweep would move, where to, and why others stay."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -9,11 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from mailtriage.core.judging import Judged, in_arrival_order
+from mailtriage.core.who_wins import rule_for
 from mailtriage.learn.verdict import Verdict
 from mailtriage.mail.clean import one_line
+from mailtriage.mail.copies import Location, read_copy
 from mailtriage.mail.files import Kind
 from mailtriage.mail.filing import reason_to_leave_out
-from mailtriage.mail.roles import Role, role_of
+from mailtriage.mail.roles import Role, fold, role_of
+from mailtriage.store.rules import Rule
 from mailtriage.sweep.last_word import LastWord
 from mailtriage.sweep.scene import MailFile, Scene
 from mailtriage.sweep.wholeness import Wholeness
@@ -24,7 +28,9 @@ MOVED_BY_YOU = "you moved them there yourself. To move one anyway, label it agai
 ON_BOTH_SIDES = "each has a copy both in Junk and outside it. Sync, or label it again"
 ONLY_IN_VIEW = "they are only in All Mail, where a deletion can be final. Move them yourself"
 PUT_IN_INBOX = "you moved them to the inbox yourself, which beats a rule"
-FILED_ALREADY = "each has a copy in its rule's folder already. Sync, or remove one"
+FLAGGED = "they are flagged, which beats a rule to file"
+COPY_ELSEWHERE = "each also has a copy in Junk, Trash or its rule's folder. Sync, or remove one"
+OTHER_ROUTE = "the rule covers only another copy of each, such as one that came through a list"
 
 
 class MoveKind(StrEnum):
@@ -119,19 +125,21 @@ class _Planner:
         self.scene, self.last_word, self.to = scene, last_word, to
         self.pool, self.wholeness = scene.core.snapshot.pool, Wholeness(scene)
         self.chosen = set(scene.accounts.open_folders)  # the others are only looked at
+        self._flagged = set(self.pool.flagged.tolist())
+        self._spellings: dict[str, str] = {}  # so that Bills and bills make one new folder
         self.plan = SweepPlan()
         self._fill()
 
     def _fill(self) -> None:
         pool = self.pool
         cared_for = set(np.union1d(pool.answered, pool.flagged).tolist())
-        in_junk, flagged = set(pool.junk.tolist()), set(pool.flagged.tolist())
-        spared = stuck = doubted = unfiled = 0
+        in_junk = set(pool.junk.tolist())
+        spared = stuck = doubted = 0
         for judged in in_arrival_order(self.scene.core, pool.rows):
             if judged.verdict is Verdict.UNSURE and judged.likelier is Verdict.SPAM:
                 doubted += judged.row not in in_junk
             if judged.folder:
-                unfiled += self._consider_filing(judged, is_flagged=judged.row in flagged)
+                self._consider_filing(judged, judged.folder)
             junking = judged.verdict is Verdict.SPAM
             if not junking and not (judged.verdict is Verdict.HAM and judged.row in in_junk):
                 continue
@@ -145,7 +153,6 @@ class _Planner:
         notes = {
             "Maybe spam, but staying until the filter is sure": doubted,
             "Like spam, but staying as flagged or answered": spared,
-            "To be filed by a rule, but staying as flagged": unfiled,
             "Spam that is not in a Maildir, and stays (use export)": stuck,
         }
         self.plan.notes.extend(f"{note}: {count:,}" for note, count in notes.items() if count)
@@ -158,7 +165,7 @@ class _Planner:
         misplaced = [f for f in filed if f.role is wrong_side and f.folder in self.chosen]
         has_arrived = any(file.role is not wrong_side for file in filed)
         if junking and all(file.in_view and file.folder in self.chosen for file in files):
-            self.plan.staying[ONLY_IN_VIEW].append(judged)
+            self._keep(judged, ONLY_IN_VIEW)
         if account.has_view:
             # The server has one message, so one move does it. Other copies go at the next sync.
             misplaced.sort(key=lambda file: file.folder != account.inbox)
@@ -168,44 +175,58 @@ class _Planner:
             if target == file.folder:
                 continue
             if self.last_word.forbids(id, file, junking=junking):
-                self.plan.staying[MOVED_BY_YOU].append(judged)
+                self._keep(judged, MOVED_BY_YOU)
             elif has_arrived and not self.last_word.was_keyed_in_place(id, file):
-                self.plan.staying[ON_BOTH_SIDES].append(judged)
+                self._keep(judged, ON_BOTH_SIDES)
             elif not target:
                 self.plan.refusals[f"No inbox was found beside {file.folder}."] += 1
             else:
                 self._add(Move(judged, file, target, MoveKind.JUNK if junking else MoveKind.RESCUE))
 
-    def _consider_filing(self, judged: Judged, *, is_flagged: bool) -> bool:
-        """Only from the inbox: the person chose any other place. Gives whether a flag keeps it."""
+    def _consider_filing(self, judged: Judged, folder: str) -> None:
+        """Only from the inbox: the person chose any other place."""
         id = judged.summary.id
         files = self.scene.files_of(id)
+        folder = self._spellings.setdefault(fold(folder), folder)
         for file in files:
-            if file.folder != file.account.inbox or file.folder not in self.chosen:
+            account = file.account
+            if file.folder != account.inbox or file.folder not in self.chosen:
                 continue
-            if is_flagged:
-                return True
-            target = file.account.destination(file.folder, judged.folder)
-            name = file.account.name_of(target)
-            if self.last_word.forbids_filing(id, file):
-                self.plan.staying[PUT_IN_INBOX].append(judged)
-            elif any(other.folder == target for other in files):
-                self.plan.staying[FILED_ALREADY].append(judged)
-            elif role_of([name], self.pool.overrides) is not Role.MAIL:
+            target = account.destination(file.folder, folder)
+            others = [other for other in files if other.account is account]
+            if judged.row in self._flagged:
+                self._keep(judged, FLAGGED)
+            elif self.last_word.forbids_filing(id, file):
+                self._keep(judged, PUT_IN_INBOX)
+            elif any(o.folder == target or o.role in (Role.JUNK, Role.TRASH) for o in others):
+                self._keep(judged, COPY_ELSEWHERE)
+            elif role_of([account.name_of(target)], self.pool.overrides) is not Role.MAIL:
                 self.plan.refusals[f"{target} is not for ordinary mail. Change its rule."] += 1
             else:
                 self._add(Move(judged, file, target, MoveKind.FILE))
-        return False
 
     def _add(self, move: Move) -> None:
-        plan = self.plan
+        plan, judged = self.plan, move.judged
+        is_by_rule = move.kind is MoveKind.FILE or isinstance(judged.word, Rule)
         if obstacle := self.scene.accounts.obstacle(move.source.folder, move.target):
             plan.refusals[obstacle] += 1
         elif reason := self.wholeness.why_not_movable(move.source, move.target):
-            plan.staying[reason].append(move.judged)
+            self._keep(judged, reason)
+        elif is_by_rule and self._rule_for(move.source) != judged.rule:
+            self._keep(judged, OTHER_ROUTE)
         else:
             lists = {MoveKind.JUNK: plan.to_junk, MoveKind.FILE: plan.filings}
             lists.get(move.kind, plan.rescues).append(move)
+
+    def _keep(self, judged: Judged, reason: str) -> None:
+        self.plan.staying[reason].append(judged)
+
+    def _rule_for(self, file: MailFile) -> Rule | None:
+        """Copies of one message differ in their list and DMARC headers, if one came direct."""
+        with suppress(FileNotFoundError):
+            sender = read_copy(str(file.folder), Location(file.file)).message.sent_by
+            return rule_for(sender, self.scene.core.snapshot.decisions.rules)
+        return None
 
     def _has_mbox_copy(self, judged: Judged) -> bool:
         return bool(self._other_folders) and any(

@@ -60,9 +60,6 @@ class CoreApp(GatedApp):
         groups = f"{self.key_for('spam_group')} or {self.key_for('ham_group')}"
         return KeyNames(groups, self.key_for("unsubscribe"))
 
-    def people_written_to(self) -> frozenset[str]:
-        return self.core.storage.people_written_to(self.snapshot.pool)
-
     def on_mount(self) -> None:
         self._event_loop = asyncio.get_running_loop()
         gc.freeze()  # a full collection of all that is loaded would stall a key

@@ -104,10 +104,10 @@ class CursorList(ScrollView):
         place, width = self.scroll_offset.y + y - 1, self.scrollable_content_region.width
         if y and place >= len(self.items):
             return Strip.blank(width, self.rich_style)
-        headings, lead, whole_line = self.headings(width - 2), "  ", "headings"
+        headings, lead, whole_line = self.headings(width - 3), "   ", "headings"
         if y:
             cells, is_marked = self.cells(place), int(self.items[place]) in self.marks
-            lead = (">" if place == self.cursor else " ") + (self.mark_sign if is_marked else " ")
+            lead = f"{'>' if place == self.cursor else ' '}{self.mark_sign if is_marked else ' '} "
             whole_line = "cursor" if place == self.cursor else "marked" if is_marked else ""
         else:
             sign = {self.sorted_by: "↑" if self.is_reversed else "↓"}

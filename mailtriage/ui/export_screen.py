@@ -22,7 +22,7 @@ from mailtriage.plurals import counted
 from mailtriage.sweep.other_stores import Way
 from mailtriage.ui.advice import way_for
 from mailtriage.ui.base import TriageScreen
-from mailtriage.ui.choices import Choice, TickBox
+from mailtriage.ui.choices import Choice, Choices, TickBox
 
 _FORMATS = {
     "mbox": "spam and ham apart, for sa-learn and bogofilter",
@@ -66,7 +66,7 @@ class ExportScreen(TriageScreen[None]):
         yield Static("Export the labelled mail, or the rules", classes="bar heading")
         with VerticalScroll(id="page", can_focus=False):
             yield Static("Format", classes="label")
-            with RadioSet(compact=True):
+            with Choices(compact=True):
                 for name, about in _FORMATS.items():
                     yield Choice(f"{name:<8} {about}", name == self._first, compact=True)
             yield from (self.everything, self.query_box)

@@ -128,11 +128,7 @@ class LabelScreen(SteppingScreen):
         shown = self.shown
         super().after_rules(rules)
         if shown and shown is self.shown:
-            why = (
-                "has a label of its own"
-                if not shown.is_open(self.triage.snapshot.decisions)
-                else "fails DMARC"
-            )
+            why = "fails DMARC" if shown.sender.fails_dmarc else "has a label of its own"
             self.say(Content.assemble(f"This one {why}, so it is not covered. ", self._last))
 
     def _press(self, label: Label | None) -> None:

@@ -10,7 +10,7 @@ from textual.widgets import Tab, Tabs
 
 from mailtriage.core.browser import ListName
 from mailtriage.core.query import parse_query
-from mailtriage.core.search import search
+from mailtriage.core.search import fault_in, search
 from mailtriage.core.setup import Setup
 from mailtriage.core.storage import Storage
 from mailtriage.errors import TriageError
@@ -75,9 +75,11 @@ class ListScreen(RelabelScreen):
         if is_untouched and is_new and not self.query_box.value:
             self._fill()
 
-    def action_turn(self, step: int) -> None:
-        tabs = self.query_one(Tabs)
-        (tabs.action_next_tab if step > 0 else tabs.action_previous_tab)()
+    def action_back(self) -> None:
+        if self.focused is self.query_box and self.query_box.value:
+            self.listing.focus()
+        else:
+            super().action_back()
 
     def action_search(self) -> None:
         self.query_box.display = True
@@ -91,11 +93,11 @@ class ListScreen(RelabelScreen):
 
     def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
         self.list_name = ListName[event.tab.id or ""]
-        self.listing.marks = set()
+        self.drop_marks()
         self._fill()
 
     def on_input_changed(self) -> None:
-        self.listing.marks = set()
+        self.drop_marks()
         self._narrow()
 
     def on_input_submitted(self) -> None:
@@ -121,6 +123,9 @@ class ListScreen(RelabelScreen):
         def find(setup: Setup) -> None:
             due, is_first = time.monotonic() + FIRST_RESULTS, True
             with Storage(setup.home) as storage:
+                if fault := fault_in(query, now, storage, rows):
+                    self.tell(self._show, rows[:0], True, 1, fault)
+                    return
                 for found, share in search(now, storage, rows, query, self.check_wanted):
                     self.check_wanted()
                     if share == 1 or time.monotonic() >= due:

@@ -53,9 +53,9 @@ class MessageList(CursorList):
         elif now.decisions.is_decided(summary.id):
             by = "skip"
         else:
-            by = score and "filter" if self.size.width - 3 >= ROOM_FOR_SCORE else score
+            by = score and "filter" if self.size.width - 4 >= ROOM_FOR_SCORE else score
         if self.targets is not None:
-            folder = "stays" if row in self.marks else self.targets[row]
+            folder = "stays" if row in self.marks else self.targets.get(row, "")
         return {
             "Verdict": ("muted" if verdict == "unsure" else verdict, verdict),
             "By": ("" if judged.word else "muted", by),

@@ -1,12 +1,13 @@
 """A list beside a preview of what is under its cursor. Enter gives the preview the whole screen."""
 
+from collections.abc import Callable
 from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.content import Content
-from textual.widgets import Footer
+from textual.widgets import Footer, Tabs
 
 from mailtriage.core.browser import Browser
 from mailtriage.core.ordering import Column, in_order
@@ -43,6 +44,7 @@ class SplitScreen(TriageScreen[T]):
         self.pane = MessagePane(self.browser, self.triage.key_names)
         self.caption = Caption(id="caption")
         self._previewed: object = None
+        self._marks_told = 0
 
     def compose_top(self) -> ComposeResult:
         yield from ()
@@ -70,8 +72,30 @@ class SplitScreen(TriageScreen[T]):
         self.follow_cursor()  # news of its last move may still be on the way
         return super().was_seen()
 
+    def after_listing(self) -> None:
+        """Say what is listed, and what is marked."""
+        raise NotImplementedError
+
     def on_cursor_list_moved(self) -> None:
         self.follow_cursor()
+        if self._marks_told != len(self.listing.marks):
+            self._marks_told = len(self.listing.marks)
+            self.after_listing()
+
+    def drop_marks(self) -> None:
+        """After a key has acted on them, and will say so."""
+        self.listing.marks, self._marks_told = set(), 0
+        self.listing.refresh()
+
+    def keeping_place(self, take_back: Callable[[], None]) -> Callable[[], None]:
+        """For a key that moves the cursor on."""
+        place = self.listing.cursor
+
+        def and_go_back() -> None:
+            take_back()
+            self.listing.go(place)
+
+        return and_go_back
 
     def follow_cursor(self) -> None:
         if not self.pane.question or self._previewed != self.preview_key():
@@ -95,6 +119,10 @@ class SplitScreen(TriageScreen[T]):
             self._zoom(False)
         else:
             self.dismiss()
+
+    def action_turn(self, step: int) -> None:
+        tabs = self.query_one(Tabs)
+        (tabs.action_next_tab if step > 0 else tabs.action_previous_tab)()
 
     def action_mark(self) -> None:
         self.listing.mark_one()
@@ -126,6 +154,7 @@ class SplitScreen(TriageScreen[T]):
             if self.pane.mode == "why" and self.has_class("-narrow"):
                 self.pane.toggle("why")
             self.call_after_refresh(lambda: self.listing.go(self.listing.cursor))
+        self.after_listing()
         self.refresh_bindings()
 
 
@@ -174,10 +203,6 @@ class PreviewScreen(SplitScreen[T]):
         else:
             self.workers.cancel_group(self, "sorting")
             show(rows)
-
-    def after_listing(self) -> None:
-        """Say what is listed."""
-        self.caption.put(Content(""))
 
     def action_sort(self) -> None:
         columns = [None, *Column]

@@ -71,8 +71,11 @@ def rules_line(rules: Sequence[Rule], now: Snapshot) -> Content:
         return Content(f"No more rule for {whom}")
     seqs = [in_force[made.sender].seq for made in rules if made.sender in in_force]
     covered = np.count_nonzero(np.isin(now.pool.coverage.by_row[now.pool.rows], seqs))
-    doing = f"{MARKS[rule.label][0][0]} {rule.doing}", MARKS[rule.label][1]
-    return Content.assemble(doing, f" {whom}: {counted(int(covered), 'message')}, and all to come")
+    sign, colour = MARKS[rule.label]
+    doing = f"{sign[0]} {rule.doing}", colour
+    return Content.assemble(
+        doing, f": {counted(int(covered), 'message')} from {whom}, and all to come"
+    )
 
 
 def step_line(step: Sequence[Entry], subject: str) -> Content:

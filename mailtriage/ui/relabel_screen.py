@@ -1,7 +1,7 @@
 """A list of messages to read, mark and label."""
 
 import asyncio
-from functools import partial
+from collections.abc import Sequence
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -13,6 +13,7 @@ from mailtriage.core import events
 from mailtriage.learn.features import Rows
 from mailtriage.plurals import counted
 from mailtriage.store.entries import Label
+from mailtriage.store.rules import Rule
 from mailtriage.ui.base import bind
 from mailtriage.ui.preview_screen import PreviewScreen
 from mailtriage.ui.progress import mark
@@ -29,7 +30,6 @@ class RelabelScreen(PreviewScreen[None], SteppingScreen):
         super().__init__()
         self._title, self._first_rows = title, rows
         self._judged_with: object = None
-        self._marks_told = 0
         self._is_saving = False
 
     def compose_top(self) -> ComposeResult:
@@ -48,18 +48,22 @@ class RelabelScreen(PreviewScreen[None], SteppingScreen):
             self._judged_with = now.filter, now.pool
             self.listing.judge_again()
 
-    def on_cursor_list_moved(self) -> None:
-        if self._marks_told != len(self.listing.marks):
-            self.after_listing()
-
     def after_listing(self) -> None:
-        self._marks_told = marks = len(self.listing.marks)
-        key, words = self.triage.key_for, counted(len(self.listing.items), "message")
-        if marks:
-            words = f"{marks:,} of {words} marked. {key('spam')} or {key('ham')} labels them all."
-        elif len(self.listing.items) > 1:
+        listing, key = self.listing, self.triage.key_for
+        words = counted(len(listing.items), "message")
+        if self.is_zoomed:
+            words = f"{key('spam')} or {key('ham')} labels this message alone, and opens the next."
+        elif listing.marks:
+            words = f"{len(listing.marks):,} of {words} marked. "
+            words += f"{key('spam')} or {key('ham')} labels them all."
+        elif len(listing.items) > 1:
             words += f" · {key('mark_all')} marks all · {key('sort')} sorts · {key('why')} says why"
         self.caption.put(Content(words))
+
+    def after_rules(self, rules: Sequence[Rule]) -> None:
+        if self.chosen_rows():
+            self.drop_marks()
+        super().after_rules(rules)
 
     def say(self, text: str | Content) -> None:
         self.caption.put(Content(text) if isinstance(text, str) else text)
@@ -86,17 +90,9 @@ class RelabelScreen(PreviewScreen[None], SteppingScreen):
         if rows := self.chosen_rows():
             self._label_marked(rows, label)
         elif (question := self.pane.question) and self.save(events.Labelled(question, label)):
-            self.triage.take_back = partial(self._take_back_at, self.listing.cursor)
-            self.after_label(label)
+            self.triage.take_back = self.keeping_place(self.take_step_back)
             self.say(Content.assemble(mark(label), " ", question.view.subject))
             self.listing.move("down")
-
-    def after_label(self, label: Label) -> None:
-        """Of the message under the cursor."""
-
-    def _take_back_at(self, place: int) -> None:
-        self.take_step_back()
-        self.listing.go(place)
 
     def _label_marked(self, rows: list[int], label: Label) -> None:
         if len(rows) > MOST_MARKED:
@@ -126,7 +122,7 @@ class RelabelScreen(PreviewScreen[None], SteppingScreen):
         self.run_worker(save())
 
     def _tell_saved(self, label: Label, done: int, marked: int) -> None:
-        self.listing.marks, self._marks_told = set(), 0
+        self.drop_marks()
         rest = f", but not {marked - done:,} others" if done < marked else ""
         undo = f". {self.triage.key_for('undo')} takes them all back." if done else "."
         self.say(Content.assemble(mark(label), " ", counted(done, "message"), rest, undo))

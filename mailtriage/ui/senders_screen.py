@@ -1,7 +1,6 @@
 """Senders, largest first: one key decides on all of a sender's mail."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -48,9 +47,9 @@ class SendersScreen(SplitScreen[None], SteppingScreen):
     BINDINGS: ClassVar[list[BindingType]] = [
         *bind("junk", "keep", "file", "undo"),
         *bind("remove", "mark", show=False),
-        Binding(KEYS["spam"].keys, "junk", show=False, priority=True, id="spam"),
-        Binding(KEYS["ham"].keys, "keep", show=False, priority=True, id="ham"),
-        Binding(KEYS["skip"].keys, "move('down')", show=False, priority=True, id="skip"),
+        Binding(KEYS["spam"].keys, "junk", "Junk the sender", False, priority=True, id="spam"),
+        Binding(KEYS["ham"].keys, "keep", "Keep the sender", False, priority=True, id="ham"),
+        Binding(KEYS["skip"].keys, "move('down')", "Go on", False, priority=True, id="skip"),
         Binding("enter", "mail", "Their mail", tooltip="List all of this sender's mail"),
         *TURNING,
         *bind("sweep", on="app.", show=False),
@@ -88,6 +87,12 @@ class SendersScreen(SplitScreen[None], SteppingScreen):
             self._group()
         self._follow_snapshot()
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """With one message filling the screen, a key would seem to be about that message."""
+        if self.is_zoomed and action in ("junk", "keep", "file", "remove"):
+            return False
+        return super().check_action(action, parameters)
+
     def say(self, text: str | Content) -> None:
         self._follow_snapshot()
         self.caption.put(Content(text) if isinstance(text, str) else text)
@@ -100,16 +105,12 @@ class SendersScreen(SplitScreen[None], SteppingScreen):
     def chosen_senders(self) -> list[str]:
         return [sender.name for sender in self.listing.chosen()]
 
-    def reason_to_ask(self, senders: Sequence[str]) -> str:
-        known = [sender.name for sender in self.listing.chosen() if sender.written_to]
-        return f"You have written to {', '.join(known[:3])}." if known else ""
-
     def unsubscribe_link(self) -> str:
         return self._link
 
     def after_rules(self, rules: Sequence[Rule]) -> None:
-        self.triage.take_back = partial(self._take_back_at, self.listing.cursor)
-        self.listing.marks = set()
+        self.triage.take_back = self.keeping_place(self.take_step_back)
+        self.drop_marks()
         self._follow_snapshot()
         now = self.triage.snapshot
         if not self.listing.go_to_next_undecided() and self.tab != RULES:
@@ -136,10 +137,6 @@ class SendersScreen(SplitScreen[None], SteppingScreen):
         if sender := self.listing.sender:
             self.app.push_screen(RelabelScreen(f"Mail from {sender.name}", sender.rows))
 
-    def action_turn(self, step: int) -> None:
-        tabs = self.query_one(Tabs)
-        (tabs.action_next_tab if step > 0 else tabs.action_previous_tab)()
-
     def action_sort(self) -> None:
         self.listing.sort_by_next()
 
@@ -147,11 +144,20 @@ class SendersScreen(SplitScreen[None], SteppingScreen):
         self.listing.is_reversed ^= True
         self.listing.set_items(self.listing.items[::-1])
 
-    def on_cursor_list_moved(self) -> None:
-        if marks := len(self.listing.marks):
-            self.caption.put(
-                Content(f"{counted(marks, 'sender')} marked. One key decides them all.")
-            )
+    def after_listing(self) -> None:
+        now, key, marks = self.triage.snapshot, self.triage.key_for, len(self.listing.marks)
+        words = counted(len(self.listing.items), "rule" if self.tab == RULES else "sender")
+        if self.is_zoomed:
+            words = "This is the sender's latest message. Go back to decide on the sender."
+        elif marks:
+            words = f"{marks:,} of {words} marked. One key decides them all."
+        elif self.tab == RULES:
+            words += f" · {key('remove')} removes one. {step_after_rules(now, key)}"
+        elif not now.has_all_mail:
+            words += " so far. The list follows as the mailbox is read."
+        else:
+            words += " · A rule holds for past and future mail. Only a sweep moves any."
+        self.caption.put(Content(words))
 
     def preview_key(self) -> object:
         view = self.listing.view
@@ -184,10 +190,6 @@ class SendersScreen(SplitScreen[None], SteppingScreen):
             yield Paragraph([("", summary.subject or "(no subject)")], f"{date}  ", is_clipped=True)
         yield from (Paragraph([]), Paragraph([("muted", "Their latest message:")]))
 
-    def _take_back_at(self, place: int) -> None:
-        self.take_step_back()
-        self.listing.go(place)
-
     def _group(self) -> None:
         now, tab = self.triage.snapshot, self.tab
         self._grouped_from = now.pool.rows
@@ -204,19 +206,10 @@ class SendersScreen(SplitScreen[None], SteppingScreen):
         self.in_background(group)
 
     def _show(self, senders: Senders) -> None:
-        now, key = self.triage.snapshot, self.triage.key_for
-        is_first = self.listing.view is None
-        self.listing.show(SenderView(senders, now))
-        if not is_first:
-            return
-        words = counted(len(senders.names), "rule" if self.tab == RULES else "sender")
-        if self.tab == RULES:
-            words += f" · {key('remove')} removes one. {step_after_rules(now, key)}"
-        elif not now.has_all_mail:
-            words += " so far. The list follows as the mailbox is read."
-        else:
-            words += " · A rule holds for past and future mail. Only a sweep moves any."
-        self.caption.put(Content(words))
+        count = len(self.listing.items)
+        self.listing.show(SenderView(senders, self.triage.snapshot))
+        if not count or count != len(self.listing.items):
+            self.after_listing()
 
     def _follow_snapshot(self) -> None:
         now, view = self.triage.snapshot, self.listing.view

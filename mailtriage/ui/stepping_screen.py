@@ -8,8 +8,12 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from mailtriage.core import events
-from mailtriage.core.questions import Question
-from mailtriage.core.ruling import filing_folders, filing_rule, shared_domain_warning
+from mailtriage.core.ruling import (
+    filing_folders,
+    filing_rule,
+    junking_warning,
+    shared_domain_warning,
+)
 from mailtriage.errors import TriageError
 from mailtriage.plurals import counted
 from mailtriage.store.rules import Action, Rule
@@ -33,17 +37,6 @@ class SteppingScreen(TriageScreen[None]):
         """Whom a key for a rule is about."""
         return [self._address] if self._address else []
 
-    def reason_to_ask(self, senders: Sequence[str]) -> str:
-        """Before they are junked. Empty if there is none."""
-        question = self.pane.question
-        if question and senders == [self._address] and question.view.is_likely_forged:
-            return (
-                f"This message may be forged, and the rule would junk real mail from {senders[0]}."
-            )
-        written_to = self.triage.people_written_to()
-        known = [sender for sender in senders if sender in written_to]
-        return f"You have written to {', '.join(known[:3])}." if known else ""
-
     def unsubscribe_link(self) -> str:
         return self.pane.question.view.unsubscribe if self.pane.question else ""
 
@@ -52,7 +45,7 @@ class SteppingScreen(TriageScreen[None]):
 
     @property
     def _address(self) -> str:
-        question: Question | None = self.pane.question
+        question = self.pane.question
         return question.sender.address if question else ""
 
     def action_junk(self) -> None:
@@ -85,9 +78,7 @@ class SteppingScreen(TriageScreen[None]):
             self.app.copy_to_clipboard(link)
             self.say("The link to unsubscribe was sent to your terminal's clipboard.")
         elif question and question.view.is_likely_forged:
-            self.say(
-                "No link is offered: this may be forged, and a visit would confirm your address."
-            )
+            self.say("No link is offered, as this message may be forged.")
         else:
             self.say("There is no link to unsubscribe.")
 
@@ -98,12 +89,17 @@ class SteppingScreen(TriageScreen[None]):
             return
         warning = next(filter(None, map(shared_domain_warning, rules)), "")
         if rules[0].action is Action.SPAM:
-            warning = warning or self.reason_to_ask([rule.sender for rule in rules])
+            warning = warning or self._reason_not_to_junk([rule.sender for rule in rules])
         if warning:
             question = ConfirmScreen(f"{warning} Go on?")
             self.app.push_screen(question, lambda yes: self._save_rules(rules) if yes else None)
         else:
             self._save_rules(rules)
+
+    def _reason_not_to_junk(self, senders: Sequence[str]) -> str:
+        shown, app = self.pane.question, self.triage
+        suspect = shown.sender if shown and shown.view.is_likely_forged else None
+        return junking_warning(senders, suspect, app.snapshot.pool, app.core.storage)
 
     def _senders_seen(self) -> list[str]:
         if not self.was_seen():

@@ -13,13 +13,15 @@ from textual.widgets import Static
 from mailtriage.core.pool import no_rows
 from mailtriage.core.setup import Setup
 from mailtriage.plurals import counted
-from mailtriage.store.entries import Label
-from mailtriage.store.rules import Rule
 from mailtriage.sweep.moving import stayed_lines
-from mailtriage.sweep.plan import Move, MoveKind, SweepPlan
+from mailtriage.sweep.plan import Move, SweepPlan
 from mailtriage.sweep.sweeper import Sweeper
 from mailtriage.ui.base import LEAVING_OUT, bind
+from mailtriage.ui.gated_app import now
+from mailtriage.ui.key_gate import Ignored
 from mailtriage.ui.relabel_screen import RelabelScreen
+
+READING_A_PLAN = 0.1  # seconds; a key that comes sooner was meant for the plan before
 
 
 class SweepScreen(RelabelScreen):
@@ -41,15 +43,29 @@ class SweepScreen(RelabelScreen):
         self._left_out: set[int] = set()  # kept while the list is away
         self._outcome = ""
         self._planned_at = ""  # the revision of the labels
+        self._shown_at = 0.0
+        self._is_moving = False
 
     def compose_top(self) -> ComposeResult:
         yield Static("Sweep: nothing moves until you say so", classes="bar heading")
         yield VerticalScroll(self.summary, id="summary", can_focus=False)
 
     def on_screen_resume(self) -> None:
-        """Also after another screen, where a listed message may have been relabelled."""
-        if self._planned_at != self.triage.snapshot.decisions.revision:
-            self._do(lambda sweeper: [])
+        self.show_snapshot()
+
+    def show_snapshot(self) -> None:
+        """Any label or rule may change any verdict, so the plan is made again."""
+        super().show_snapshot()
+        revision = self.triage.snapshot.decisions.revision
+        if self._planned_at != revision and not self._is_moving:
+            self.plan, self._planned_at = None, revision
+            self.after_listing()
+            self.in_background(lambda setup: self.tell(self._show, self._sweeper(setup).plan(), []))
+
+    def say(self, text: str | Content) -> None:
+        self._outcome = text if isinstance(text, str) else text.plain
+        super().say(text)
+        self.show_snapshot()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "rescue" and not (self.plan and self.plan.rescues):
@@ -59,27 +75,16 @@ class SweepScreen(RelabelScreen):
     def chosen_rows(self) -> list[int]:
         return []
 
-    def after_label(self, label: Label) -> None:
-        row, plan = self.listing.item, self.plan or SweepPlan()
-        for move in (*plan.outgoing, *plan.rescues):
-            if move.judged.row == row and (move.kind is MoveKind.JUNK) != (label is Label.SPAM):
-                self.listing.marks.add(row)
-                self._marks_told = len(self.listing.marks)
-
-    def after_rules(self, rules: Sequence[Rule]) -> None:
-        super().after_rules(rules)
-        self.on_screen_resume()
-
     def after_listing(self) -> None:
-        self._marks_told = left_out = len(self.listing.marks)
-        words = [self._outcome]
+        words = [] if self.plan else ["Judging every message…"]
         if self.plan and self.plan.outgoing:
             words.append(f"y moves {counted(len(self._kept(self.plan.outgoing)), 'message')}.")
         if self.plan and self.plan.rescues:
             words.append(f"i rescues {len(self._kept(self.plan.rescues)):,}.")
-        if len(self.listing.items):
-            words.append(f"{left_out:,} left out." if left_out else "The least sure come first.")
-        self.caption.put(Content(" ".join(filter(None, words))))
+        if self.listing.marks:
+            words.append(f"{len(self.listing.marks):,} left out.")
+        hint = "The least sure come first." if len(self.listing.items) else ""
+        self.caption.put(Content(" ".join([*words, self._outcome or hint])))
 
     def action_sweep(self) -> None:
         self._move(self._kept(self.plan.outgoing) if self.plan else [])
@@ -93,9 +98,9 @@ class SweepScreen(RelabelScreen):
             self._do(lambda sweeper: sweeper.undo(paths).lines())
 
     def show_problem(self, text: str) -> None:
-        self.plan, self.when_empty = self.plan or SweepPlan(), "Nothing more was moved."
+        self.plan, self._is_moving = self.plan or SweepPlan(), False
         self.summary.update(Content.assemble((text, "$text-warning")))
-        self.follow_cursor()
+        self.after_listing()
 
     def _kept(self, moves: Sequence[Move]) -> list[Move]:
         return [move for move in moves if move.judged.row not in self.listing.marks]
@@ -105,36 +110,47 @@ class SweepScreen(RelabelScreen):
             moved = sweeper.carry_out(moves)
             return [f"Moved {counted(moved, 'message')}.", *stayed_lines(len(moves), moved)]
 
-        if moves and self.was_seen():
+        if moves and self._saw_plan():
             self._do(move)
+
+    def _saw_plan(self) -> bool:
+        if self.triage.key_time < self._shown_at + READING_A_PLAN:
+            self.triage.say_ignored(Ignored.EARLY)
+            return False
+        return self.was_seen()
+
+    def _sweeper(self, setup: Setup) -> Sweeper:
+        return Sweeper(setup, lambda read, found: self.check_wanted())
 
     def _do(self, change: Callable[[Sweeper], list[str]]) -> None:
         """Make a change, then show what is left to move."""
-        self._left_out = (self._left_out - set(self.listing.items.tolist())) | self.listing.marks
-        self.plan, self._planned_at = None, self.triage.snapshot.decisions.revision
-        self.when_empty, self._outcome = "Judging every message…", ""
+        self._remember_marks()
+        self.plan, self._is_moving, self._outcome, self.when_empty = None, True, "", ""
         self.list_rows(no_rows())
 
         def work(setup: Setup) -> None:
-            sweeper = Sweeper(setup, lambda read, found: self.check_wanted())
-            outcome, *details = change(sweeper) or [""]
+            outcome, *details = change(self._sweeper(setup))
             self.tell(self._show_outcome, outcome)
-            self.tell(self._show, sweeper.plan(), details)
+            self.tell(self._show, self._sweeper(setup).plan(), details)
 
         self.in_background(work)
+
+    def _remember_marks(self) -> None:
+        self._left_out = (self._left_out - set(self.listing.items.tolist())) | self.listing.marks
 
     def _show_outcome(self, outcome: str) -> None:
         self._outcome = outcome
         self.after_listing()
 
     def _show(self, plan: SweepPlan, details: list[str]) -> None:
-        self.plan, self.when_empty = plan, "There is nothing to move."
+        self.plan, self._is_moving, self._shown_at = plan, False, now()
+        self.when_empty = "There is nothing to move."
         self.refresh_bindings()
         lines = [Content.assemble((x, "$text-warning")) for x in (*details, *plan.refusal_lines())]
         lines += map(Content, plan.lines(with_messages=False))
         self.summary.update(Content("\n").join(lines))
-        moves = plan.least_sure_first()
-        self.listing.targets = {move.judged.row: move.target_name for move in moves}
+        self._remember_marks()
         self.listing.marks = set(self._left_out)
+        self.listing.targets = {m.judged.row: m.target_name for m in plan.least_sure_first()}
         self.listing.judge_again()
-        self.list_rows(np.array([*self.listing.targets], np.int64))
+        self.list_rows(np.array([*self.listing.targets], np.int64), keep_place=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from os.path import commonprefix
 from pathlib import Path
 from typing import ClassVar
 
@@ -38,14 +39,16 @@ class _Paths(Suggester):
         super().__init__(use_cache=False, case_sensitive=True)
 
     async def get_suggestion(self, value: str) -> str | None:
-        """The first name that goes on from what was typed."""
+        """As far as the names that go on from what was typed agree."""
         folder, slash, start = value.rpartition("/")
         with suppress(OSError, RuntimeError, ValueError):
-            place = Path(folder + slash).expanduser()
-            for path in sorted(place.iterdir()):
-                name = path.name
-                if name.startswith(start) and name.isprintable() and (start or name[0] != "."):
-                    return f"{folder}{slash}{name}{'/' if path.is_dir() else ''}"
+            names = [
+                f"{path.name}/" if path.is_dir() else path.name
+                for path in Path(folder + slash).expanduser().iterdir()
+                if path.name.startswith(start) and (start or not path.name.startswith("."))
+            ]
+            if (agreed := commonprefix(names)).isprintable():  # noqa: RUF071
+                return folder + slash + (agreed or start)
         return None
 
 
@@ -55,7 +58,7 @@ class _PathBox(Input):
     def action_complete(self) -> None:
         if self.cursor_at_end and len(self._suggestion) > len(self.value):
             self.action_cursor_right()
-        else:
+        elif not self.value:
             self.screen.focus_next()
 
 

@@ -27,7 +27,8 @@ class WhyPanel(Grid):
         judged, (topics, phrases) = reasons.judged, reasons.clues
         leaning = f", leaning to {judged.likelier}" if reasons.verdict is Verdict.UNSURE else ""
         self.border_title = f"The filter says {reasons.verdict}{leaning}: score {judged.score:.2f}"
-        self.border_subtitle = "0 is ham, 1 is spam · the strongest reason comes first"
+        note = "it needs more to be sure" if leaning else "the strongest reason comes first"
+        self.border_subtitle = f"0 is ham, 1 is spam · {note}"
         highlighted: dict[str, str] = {}
         for side, sign in (("spam", 1), ("ham", -1)):
             quoted, named = _strongest(phrases, sign)[:PHRASES], _strongest(topics, sign)[:TOPICS]

@@ -32,7 +32,9 @@ def session(tmp_path_factory):
     write_maildir(box, [message("japanese", "明日の会議は東京です。"), message("thai", "สวัสดีครับ")])
     write_maildir(box / ".Spam", [prize])
     headers = f"{arrived(2026, 3, 1)}Cc: dee@example.org\nList-Id: Rose club <roses.example>\n"
-    roses = message("roses", "Money for the Straße café", sender=cara, headers=headers)
+    roses = message(
+        "roses", "Money for the Straße café: Acme® Rose™ seeds", sender=cara, headers=headers
+    )
     write_maildir(box / ".Lists.Rose Club", [roses], flags="FS")
     session = Session(root / "home", box)
     (row,) = session.browser.rows_of([Message(prize).id]).tolist()
@@ -80,7 +82,9 @@ def subjects(session, query):
         "after:2025-12-31 before:2026-03-01 money": "prize",
         "money -big": "roses",
         "money and not from:cara": "prize",
+        "money and not big": "roses",
         "do not reply": "prize",
+        '"acme rose seeds" in:anywhere -in:trash': "roses",
         "money big OR café": "prize roses",
         "needle or money AND big": "long prize",
         "(money big) OR {needle 会議}": "japanese long prize",
@@ -111,6 +115,12 @@ def test_a_query_finds_what_it_asks_for(session, query, found):
 def test_a_faulty_query_is_told_why(query, told):
     with pytest.raises(TriageError, match=told):
         parse_query(query)
+
+
+def test_a_slip_in_a_folder_to_leave_out_is_an_error(session):
+    assert subjects(session, "folder:rose-clbu") == ""
+    with pytest.raises(TriageError, match="no folder or label rose-clbu"):
+        subjects(session, "money -(folder:rose-clbu)")
 
 
 PIECES = [*'(){}"-*: \0^+', "OR", "NOT", "from:", "is:", "before:", "0000", "money", "é", "会"]

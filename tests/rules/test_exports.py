@@ -38,6 +38,7 @@ def test_a_real_sieve_does_what_classify_says(cli, open_folder):
         sent_by("ads@myshop.example"),
         sent_by("orders@shop.example"),
         sent_by("orders@shop.example", headers=FORGED),
+        sent_by("orders@shop.example", headers=FORGED.replace("fail", "pass") + FORGED),
         on_list("ads@shop.example", "deals.example"),
         on_list("orders@shop.example", "deals.example"),
         on_list("ann@example.org", "not-deals.example"),

@@ -59,6 +59,7 @@ def test_a_key_beats_a_rule_and_a_rule_beats_an_import(cli, tmp_path):
         "Keyed": ("ham", "user"),
         "Imported": ("spam", "rule"),
     }
+    assert b"overrules 1 " in cli("learn", "--ham", tmp_path / "good.mbox").stderr
     cli("rule", "--remove", "a@shop.example")
     assert header(cli, imported) == "ham; labelled"
 
@@ -106,7 +107,18 @@ def test_a_sender_is_read_as_people_write_one():
         "bücher.example.": "xn--bcher-kva.example",
         "LIST:<A.b>": "list:a.b",
     }
-    for typed in ("", "com", "ann", "a@b, c@d", "list:", "a@*.org", "a\n@b.org", "https://a.org"):
+    for typed in (
+        "",
+        "com",
+        "ann",
+        "a@b, c@d",
+        "list:",
+        "a@*.org",
+        "a*@b.org",
+        "a@b.org;",
+        "a\n@b.org",
+        "https://a.org",
+    ):
         with pytest.raises(TriageError):
             parse_name(typed)
 

@@ -52,10 +52,11 @@ def test_what_the_person_moved_back_stays(cli, box, folder, raw):
         assert held(box) == [raw]
 
 
-def test_what_the_person_brought_to_the_inbox_is_not_filed(cli, box):
-    write_maildir(box / ".Archive", [wanted := sent_by("till@shop.example", "Wanted")])
+@pytest.mark.parametrize("folder", [".Archive", ".Trash"])
+def test_what_the_person_brought_to_the_inbox_is_not_filed(cli, box, folder):
+    write_maildir(box / folder, [wanted := sent_by("till@shop.example", "Wanted")])
     cli("status", box)
-    move(box / ".Archive", box)
+    move(box / folder, box)
     cli("sweep", "--yes")
     assert held(box) == [wanted]
 
@@ -66,6 +67,33 @@ def test_a_label_of_spam_beats_a_filing_and_one_of_ham_does_not(cli, box):
     cli("learn", "--ham", "-", input=RECEIPT)
     cli("sweep", box, "--yes")
     assert (held(box / ".Junk"), held(box / ".Receipts")) == (sorted([ADVERT, fraud]), [RECEIPT])
+
+
+@pytest.mark.parametrize("folder", [".Junk", ".Trash", ".Receipts"])
+def test_mail_is_not_filed_halfway_through_a_sync(cli, box, folder):
+    write_maildir(box / folder, [RECEIPT])
+    cli("sweep", box, "--yes")
+    assert held(box) == [RECEIPT]
+
+
+def test_a_rule_on_a_list_leaves_the_copy_that_came_direct(cli, box):
+    direct = sent_by("ann@example.org")
+    write_maildir(box / ".Lists", [listed := b"List-Id: <chat.example>\n" + direct])
+    cli("status", box)
+    write_maildir(box, [direct])
+    cli("rule", "--spam", "list:chat.example")
+    cli("sweep", "--yes")
+    assert (held(box), held(box / ".Junk")) == ([direct], sorted([ADVERT, listed]))
+
+
+def test_a_folder_that_cannot_be_made_holds_up_no_other(cli, box):
+    write_maildir(box, [sent_by(f"{name}@example.org") for name in ("file", "long", "a", "b")])
+    (box / ".Notes").write_text("Buy milk")
+    cli("rule", "--file", "file@example.org", "Notes", "--file", "long@example.org", "🙂" * 70)
+    cli("rule", "--file", "a@example.org", "Inbox / Sub", "--file", "b@example.org", "inbox/sub")
+    assert cli("sweep", box, "--yes").stderr.count(b"cannot be a Maildir") == 2
+    assert sorted(len(held(folder)) for folder in box.glob(".INBOX.*")) == [2]
+    assert len(held(box)) == 2
 
 
 def test_spam_is_not_swept_into_a_maildirs_own_directories(cli, box):

@@ -47,8 +47,10 @@ async def test_one_key_decides_a_sender_and_the_sweep_follows(home, tmp_path):
         await person.press("y")
         await person.sees("Moved 6")
         assert [*map(held, (box, box / ".Junk", box / ".Bills"))] == [kept, adverts, receipts]
+        await person.until(lambda: len(person.app.snapshot.pool.junk) == 4)
         await person.press("escape", "left")
         await person.sees("3 rules")
+        await person.sees("Your rule for ads@")
         await person.press("-")
         assert "ads@shop.example" not in rules(person)
 
@@ -64,12 +66,15 @@ async def test_a_shared_domain_and_a_forged_sender_are_asked_about_first(home, t
         await person.press("n", "+")
         await person.sees("fails DMARC, so it is not covered")
         await person.press("u", "p", "tab")
-        await person.sees("> gmail.com")
+        await person.sees(">  gmail.com")
         await person.press("!")
         await person.sees("Many unrelated people")
         assert not rules(person)
-        await person.press("y")
+        await person.press("y", "left")
         assert rules(person) == {"gmail.com": "junk"}
+        await person.sees(">  ann@gmail.com")
+        await person.press("!")
+        await person.sees("may be forged")
 
 
 async def test_marks_take_one_key_and_one_undo(home, tmp_path, monkeypatch):
@@ -92,6 +97,8 @@ async def test_marks_take_one_key_and_one_undo(home, tmp_path, monkeypatch):
         assert {subject_of(id)[:3] for id in person.labels} == {"Hit"}
         await person.press("u")
         assert not person.labels
+        await person.press("*", "+", "s")  # a rule uses the marks up
+        assert len(person.labels) == 1
 
 
 async def test_a_list_sorts_opens_explains_and_knows_what_is_new(home, tmp_path):
@@ -123,6 +130,10 @@ async def test_a_list_sorts_opens_explains_and_knows_what_is_new(home, tmp_path)
         await person.press("escape", "left")
         await person.sees(" 1 message")
         assert shown() == "Pear"
+        await person.press("escape", "p")
+        await person.sees("Their latest")
+        await person.press("w", "s")  # only one message is in sight
+        assert not rules(person)
 
 
 async def test_what_is_left_out_of_a_sweep_stays(home, tmp_path, cli):
@@ -132,6 +143,10 @@ async def test_what_is_left_out_of_a_sweep_stays(home, tmp_path, cli):
         await person.press("m")
         await person.sees("y moves 3")
         await person.press("x", "h", "?", "escape")
+        await person.sees("y moves 1 message")
+        await person.press("u")
+        await person.sees("y moves 2 messages")
+        await person.press("ctrl+r")
         await person.sees("y moves 1 message")
         await person.press("y")
         await person.sees("Moved 1")
@@ -144,12 +159,15 @@ async def test_the_rules_are_exported_and_choices_show_without_colour(home, mail
     async with running(home, maildir) as person:
         await person.press("e")
         await person.sees("(•) mbox")
+        await person.press("down")
+        await person.sees("(•) maildir")
         await person.press("tab", "space")
         await person.sees("[x] Add")
         await person.press("escape", "p")
         await person.sees("Their latest")
         await person.press("!", "e")
         await person.sees("(•) sieve")
+        await person.press("down", "up")
         await person.press("ctrl+s")
         await person.sees("Written to")
         assert next(iter(rules(person))) in (maildir.parent / "mailtriage-rules.sieve").read_text()
