@@ -29,6 +29,6 @@ def sender_times(app: Terminal) -> None:
     """From the labelling screen."""
     opening = app.press(b"p", b"Their latest|\\d senders")
     app.idle(2)
-    rules = [app.press(b"+", b"all to come") for _ in range(5)]
+    rules = [app.press(b"+", rb"messages? from") for _ in range(5)]
     show("  senders, slowest of 5 rules", f"{opening:.0f} ms, {max(rules):.0f} ms")
     app.press(b"\x1b", b"Skip")
