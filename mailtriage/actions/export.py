@@ -26,6 +26,7 @@ from mailtriage.learn.features import Rows
 from mailtriage.mail.arrival import iso_time
 from mailtriage.store.entries import Pick
 from mailtriage.store.label_store import FiledMessage
+from mailtriage.sweep.own_moves import moved_against_rules
 
 
 @dataclass
@@ -82,7 +83,8 @@ def _chosen(
 ) -> Rows:
     now = give_verdicts(core) if query else fit_filter(core)
     labelled = np.array([*core.storage.rows_of_labelled(now.decisions.labelled).values()], np.int64)
-    decided = np.union1d(labelled, now.marked(Mark.RULED_SPAM, Mark.RULED_HAM))
+    ruled = np.setdiff1d(now.marked(Mark.RULED_SPAM, Mark.RULED_HAM), moved_against_rules(core))
+    decided = np.union1d(labelled, ruled)
     rows = np.union1d(labelled, now.pool.rows) if everything or query else decided
     if query:
         rows = matching(now, core.storage, rows, query, on_progress)
@@ -90,16 +92,22 @@ def _chosen(
     undecided = np.count_nonzero(~np.isin(rows, decided))
     if everything and undecided and format == "trec" and not now.filter:
         raise TriageError("TREC needs a verdict for each message. First label some spam and ham.")
-    if everything or not undecided:
-        return rows
-    tally.notes.append(f"{undecided:,} matches have no label or rule. Export all mail to add them.")
-    return np.intersect1d(rows, decided)
+    if undecided and not everything:
+        note = f"{undecided:,} matches have no label or rule. Export all mail to add them."
+        tally.notes.append(note)
+        rows = np.intersect1d(rows, decided)
+    return rows
 
 
 def _records(
     core: Core, rows: Rows, format: str, tally: Tally, on_progress: OnProgress
 ) -> Iterator[Record]:
+    moved = set(moved_against_rules(core).tolist())
     for done, judged in enumerate(in_arrival_order(core, rows)):
+        if judged.row in moved:  # the move beats the rule, but is no label
+            judged = judged._replace(
+                word=None, verdict=core.snapshot.cutoffs.verdict(judged.margin)
+            )
         if done % 200 == 0:
             on_progress(done, len(rows))
         found = _read(core, judged.summary.id, tally, whole=format in CORPORA)

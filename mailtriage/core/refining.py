@@ -145,6 +145,7 @@ class Refiner:
             self._loaded_from = "the first copies"
             return events.PoolLoaded(pool, now.pool_version)
         self._loaded_from = source
+        self._vectors.fit_to_pool(len(pool.rows))
         if now.queue.questions:
             self._next_load = started + (time.monotonic() - started) / LOADING_SHARE
         self._storage.finish_copies(pool)

@@ -18,6 +18,7 @@ from mailtriage.mail.sender import LIST, Sender, is_address, is_list
 from mailtriage.mail.sites import site_of
 from mailtriage.store.rules import Rule
 
+SLICE = 20_000  # messages whose senders are read at once
 LINKS_TRIED = 5  # of a sender's latest messages, in case they are forgeries
 
 
@@ -52,22 +53,23 @@ class Senders:
 
 def group_senders(now: Snapshot, storage: Storage, by: By) -> Senders:
     """Mail that names no such sender is left out."""
-    rows, found = storage.index.sender_names(now.pool.rows, of_lists=by is By.LIST)
-    if by is By.DOMAIN:
-        site = cache(site_of)
-        sites = {address: site(Sender(address).domain) for address in set(found)}
-        found = [sites[address] for address in found]
-    elif by is By.LIST:
-        found = [id and LIST + id for id in found]
-    names = sorted({"", *found})
-    numbers = dict(zip(names, range(len(names)), strict=True))
-    owners = np.fromiter(map(numbers.__getitem__, found), np.int64, len(found))
-    rows, owners = rows[owners > 0], owners[owners > 0]
-    sizes = np.bincount(owners, minlength=len(names))
-    order = np.argsort(-sizes[1:], kind="stable") + 1
+    numbers, site = {"": 0}, cache(site_of)
+    owners = np.zeros(now.pool.size, np.int64)
+    for start in range(0, len(now.pool.rows), SLICE):
+        some = now.pool.rows[start : start + SLICE]
+        rows, found = storage.index.sender_names(some, of_lists=by is By.LIST)
+        if by is By.DOMAIN:
+            found = [site(Sender(address).domain) for address in found]
+        owners[rows] = [numbers.setdefault(name, len(numbers)) for name in found]
+    rows = np.flatnonzero(owners)
+    sizes = np.bincount(owners[rows], minlength=len(numbers))
+    by_size = sorted(zip((-sizes).tolist(), numbers, strict=True))[:-1]  # less the nameless
+    order = [numbers[name] for _, name in by_size]
+    places = np.zeros(len(numbers), np.int64)
+    places[order] = np.arange(len(order))
     return Senders(
-        [names[number] for number in order.tolist()],
-        rows[np.lexsort((-now.pool.received[rows], owners, -sizes[owners]))],
+        [LIST + name if by is By.LIST else name for _, name in by_size],
+        rows[np.lexsort((-now.pool.received[rows], places[owners[rows]]))],
         np.append(0, sizes[order].cumsum()),
         storage.names_written_to(now.pool),
     )

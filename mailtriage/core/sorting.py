@@ -65,9 +65,10 @@ class Sorting:
     def _background(self, evidence: Evidence) -> Work[Background]:
         if evidence not in self._backgrounds:
             sample = yield from self._sample(evidence.sampled)
-            latest = dict([*self._backgrounds.items()][-1:])
+            others = [e for e in self._backgrounds if e.pool.folders != evidence.pool.folders]
             background = Background(evidence.filing, sample, evidence.sampled)
-            self._backgrounds = latest | {evidence: background}
+            self._backgrounds = {e: self._backgrounds[e] for e in others[-1:]}
+            self._backgrounds[evidence] = background
         return self._backgrounds[evidence]
 
     def _sample(self, rows: Rows) -> Work[Sample]:

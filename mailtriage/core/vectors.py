@@ -12,6 +12,7 @@ from mailtriage.learn.work import Work, finish
 
 SLICE = 500  # messages: about 10 ms of work
 CACHED_VECTORS = 80_000  # at 4 KB each; a larger pool is read from the index for each pass
+CACHED_IN_A_HUGE_POOL = 20_000  # it needs the memory, and few of its vectors would be found
 
 
 class Vectors:
@@ -19,6 +20,10 @@ class Vectors:
         self.index, self.learner, self.keep = index, learner, keep
         self.scored = 0  # messages so far, which the simulator reports
         self._cache: dict[int, Vector] = {}
+
+    def fit_to_pool(self, size: int) -> None:
+        if size > 3 * CACHED_VECTORS:
+            self.keep = min(self.keep, CACHED_IN_A_HUGE_POOL)
 
     def of(self, rows: Sequence[int]) -> list[Vector]:
         missing = [row for row in rows if row not in self._cache]

@@ -247,8 +247,9 @@ class Index:
 
     def groups(self, folders: Iterable[int], limit: int | None = None) -> list[Group]:
         source = f"copies INDEXED BY copies_by_place WHERE folder {_AMONG}"
-        if limit:
-            source = f"(SELECT folder, gmail_labels, state, row FROM {source} LIMIT {limit})"
+        if limit:  # the lowest rows, so that the arrays that cover them are short
+            first = f"copies INDEXED BY copies_by_row WHERE folder {_AMONG} ORDER BY row"
+            source = f"(SELECT folder, gmail_labels, state, row FROM {first} LIMIT {limit})"
         found = self._db.execute(
             f"SELECT folder, gmail_labels, state, group_concat(row) FROM {source} GROUP BY 1, 2, 3",
             (_json(folders),),

@@ -61,6 +61,18 @@ def test_what_the_person_brought_to_the_inbox_is_not_filed(cli, box, folder):
     assert held(box) == [wanted]
 
 
+def test_an_export_does_not_tag_away_what_the_person_took_out_of_junk(cli, box):
+    def tags():
+        return cli("export", box, "--all", "--format", "notmuch", "--output", "-").stdout
+
+    cli("sweep", box, "--yes")
+    assert b"-inbox" in tags()
+    move(box / ".Junk", box)
+    assert b"-inbox" not in tags()
+    cli("sweep", "--yes")
+    assert b"-inbox" not in tags()
+
+
 def test_a_label_of_spam_beats_a_filing_and_one_of_ham_does_not(cli, box):
     write_maildir(box, [fraud := sent_by("till@shop.example", "Fraud")])
     cli("learn", "--spam", "-", input=fraud)
