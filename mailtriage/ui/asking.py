@@ -40,7 +40,7 @@ class FolderScreen(ModalScreen[str]):
         super().__init__()
         self._whom, self._check = whom, check
         suggester = SuggestFromList(folders, case_sensitive=False)
-        self._box = Input(last, "Receipts", suggester=suggester, compact=True)
+        self._box = Input(last, "a name, such as Receipts", suggester=suggester, compact=True)
         self._hint = Static("enter files · → completes · esc goes back", classes="hint")
 
     def compose(self) -> ComposeResult:

@@ -33,7 +33,8 @@ class WhyPanel(Grid):
         for side, sign in (("spam", 1), ("ham", -1)):
             quoted, named = _strongest(phrases, sign)[:PHRASES], _strongest(topics, sign)[:TOPICS]
             self._fill(side, Content(one_line(_sentence(named, quoted))))
-            highlighted |= {word: side for phrase in quoted for word in phrase.split() if word[3:]}
+            words = " ".join(quoted).split()
+            highlighted |= {word: side for word in words if len(word) > 3 and not word.isdigit()}
         similar = [
             Content.assemble(f"{cosine:.0%} ", mark(label), " ", summary.subject)
             for cosine, label, summary in reasons.similar[:SIMILAR]
