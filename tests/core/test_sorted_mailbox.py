@@ -44,7 +44,7 @@ def test_the_first_questions_are_likely_misfilings_and_good_mail_in_junk_is_foun
 
 def test_every_command_gives_the_verdicts_of_the_app(home, filed, cli):
     session = Session(home, filed)
-    session.teach(50)
+    session.teach(70)
     listed = verdicts(cli, filed)
     open_ones = {id: v for id, (v, _) in listed.items() if id not in session.decisions.labelled}
     counts = Counter(open_ones.values())

@@ -52,7 +52,7 @@ def test_a_misfiled_start_saves_keys_and_a_backwards_one_is_turned_round(cli, tr
         simulate(cli, *options, *more) for more in ((), ("--misfiled", 0.05), ("--misfiled", 0.95))
     )
     assert [run["misfiled"] for run in filed["runs"]] == pytest.approx([15, 15], abs=6)
-    assert filed["curve"][0]["error"] < plain["curve"][0]["error"]
+    assert filed["curve"][-1]["error"] < 0.6 * plain["curve"][-1]["error"]
     assert backwards["curve"][-1]["error"] < 0.2  # it starts at 0.95
 
 

@@ -14,7 +14,6 @@ from pathlib import Path
 import pytest
 
 from mailtriage.core.decisions import Decisions
-from mailtriage.learn.estimate import Guess
 from mailtriage.store.home import Home
 from mailtriage.store.label_store import LabelStore
 from tests.actions.mail import held
@@ -76,7 +75,8 @@ def test_labels_skips_checks_and_copies_are_all_there(cli, tmp_path):
     assert cli("classify", input=mail[0], expect=1).stdout.endswith(b"labelled\n")
     decisions = decisions_in(cli.home)
     assert len(decisions.skipped) == 1
-    assert decisions.checks() == [Guess(-0.5, 12.0, spam=False)]
+    (check,) = (entry for entry in decisions.answers if entry.pick == "check")
+    assert (check.margin, check.weight, check.label) == (-0.5, 12.0, "ham")
     assert sum(entry.pick == "imported" for entry in decisions.labelled.values()) == 2
 
 

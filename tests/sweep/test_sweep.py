@@ -36,7 +36,7 @@ def test_labelled_and_sure_spam_moves_and_undo_restores_names_and_times(taught, 
 def test_flagged_or_answered_mail_moves_on_a_label_but_not_on_a_verdict(taught, tmp_path):
     box = write_maildir(tmp_path / "Maildir", [like("spam", 1), SPAM[0]], flags="F")
     write_maildir(box, [like("spam", 2)], flags="RS")
-    assert b"2 flagged or answered" in taught("sweep", box, "--yes").stdout
+    assert b"flagged or answered: 2" in taught("sweep", box, "--yes").stdout
     assert held(box / ".Junk") == [SPAM[0]]
 
 

@@ -50,7 +50,7 @@ async def test_one_key_decides_a_sender_and_the_sweep_follows(home, tmp_path):
         await person.until(lambda: len(person.app.snapshot.pool.junk) == 4)
         await person.press("escape", "left")
         await person.sees("3 rules")
-        await person.sees("Your rule for ads@")
+        await person.sees("Their latest message")
         await person.press("-")
         assert "ads@shop.example" not in rules(person)
 
