@@ -244,7 +244,9 @@ class Snapshot:
         regulars = rows[self.from_regulars_in_doubt(rows, known, self.marked(Mark.SKIPPED))]
         regulars = regulars[np.argsort(margins[regulars], kind="stable")]
         has_met_all = not len(self.model.new_kinds) and not len(regulars)
-        found = outlook(known, unlabelled, decisions.guesses(self.pool), has_met_all)
+        found = outlook(
+            known, unlabelled, decisions.guesses(self.pool), decisions.total, has_met_all
+        )
         return Scores(margins, unlabelled, found, regulars)
 
     def from_regulars_in_doubt(self, rows: Rows, margins: Floats, skips: Rows) -> NDArray[np.bool_]:

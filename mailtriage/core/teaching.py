@@ -41,7 +41,8 @@ def teach(
     rows = sorted_rows(evidence, decisions)
     found = yield from vectors.in_steps(rows)
     margins = yield from vectors.margins_in_steps(sorter, rows, found)
-    is_sorted = outlook(margins, len(margins), decisions.guesses(pool)).has_few_wrong
+    guesses = decisions.guesses(pool)
+    is_sorted = outlook(margins, len(margins), guesses, decisions.total).has_few_wrong
     if not is_sorted and _has_useful_imports(decisions):
         return from_labels
     # Once taught, a mistake about a regular sender would sweep all their mail.

@@ -29,6 +29,8 @@ TOO_VARIED = 0.25  # if keys have corrected this share of a mailbox, all the res
 IN_DOUBT = 0.3  # of margin; on both corpora, keys find few mistakes beyond it
 DOUBT_SHARE = 0.003
 TOO_MANY = 0.01  # the share wrong, by the estimate
+FAR_TOO_MANY, A_HANDFUL = 0.15, 10  # the top of its range before it is widened
+LABELS_TO_BE_SURE = 70  # with fewer, a run of lucky checks can hide a quarter that is wrong
 FEWEST_CHECKS = 3
 FULL_RECORD, GUESSES_A_CHECK = 70, 5  # so 14 checks with no other key, and 3 after 55 keys
 LATEST, MOST_SURPRISES = 30, 10  # guesses; while there is much to learn, two in five are wrong
@@ -61,6 +63,7 @@ class Need(IntEnum):
     KINDS = 2  # of mail, that no label is near
     CHECKS = 3
     SURPRISES = 4
+    CERTAINTY = 5  # probably few are wrong, but it may be many
 
 
 class Estimate(NamedTuple):
@@ -82,23 +85,30 @@ class Outlook(NamedTuple):
 
 
 def outlook(
-    margins: Floats, unlabelled: int, guesses: Sequence[Guess], has_met_all: bool = True
+    margins: Floats,
+    unlabelled: int,
+    guesses: Sequence[Guess],
+    labels: int,
+    has_met_all: bool = True,
 ) -> Outlook:
     """From the margins of the unlabelled messages, or of a fair sample of them."""
     if not unlabelled:
         return Outlook(Need.NOTHING, 0, Estimate(0, 0, 0))
     lacking = checks_needed(guesses)
-    estimate = None if lacking else estimate_mailbox(margins, unlabelled, guesses)
+    estimate = None if lacking else estimate_errors(margins, unlabelled, guesses)
     if np.count_nonzero(np.abs(margins) < IN_DOUBT) > max(DOUBT_SHARE * len(margins), 1):
         need = Need.DOUBTS
     elif not has_met_all:
         need = Need.KINDS
     elif not estimate:
         need = Need.CHECKS
+    elif estimate.likely > max(1.0, TOO_MANY * unlabelled) or _is_still_surprised(guesses):
+        need = Need.SURPRISES
+    elif labels < LABELS_TO_BE_SURE or estimate.high > max(A_HANDFUL, FAR_TOO_MANY * unlabelled):
+        need = Need.CERTAINTY
     else:
-        is_few = estimate.likely <= max(1.0, TOO_MANY * unlabelled)
-        need = Need.NOTHING if is_few and not _is_still_surprised(guesses) else Need.SURPRISES
-    return Outlook(need, lacking, estimate)
+        need = Need.NOTHING
+    return Outlook(need, lacking, estimate and _widened(estimate, unlabelled, guesses))
 
 
 def checks_needed(guesses: Sequence[Guess]) -> int:
@@ -115,9 +125,8 @@ def _is_still_surprised(guesses: Sequence[Guess]) -> bool:
     return has_failed_check or len(wrong) > MOST_SURPRISES
 
 
-def estimate_mailbox(margins: Floats, unlabelled: int, guesses: Sequence[Guess]) -> Estimate:
+def _widened(found: Estimate, unlabelled: int, guesses: Sequence[Guess]) -> Estimate:
     """Where keys have corrected much of a mailbox, its mail is too varied for margins to tell."""
-    found = estimate_errors(margins, unlabelled, guesses)
     corrected = sum(guess.was_wrong for guess in guesses) / (unlabelled + len(guesses))
     unseen = math.ceil(unlabelled * min(corrected / TOO_VARIED, 1) ** 2)
     return found._replace(high=max(found.high, unseen))

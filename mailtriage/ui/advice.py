@@ -20,6 +20,7 @@ _NEEDS = {
     Need.KINDS: "senders and kinds of mail to ask about",
     Need.CHECKS: "a few random checks",
     Need.SURPRISES: "your answers still surprise it",
+    Need.CERTAINTY: "more keys, as many verdicts could still be wrong",
 }
 
 

@@ -153,13 +153,22 @@ def test_weighted_checks_estimate_the_error_of_the_whole_mailbox():
 def test_the_estimate_follows_the_filters_record():
     margins = np.linspace(0.4, 1, 1000, dtype=np.float32)
     right, patchy = ([Guess(0.5, 1.0, bool(at % n)) for at in range(1, 41)] for n in (99, 5))
-    sound, unsound = (outlook(margins, 1000, record) for record in (right, patchy))
+    sound, unsound = (outlook(margins, 1000, record, 100) for record in (right, patchy))
     assert sound.estimate.high < 8
     assert sound.has_few_wrong
     assert unsound.estimate.low <= 200 <= unsound.estimate.high
     assert not unsound.has_few_wrong
 
 
+def test_few_count_as_wrong_neither_after_few_labels_nor_beside_a_wide_range():
+    margins, checks = np.ones(300, np.float32), [Guess(0.5, 1.0, True)] * 40
+    assert outlook(margins, 300, checks, 100).has_few_wrong
+    assert not outlook(margins, 300, checks, 40).has_few_wrong
+    doubted = outlook(margins, 300, [*checks[:10], Guess(0.6, None, False), *checks[:10]], 100)
+    assert doubted.estimate.likely <= 3 < 45 < doubted.estimate.high
+    assert not doubted.has_few_wrong
+
+
 def test_no_record_of_other_guesses_stands_in_for_the_checks():
-    found = outlook(np.ones(1000, np.float32), 1000, [Guess(0.5, None, True)] * 500)
+    found = outlook(np.ones(1000, np.float32), 1000, [Guess(0.5, None, True)] * 500, 500)
     assert (found.estimate, found.has_few_wrong, found.checks_needed) == (None, False, 3)
