@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.bench import MAILTRIAGE, Bench, seconds, show, write_maildir, write_mbox
-from benchmarks.searching import search_times, sender_times
 from benchmarks.terminal import MESSAGE, Terminal
 
 FORMATS = ("jsonl", "csv", "notmuch", "mbox", "maildir", "trec")
@@ -59,8 +58,6 @@ def screens(app: Terminal) -> None:
     }
     app.press(b"\x1b[Z", rb"\d messages")
     show("  screens", ", ".join(f"{name} {time:.0f} ms" for name, time in times.items()))
-    search_times(app)
-    sender_times(app)
 
 
 def _learn(bench: Bench, home: Path, name: str) -> None:

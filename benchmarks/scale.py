@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmarks.bench import MAILTRIAGE, Bench, seconds, show, write_maildir, write_mbox
 from benchmarks.commands import screens
+from benchmarks.searching import search_times, sender_times
 from benchmarks.terminal import Terminal
 from mailtriage.mail.headers import envelope_length
 
@@ -31,6 +32,8 @@ def run(bench: Bench) -> None:
             show("  key to paint", app.key_times(40))
             app.wait_for(b"Up to date", timeout=1200)
             screens(app)
+            search_times(app)
+            sender_times(app)
             show("  private memory", f"{app.private_megabytes()} MB")
         show("  status", f"{seconds(home, MAILTRIAGE, 'status'):.1f} s")
         show("  senders", f"{seconds(home, MAILTRIAGE, 'senders'):.1f} s")

@@ -41,7 +41,8 @@ def run(bench: Bench) -> None:
     with Terminal(home, mbox) as app:
         show("first message, warm", f"{app.first_message:.2f} s")
         show("key to paint, 80x24", app.key_times(100))
-        app.idle(4)
+        app.wait_for(b"Up to date")
+        app.idle(1)
         before = app.cpu_seconds()
         app.idle(10)
         show("CPU in 10 s with nothing to refine", f"{app.cpu_seconds() - before:.2f} s")
