@@ -55,8 +55,13 @@ def export(
     query: Query | None = None,
 ) -> Tally:
     tally = Tally()
-    rows = _chosen(core, everything, format, query, tally, on_progress)
-    records = _records(core, rows, format, tally, on_progress)
+    if query:  # it may ask for a verdict
+        give_verdicts(core)
+    else:
+        fit_filter(core)
+    moved = moved_against_rules(core)
+    rows = _chosen(core, moved, everything, format, query, tally, on_progress)
+    records = _records(core, rows, moved, format, tally, on_progress)
     if not isinstance(destination, Path):
         tally.notes += STREAMS[format](records, destination)
         return tally
@@ -75,15 +80,16 @@ def export(
 
 def _chosen(
     core: Core,
+    moved: Rows,
     everything: bool,
     format: str,
     query: Query | None,
     tally: Tally,
     on_progress: OnProgress,
 ) -> Rows:
-    now = give_verdicts(core) if query else fit_filter(core)
+    now = core.snapshot
     labelled = np.array([*core.storage.rows_of_labelled(now.decisions.labelled).values()], np.int64)
-    ruled = np.setdiff1d(now.marked(Mark.RULED_SPAM, Mark.RULED_HAM), moved_against_rules(core))
+    ruled = np.setdiff1d(now.marked(Mark.RULED_SPAM, Mark.RULED_HAM), moved)
     decided = np.union1d(labelled, ruled)
     rows = np.union1d(labelled, now.pool.rows) if everything or query else decided
     if query:
@@ -100,11 +106,11 @@ def _chosen(
 
 
 def _records(
-    core: Core, rows: Rows, format: str, tally: Tally, on_progress: OnProgress
+    core: Core, rows: Rows, moved: Rows, format: str, tally: Tally, on_progress: OnProgress
 ) -> Iterator[Record]:
-    moved = set(moved_against_rules(core).tolist())
+    overruled = set(moved.tolist())
     for done, judged in enumerate(in_arrival_order(core, rows)):
-        if judged.row in moved:  # the move beats the rule, but is no label
+        if judged.row in overruled:  # the move beats the rule, but is no label
             judged = judged._replace(
                 word=None, verdict=core.snapshot.cutoffs.verdict(judged.margin)
             )
