@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mailtriage.actions.given_mail import GivenMail
 from mailtriage.core.core import Core
-from mailtriage.index.database import Group
+from mailtriage.index.records import Group
 from mailtriage.mail.copies import Copy, State, read_file
 from mailtriage.mail.files import Kind
 from mailtriage.mail.filing import folder_names, own_folder, reason_to_leave_out

@@ -11,7 +11,7 @@ from mailtriage.core.core import Core
 from mailtriage.core.judging import Judged, judge
 from mailtriage.core.questions import Question, question_about
 from mailtriage.core.snapshot import Mark, Snapshot
-from mailtriage.index.database import Summary
+from mailtriage.index.records import Summary
 from mailtriage.learn.clues import Clues, clues
 from mailtriage.learn.features import Rows, encode, likeness
 from mailtriage.learn.verdict import Verdict

@@ -16,8 +16,8 @@ from mailtriage.core.training import Trainer
 from mailtriage.core.vectors import Vectors
 from mailtriage.core.verdicts import evidence_that_teaches, fit_and_save, is_current
 from mailtriage.index.background import Reading
-from mailtriage.index.database import Result
 from mailtriage.index.indexer import OnProgress, update
+from mailtriage.index.records import Result
 from mailtriage.learn.estimate import Estimate, Need, Outlook
 from mailtriage.learn.features import Floats, Rows
 from mailtriage.learn.svm import Svm

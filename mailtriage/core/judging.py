@@ -10,7 +10,8 @@ from mailtriage.core.core import Core
 from mailtriage.core.snapshot import Snapshot
 from mailtriage.core.vectors import SLICE
 from mailtriage.core.who_wins import Word, folder_for, rule_for, verdict_on, word_on
-from mailtriage.index.database import Index, Summary
+from mailtriage.index.database import Index
+from mailtriage.index.records import Summary
 from mailtriage.learn.features import Rows
 from mailtriage.learn.verdict import Verdict, likelier, score
 from mailtriage.store.entries import Entry

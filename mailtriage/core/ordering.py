@@ -7,7 +7,8 @@ import numpy as np
 
 from mailtriage.core.pool import columns_through
 from mailtriage.core.snapshot import Snapshot
-from mailtriage.index.database import Index, Summary
+from mailtriage.index.database import Index
+from mailtriage.index.records import Summary
 from mailtriage.learn.features import Rows
 from mailtriage.learn.verdict import Verdict
 

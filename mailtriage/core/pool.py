@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from mailtriage.core.coverage import Coverage
-from mailtriage.index.database import Group, Index, IndexedCopy
+from mailtriage.index.database import Index
 from mailtriage.index.derived import short_id
+from mailtriage.index.records import Group, IndexedCopy
 from mailtriage.learn.features import Rows
 from mailtriage.mail.copies import State
 from mailtriage.mail.filing import folder_names, reason_to_leave_out

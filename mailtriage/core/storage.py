@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from mailtriage.core.pool import Pool
-from mailtriage.index.database import Index, IndexedCopy
+from mailtriage.index.database import Index
 from mailtriage.index.derived import derive
+from mailtriage.index.records import IndexedCopy
 from mailtriage.learn import lookalikes
 from mailtriage.learn.features import Rows, encode
 from mailtriage.mail.copies import READ_LIMIT, read_copy

@@ -10,13 +10,13 @@ import sqlite3
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from enum import IntEnum
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from mailtriage.index.derived import UNDATED, Derived, Texts, derive, numbers_in
+from mailtriage.index.records import Group, IndexedCopy, IndexedFolder, Result, Summary
 from mailtriage.index.schema import SCHEMA
 from mailtriage.index.shards import Shards
 from mailtriage.learn.digest import VERSION, Digest
@@ -39,50 +39,6 @@ _ERASED = {  # each table of what is derived from a message, and what erasing le
     "senders": "address = '', list = '', tail = ''",
     "texts": "packed = x''",
 }
-
-
-class Result(IntEnum):
-    """What a command has worked out, and keeps for the next."""
-
-    MARGINS = 1  # by row; NaN where none is known
-    ESTIMATE = 2
-
-
-class IndexedCopy(NamedTuple):
-    """What the index knows of one copy of a message."""
-
-    folder: int
-    data: str  # the path to read: the folder's, or that of its unpacked form
-    location: Location
-    state: int
-    gmail_labels: str
-
-
-class IndexedFolder(NamedTuple):
-    number: int
-    path: Path
-    data: str
-    kind: Kind
-    stamp: str
-    pruned: str
-    complete: bool
-
-
-class Group(NamedTuple):
-    """The copies in one folder that are alike in all that decides their role."""
-
-    folder: int
-    gmail_labels: str
-    state: int
-    rows: Rows
-
-
-class Summary(NamedTuple):
-    id: str
-    received: int | None
-    sender: str
-    subject: str
-    sent_by: Sender
 
 
 class Index:
