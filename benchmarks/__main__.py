@@ -17,11 +17,13 @@ PARTS = (
     "delivery",
     "young",
     "report",
+    "keeping_up",
     "papers",
     "waiting",
     "taught",
     "commands",
     "one_more",
+    "watching",
     "scale",
 )
 

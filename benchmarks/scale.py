@@ -40,10 +40,10 @@ def run(bench: Bench) -> None:
 
 
 def _build(bench: Bench, kind: str, size: int, path: Path) -> None:
-    (write_mbox if kind == "mbox" else write_maildir)(path, islice(_varied(bench), size))
+    (write_mbox if kind == "mbox" else write_maildir)(path, islice(varied(bench), size))
 
 
-def _varied(bench: Bench) -> Iterator[bytes]:
+def varied(bench: Bench) -> Iterator[bytes]:
     """Both corpora over and over, each copy with its own id and subject."""
     raws = [
         raw[envelope_length(raw) :] for name in bench.names[::-1] for raw in bench.messages(name)

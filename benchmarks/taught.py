@@ -29,7 +29,7 @@ def run(bench: Bench) -> None:
         mail = islice(bench.messages("trec07p"), size)
         mbox = write_mbox(bench.scratch / f"first-{size}.mbox", mail)
         home = bench.empty(f"taught-{size}")
-        _label(corpus, size, home)
+        label(corpus, size, home, KEYS)
         seconds(home, MAILTRIAGE, "index", mbox)
         time_waits(f"{size:,}, {KEYS} keys", home, mbox, next(bench.messages("spamassassin")))
 
@@ -51,10 +51,11 @@ def time_waits(name: str, home: Path, mbox: Path, other_mail: bytes) -> None:
     seconds(home, MAILTRIAGE, "status", mbox)  # waits for the fit that the label began
 
 
-def _label(corpus: Corpus, size: int, home: Path) -> None:
+def label(corpus: Corpus, size: int, home: Path, keys: int) -> None:
+    """Give the home the labels of so many keys on the first messages."""
     pool = replace(corpus.pool, rows=np.concatenate(halves(corpus))[:size])
     with closing(Index(corpus.setup.home)) as index:
-        teacher = Teacher(corpus, pool, Vectors(index, Svm()), Trial(keys=KEYS, every=KEYS + 1), 0)
+        teacher = Teacher(corpus, pool, Vectors(index, Svm()), Trial(keys=keys, every=keys + 1), 0)
         with closing(teacher.core):
             list(teacher.teach())
     shutil.copy(corpus.setup.home.labels, home)

@@ -7,7 +7,7 @@ import pytest
 
 PACKAGE = Path(__file__).parent.parent / "mailtriage"
 LEVELS = {"errors": 0, "plurals": 0, "mail": 1, "learn": 2, "store": 3, "index": 4, "core": 5}
-LEVELS |= {"sweep": 6, "actions": 7, "evaluate": 7, "ui": 8, "cli": 9}
+LEVELS |= {"sweep": 6, "actions": 7, "watch": 7, "evaluate": 7, "ui": 8, "cli": 9}
 ONLY_IN = {"textual": "ui", "rich": "ui", "click": "cli", "fast_mail_parser": "mail", "pickle": ""}
 
 
@@ -56,4 +56,4 @@ def test_a_margin_becomes_a_class_in_one_place():
 def test_sql_is_written_only_by_the_store_and_the_indexs_database():
     with_sql = modules_that_hold(r"\b(?:SELECT|INSERT|UPDATE|DELETE FROM) ")
     outside = {name for name in with_sql if not name.startswith("store/")}
-    assert outside == {"index/database.py", "index/schema.py", "index/shards.py"}
+    assert outside == {f"index/{name}.py" for name in ("database", "changes", "schema", "shards")}

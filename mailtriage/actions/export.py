@@ -26,7 +26,8 @@ from mailtriage.learn.features import Rows
 from mailtriage.mail.arrival import iso_time
 from mailtriage.store.entries import Pick
 from mailtriage.store.label_store import FiledMessage
-from mailtriage.sweep.own_moves import moved_against_rules
+
+_SOURCES = {Pick.IMPORTED: "imported", Pick.MOVED: "moved"}
 
 
 @dataclass
@@ -59,9 +60,8 @@ def export(
         give_verdicts(core)
     else:
         fit_filter(core)
-    moved = moved_against_rules(core)
-    rows = _chosen(core, moved, everything, format, query, tally, on_progress)
-    records = _records(core, rows, moved, format, tally, on_progress)
+    rows = _chosen(core, everything, format, query, tally, on_progress)
+    records = _records(core, rows, format, tally, on_progress)
     if not isinstance(destination, Path):
         tally.notes += STREAMS[format](records, destination)
         return tally
@@ -80,7 +80,6 @@ def export(
 
 def _chosen(
     core: Core,
-    moved: Rows,
     everything: bool,
     format: str,
     query: Query | None,
@@ -89,7 +88,7 @@ def _chosen(
 ) -> Rows:
     now = core.snapshot
     labelled = np.array([*core.storage.rows_of_labelled(now.decisions.labelled).values()], np.int64)
-    ruled = np.setdiff1d(now.marked(Mark.RULED_SPAM, Mark.RULED_HAM), moved)
+    ruled = now.marked(Mark.RULED_SPAM, Mark.RULED_HAM)
     decided = np.union1d(labelled, ruled)
     rows = np.union1d(labelled, now.pool.rows) if everything or query else decided
     if query:
@@ -106,14 +105,9 @@ def _chosen(
 
 
 def _records(
-    core: Core, rows: Rows, moved: Rows, format: str, tally: Tally, on_progress: OnProgress
+    core: Core, rows: Rows, format: str, tally: Tally, on_progress: OnProgress
 ) -> Iterator[Record]:
-    overruled = set(moved.tolist())
     for done, judged in enumerate(in_arrival_order(core, rows)):
-        if judged.row in overruled:  # the move beats the rule, but is no label
-            judged = judged._replace(
-                word=None, verdict=core.snapshot.cutoffs.verdict(judged.margin)
-            )
         if done % 200 == 0:
             on_progress(done, len(rows))
         found = _read(core, judged.summary.id, tally, whole=format in CORPORA)
@@ -147,7 +141,7 @@ def _record(judged: Judged, found: FiledMessage) -> Record:
     label: str | None
     if judged.entry:
         label = judged.verdict.value
-        source = "imported" if judged.entry.pick is Pick.IMPORTED else "user"
+        source = _SOURCES.get(judged.entry.pick, "user")
     elif judged.word:
         label, source = judged.verdict.value, "rule"
     else:

@@ -17,6 +17,7 @@ from mailtriage.mail.roles import (
     FolderName,
     Role,
     is_inbox,
+    is_unsure,
     is_view,
     role_of,
     role_over_labels,
@@ -134,11 +135,11 @@ def _filings(
     by_name = {labels: role_of(names[labels], overrides) for labels in names}
     roles = _roles_when_named(folder.name, by_name, overrides) if label else by_name
     levels = folder.name.levels[folder.name.opened :] if label else folder.name.levels
-    is_exported_verdict = any(level in NOT_FILED for level in levels)
+    is_own_verdict = any(level in NOT_FILED or is_unsure(level) for level in levels)
     in_view = is_view(folder.name)
     for copy in found:
         role = roles[copy.gmail_labels]
-        reason = OWN_VERDICT if is_exported_verdict else _reason(copy.state, role, label)
+        reason = OWN_VERDICT if is_own_verdict else _reason(copy.state, role, label)
         yield Filing(
             copy.id,
             label=None if reason else _label(role, label),

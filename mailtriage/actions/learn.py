@@ -23,6 +23,7 @@ from mailtriage.store.database import rebuilding_cache
 from mailtriage.store.entries import Label
 from mailtriage.store.home import Home
 from mailtriage.store.locks import exclusive
+from mailtriage.sweep.move_labels import follow_moves
 from mailtriage.sweep.own_moves import swept_messages
 
 
@@ -60,6 +61,7 @@ def learn(
     def attempt() -> Learned:
         with Core(setup) as core:
             read_mail(core, on_reading)
+            follow_moves(core)
             learned = import_sorted(core, [*given.values()], on_saving, swept_messages(core))
             unwanted = {filing.id for filing in filings_in(core, [to_forget]) if filing.id}
             if message and request.piped_to == "forget":

@@ -26,6 +26,7 @@ class Status:
     rules: int
     by_rule: dict[str, int]  # the part of the verdicts that they give
     good_in_junk: int
+    moves_waiting: int  # for the person to say whether they are labels
     done: bool
     estimated_errors: int | None
     estimated_errors_range: tuple[int, int] | None
@@ -77,6 +78,7 @@ def status(core: Core) -> Status:
         rules=len(now.decisions.rules.in_force),
         by_rule=by_rule,
         good_in_junk=len(tally.good_in_junk) if tally else 0,
+        moves_waiting=sum(now.held_moves.values()),
         done=now.is_done,
         estimated_errors=estimate.likely if estimate else None,
         estimated_errors_range=(estimate.low, estimate.high) if estimate else None,

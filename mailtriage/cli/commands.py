@@ -185,6 +185,9 @@ class _ManyPathsAnOption(click.Command):
 @click.option("--ham", multiple=True, type=PATH, help="Mail that is all good.")
 @click.option("--filed", multiple=True, type=PATH, help="Junk as spam, inbox and archive as ham.")
 @click.option("--forget", multiple=True, type=PATH, help="Erase its labels and stored copies.")
+@click.option(
+    "--moves", type=click.Choice(["yes", "no"]), help="Learn from a move of very many messages?"
+)
 @_roles
 def learn(**options: Any) -> None:
     """Take labels from mail that is already sorted.
@@ -231,6 +234,16 @@ def sweep(undo: bool, **options: Any) -> int:
     if options["to"] or options["rescue"]:
         raise click.UsageError("--undo goes with neither --to nor --rescue.")
     return sweeping.undo(options["paths"])
+
+
+@mailtriage.command()
+@_mailboxes
+@click.option("--sweep", is_flag=True, help="Also move new spam to Junk, and file by your rules.")
+def watch(**options: Any) -> None:
+    """Stay running: read new mail, learn from your moves, and answer spamc."""
+    from mailtriage.cli import watching
+
+    watching.run(**options)
 
 
 @mailtriage.command()

@@ -2,7 +2,6 @@
 
 import sys
 
-from mailtriage.errors import TriageError
 from mailtriage.mail.stamp import stamped
 
 EXIT_CODES = {"spam": 0, "ham": 1, "unsure": 2}
@@ -13,17 +12,14 @@ def classify_input(*, passthrough: bool, embed: bool) -> int:
     header = None
     try:
         from mailtriage.core.one_message import classify
-        from mailtriage.learn.verdict import Caution
         from mailtriage.mail.message import Message
         from mailtriage.store.home import Home
         from mailtriage.store.read_only import for_reading
-        from mailtriage.store.settings import load_config
+        from mailtriage.store.settings import caution_for_delivery
 
-        try:
-            caution = load_config(Home.default()).caution
-        except TriageError as error:  # a slip in the settings must not stop the filtering
-            print(f"mailtriage: {error} Caution is high until that is mended.", file=sys.stderr)
-            caution = Caution.HIGH
+        caution, fault = caution_for_delivery(Home.default())
+        if fault:
+            print(f"mailtriage: {fault}", file=sys.stderr)
         with for_reading(Home.default(), with_index=False) as home:
             result = classify(home, Message(raw), caution)
         header = result.header_value

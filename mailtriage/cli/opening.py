@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from mailtriage.cli.output import remark
 from mailtriage.core.catching_up import read_mail
 from mailtriage.core.core import Core
 from mailtriage.core.setup import Setup
@@ -17,6 +18,7 @@ from mailtriage.store.database import rebuilding_cache
 from mailtriage.store.home import Home
 from mailtriage.store.read_only import for_reading
 from mailtriage.store.settings import load_config, recall, remember
+from mailtriage.sweep.move_labels import follow_moves, held_advice
 
 T = TypeVar("T")
 Paths = Sequence[Path]
@@ -46,12 +48,14 @@ def overrides_for(home: Home, options: Sequence[str]) -> dict[str, Role]:
 
 
 def with_core(setup: Setup, job: Callable[[Core], T], *, as_last_opened: bool) -> T:
-    """Read new mail, then do a job that changes no label."""
+    """Read new mail and learn from the person's moves, then do a job that changes no label."""
 
     def attempt(home: Home) -> T:
         with Core(replace(setup, home=home)) as core:
             with Progress("Reading") as progress:
                 read_mail(core, progress)
+            if held := follow_moves(core).held_moves:
+                remark(held_advice(held))
             if as_last_opened:
                 remember(home, mailboxes=tuple(map(str, setup.sources.paths)))
             return job(core)

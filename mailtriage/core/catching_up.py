@@ -1,7 +1,8 @@
 """For commands, which have no background thread: bringing a core up to date in one go."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from mailtriage.core.verdicts import evidence_that_teaches, fit_and_save, is_cur
 from mailtriage.index.background import Reading
 from mailtriage.index.indexer import OnProgress, update
 from mailtriage.index.records import Result
+from mailtriage.index.survey import changed_among
 from mailtriage.learn.estimate import Estimate, Need, Outlook
 from mailtriage.learn.features import Floats, Rows
 from mailtriage.learn.svm import Svm
@@ -28,13 +30,22 @@ from mailtriage.store.saved_filter import load_filter
 
 
 def read_mail(
-    core: Core, on_progress: OnProgress = lambda read, found: None, sources: Sources | None = None
+    core: Core,
+    on_progress: OnProgress = lambda read, found: None,
+    sources: Sources | None = None,
+    touched: Collection[Path] | None = None,
 ) -> Snapshot:
-    """Read the open folders, or these in their place."""
+    """Read the open folders, or these in their place.
+
+    A caller that knows which were `touched` since the last reading saves a look at every file.
+    """
     setup, index = core.snapshot.setup, core.storage.index
     setup = replace(setup, sources=sources) if sources else setup
     if setup.sources.paths or setup.sources.folders:
-        update(index, setup.sources.folders, on_progress, workers=setup.workers)
+        folders = setup.sources.folders
+        if touched is not None:
+            folders = tuple(changed_among(index, folders, touched))
+        update(index, folders, on_progress, workers=setup.workers, trusts_names=touched is not None)
     now = core.apply(events.MailRead(Reading(done=True), setup.sources))
     pool = load_pool(index, setup.sources.folders, setup.roles, now.pool)
     core.storage.finish_copies(pool)

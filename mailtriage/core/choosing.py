@@ -86,6 +86,10 @@ class Chooser:
             misfiled = rows[folders * margins < 0]
             for place in np.flatnonzero(np.isin(now.pool.rows_of(q.id for q in found), misfiled)):
                 found[place] = replace(found[place], reason=Reason.MISFILED)
+        if now.new_since:
+            times = now.pool.received[now.pool.rows_of(question.id for question in found)]
+            for place in np.flatnonzero(times > now.new_since):
+                found[place] = replace(found[place], reason=Reason.NEW_MAIL)
         if now.decisions.missing_labels:  # there is no filter yet, so no margin is a guess
             found = [replace(question, margin=None) for question in found]
         return found

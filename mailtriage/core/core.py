@@ -81,6 +81,8 @@ class Core:
                 return replace(now, wants_checks=True, question=None, queue=Queue())
             case events.LabelsMayHaveChanged():
                 return self._with_new_entries(now)
+            case events.MovesFollowed(held):
+                return replace(self._with_new_entries(now), held_moves=held)
             case events.MailRead(reading, sources):
                 setup = replace(now.setup, sources=sources) if sources else now.setup
                 version = now.mail_version + 1
@@ -157,7 +159,7 @@ class Core:
 
     def _asked_in(self, step: Step, now: Snapshot) -> Question | None:
         first = step[0]
-        if first.pick is Pick.MARKED:
+        if first.pick in (Pick.MARKED, Pick.MOVED):
             return None
         question = question_about(first.message, self.storage, now.pool)
         return question and replace(
@@ -181,6 +183,7 @@ class Core:
         if not entries:
             return now
         now = replace(now, decisions=decisions)
+        self._undoing.note_moves({entry.step for entry in entries if entry.pick is Pick.MOVED})
         if decisions.rules is not now.pool.coverage.rules:  # also after an erasure
             return now.with_pool(now.pool.under(decisions.rules, self.storage.index))
         ids = {entry.message for entry in entries}

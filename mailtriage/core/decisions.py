@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import compress, islice
 
 from mailtriage.core.pool import Pool
-from mailtriage.core.who_wins import Word, entry_in_force, is_own_act, rule_for, word_on
+from mailtriage.core.who_wins import Word, entry_in_force, is_by_key, rule_for, word_on
 from mailtriage.learn.estimate import Guess
 from mailtriage.mail.sender import Sender
 from mailtriage.store.entries import (
@@ -94,7 +94,7 @@ class Decisions:
         return any(entry.pick is Pick.RECHECK for entry in self.histories.get(message, ()))
 
     def may_be_a_slip(self, message: str) -> bool:
-        return is_own_act(self.entry_of(message)) and not self.was_rechecked(message)
+        return is_by_key(self.entry_of(message)) and not self.was_rechecked(message)
 
     def changed_since(self, earlier: "Decisions") -> list[str]:
         old, new = earlier.histories, self.histories

@@ -75,6 +75,13 @@ class LabelsMayHaveChanged:
 
 
 @dataclass(frozen=True)
+class MovesFollowed:
+    """The person's moves have become labels, except for those that wait for their word."""
+
+    held: Mapping[Label, int]
+
+
+@dataclass(frozen=True)
 class MailRead:
     """Mail has come, gone or moved, and the index shows it."""
 
@@ -129,6 +136,7 @@ Event = (
     | CautionSet
     | ChecksWanted
     | LabelsMayHaveChanged
+    | MovesFollowed
     | MailRead
     | PoolLoaded
     | Fitted

@@ -18,6 +18,7 @@ from mailtriage.core.who_wins import (
 )
 from mailtriage.learn.digest import digest
 from mailtriage.learn.features import encode
+from mailtriage.learn.linear import LinearFilter
 from mailtriage.learn.verdict import Caution, Cutoffs, Verdict, score
 from mailtriage.mail.message import Message
 from mailtriage.store.entries import Entry, Label, Pick
@@ -46,9 +47,20 @@ def classify(home: Home, message: Message, caution: Caution) -> Classification:
     if not home.has_labels and not home.root.is_file():
         return Classification(Verdict.UNSURE, None)
     with closing(LabelStore(home)) as store:
-        rule = rule_for(message.sent_by, store.rules([*message.sent_by.names()]))
-        word = word_on(entry_in_force(store.history_of(message.id)), rule)
+        decided = decided_on(message, store)
         filter = filter_for_delivery(store)
+    return classification(message, *decided, filter, caution)
+
+
+def decided_on(message: Message, store: LabelStore) -> tuple[Word, Rule | None]:
+    """The word that counts, and the rule that covers the message."""
+    rule = rule_for(message.sent_by, store.rules([*message.sent_by.names()]))
+    return word_on(entry_in_force(store.history_of(message.id)), rule), rule
+
+
+def classification(
+    message: Message, word: Word, rule: Rule | None, filter: LinearFilter | None, caution: Caution
+) -> Classification:
     folder = folder_for(word, rule)
     if not filter or not filter.is_ready:
         return Classification(verdict_on(word, Cutoffs(), None), None, word, folder)
@@ -60,7 +72,12 @@ def classify(home: Home, message: Message, caution: Caution) -> Classification:
 def label_piped(home: Home, message: Message, label: Label) -> bool:
     """It counts as a key, and is saved even if it repeats one. Gives whether the label is new."""
     with closing(LabelStore(home)) as store:
-        before = entry_in_force(store.history_of(message.id))
-        store.record([Entry(message.id, label, Pick.CHOSEN)], [FiledMessage(message.id, message)])
+        is_new = record_piped(store, message, label)
         follow_new_label(store)
+    return is_new
+
+
+def record_piped(store: LabelStore, message: Message, label: Label) -> bool:
+    before = entry_in_force(store.history_of(message.id))
+    store.record([Entry(message.id, label, Pick.CHOSEN)], [FiledMessage(message.id, message)])
     return not (before and is_own_act(before) and before.label is label)

@@ -26,6 +26,7 @@ class Reason(Enum):
 
     DOUBT = auto()
     MISFILED = auto()  # its folder and the sorter disagree
+    NEW_MAIL = auto()  # it came since the last visit
     NEW_KIND = auto()
     REGULAR = auto()  # from a sender or list whose mail might be lost
     LEFT_BEHIND = auto()  # probably spam, but a sweep would leave it

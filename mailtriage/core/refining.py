@@ -17,13 +17,14 @@ import numpy as np
 from mailtriage.core import events
 from mailtriage.core.choosing import Chooser
 from mailtriage.core.evidence import Evidence, gather_evidence
-from mailtriage.core.pool import Pool, load_pool
+from mailtriage.core.pool import Pool, load_pool, no_rows
 from mailtriage.core.questions import (
     CHECK_EVERY,
     FIRST_CHECKS_EVERY,
     IN_A_ROW,
     Question,
     Queue,
+    Reason,
     check_is_due,
     recheck_is_due,
 )
@@ -48,6 +49,7 @@ TRIED_OUT = 250  # messages beyond the neighbourhood, scored for an answer that 
 FIRST_POOL = 20_000  # copies loaded before the first message is shown
 FIRST_STRETCH = 8  # slices scored before choosing again; it doubles each time
 URGENT_STEPS = 3  # a queue and two follow-ups; after them every other step goes to the verdicts
+WAIT_FOR_NEW_MAIL = 0.3  # seconds, on a return, so that the first question can be about it
 LOADING_SHARE = 0.1  # of the time, at most, goes on loading the pool while mail streams in
 
 
@@ -75,7 +77,7 @@ class Refiner:
         self._refined: Snapshot | None = None  # what `_refining` began from
         self._steps = 0  # since then
         self._loaded_from: object = None  # the folders, and the index's version
-        self._next_load = 0.0
+        self._first_load, self._next_load = time.monotonic() + WAIT_FOR_NEW_MAIL, 0.0
 
     def has_work(self, now: Snapshot) -> bool:
         """If not, and the snapshot is not settled either, it is too soon to load the pool again."""
@@ -130,7 +132,7 @@ class Refiner:
         if now.pool_version == now.mail_version:
             return False
         if not self._loaded_from:
-            return True
+            return not now.new_since or now.reading.done or time.monotonic() >= self._first_load
         has_chosen = self._refined is not None and self._refined.pool is now.pool
         return has_chosen and time.monotonic() >= self._next_load
 
@@ -170,8 +172,10 @@ class Refiner:
         hints = self._chooser.hints(now, open_rows)
         queue, stretch = now.queue, FIRST_STRETCH
         trials: dict[Label, Filter] = {}
+        new = np.setdiff1d(now.new_in_doubt(), [shown]) if now.filter else no_rows()
+        among = new if len(new) else open_rows
         while True:
-            shortlist = self._chooser.shortlist(now, open_rows, scorer.ranks[open_rows])
+            shortlist = self._chooser.shortlist(now, among, scorer.ranks[among])
             scores, chosen = self._choose(now, shortlist, open_rows, hints)
             queue = replace(chosen, follow_ups=queue.follow_ups)
             yield events.Scored(scorer.share_done, scores, queue)
@@ -213,7 +217,8 @@ class Refiner:
             check = self._random_check(now, open_rows)
         if recheck_is_due(now.decisions, keys_ahead=1):
             recheck = chooser.second_look(now, scores)
-        side_step = chooser.side_step(now, scores)
+        has_new_mail = any(question.reason is Reason.NEW_MAIL for question in questions)
+        side_step = None if has_new_mail else chooser.side_step(now, scores)
         queue = Queue(tuple(questions), {}, check, recheck, side_step, check_every)
         has_doubts = scores.outlook.need is Need.DOUBTS
         return scores, queue if has_doubts else replace(queue, side_step_every=IN_A_ROW)

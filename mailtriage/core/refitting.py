@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mailtriage.errors import TriageError
 from mailtriage.learn.linear import LinearFilter
@@ -20,9 +21,10 @@ from mailtriage.store.label_store import LabelStore
 from mailtriage.store.locks import if_free
 from mailtriage.store.saved_filter import load_filter
 
-QUICK_FIT = (
-    500  # labels and messages of a sorted mailbox, which are fitted in about a fifth of a second
-)
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+QUICK_FIT = 500  # labels and messages of a sorted mailbox: about a fifth of a second
 PATIENCE = 1.0  # seconds that a delivery waits for another process's fit
 
 
@@ -65,9 +67,14 @@ def fit_elsewhere(home: Home) -> None:
     with if_free(home.fit_lock) as nobody_is_fitting:
         pass
     if nobody_is_fitting:
-        from mailtriage.store.processes import start_module
+        start_fitting(home)
 
-        start_module(__name__, [home.root], detached=True)
+
+def start_fitting(home: Home) -> "Popen[bytes]":
+    """The process ends at once if another is fitting."""
+    from mailtriage.store.processes import start_module
+
+    return start_module(__name__, [home.root], detached=True)
 
 
 def _fit_while_behind(home: Home, revision_now: Callable[[], str], *, backup: bool) -> None:

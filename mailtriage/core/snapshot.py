@@ -111,6 +111,7 @@ class Snapshot:
     last_step: Step = ()  # what the latest key, undo or redo was about
     last_rules: RuleStep = ()  # the same, if that was rules
     new_since: int = 0  # the newest arrival at the last visit to these mailboxes, if there was one
+    held_moves: Mapping[Label, int] = field(default_factory=dict)  # too many to learn unasked
     wants_checks: bool = False  # the person has asked for those that an estimate needs
     settled_at: object = None
 
@@ -118,7 +119,7 @@ class Snapshot:
     def inputs(self) -> object:
         """Differs between two snapshots if the scores or the queue should."""
         shown = self.question.id if self.question else None
-        return self.pool, self.decisions, self.model, shown
+        return self.pool, self.decisions, self.model, shown, self.new_since and self.verdicts
 
     @property
     def is_settled(self) -> bool:
@@ -202,6 +203,12 @@ class Snapshot:
     def new_mail(self) -> Rows:
         rows = self.pool.rows if self.new_since else no_rows()
         return rows[self.pool.received[rows] > self.new_since]
+
+    def new_in_doubt(self) -> Rows:
+        """The new mail that has no decision, and no sure verdict yet."""
+        rows = self.marked(Mark.OPEN, among=self.new_mail())
+        margins = self.margins_of(rows)
+        return rows[np.isnan(margins) | self.cutoffs.give(Verdict.UNSURE, margins)]
 
     def with_pool(self, pool: Pool) -> "Snapshot":
         if pool is self.pool:

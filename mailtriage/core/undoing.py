@@ -1,5 +1,6 @@
 """Which steps this run of the app can undo and redo."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from mailtriage.core.decisions import Decisions, Step
@@ -39,6 +40,12 @@ class Undoing:
             self._undoable.append(step)
             self._own_steps.add(step)
             self._redoable_before_last_step, self._redoable = self._redoable, []
+
+    def note_moves(self, steps: Collection[int]) -> None:
+        """Beneath this run's own steps, so that undo after a key always takes back that key."""
+        if steps:
+            own = [step for step in self._undoable if step in self._own_steps]
+            self._undoable = sorted({*self._undoable, *steps}.difference(own)) + own
 
     def last_step(self, decisions: Decisions) -> tuple[Step, RuleStep]:
         while self._undoable:

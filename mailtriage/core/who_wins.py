@@ -49,9 +49,14 @@ def is_own_act(entry: Entry | None) -> bool:
     return entry is not None and entry.pick is not Pick.IMPORTED
 
 
+def is_by_key(entry: Entry | None) -> bool:
+    """Whether the person gave the label when its entry says. A move is recorded some time after."""
+    return entry is not None and entry.pick not in (Pick.IMPORTED, Pick.MOVED)
+
+
 def overrules_move(entry: Entry | None, last_entry_before_move: int) -> bool:
     """Whether the label is a later act of the person's than a move of the message."""
-    return entry is not None and is_own_act(entry) and entry.seq > last_entry_before_move
+    return entry is not None and is_by_key(entry) and entry.seq > last_entry_before_move
 
 
 def verdict_on(word: Word, cutoffs: Cutoffs, margin: float | None) -> Verdict:

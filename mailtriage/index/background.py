@@ -20,8 +20,8 @@ from mailtriage.index.database import Index
 from mailtriage.index.indexer import update
 from mailtriage.index.searching import build_search_index
 from mailtriage.index.survey import stamp_of
-from mailtriage.mail.files import stamp_of_path
-from mailtriage.mail.sources import Folder, Sources, discover
+from mailtriage.mail.present import discover_what_is_there
+from mailtriage.mail.sources import Folder, Sources
 from mailtriage.store.database import is_damage
 from mailtriage.store.home import Home
 from mailtriage.store.processes import start_module
@@ -80,7 +80,7 @@ def _watch(home: Home, paths: list[Path]) -> None:
 
     stamps_when_read: dict[Folder, str] = {}
     while True:
-        sources, missing = _discover_what_is_there(paths)
+        sources, missing = discover_what_is_there(paths)
         trouble = missing
         stamps = {folder: stamp_of(folder) for folder in sources.folders}
         if stamps.keys() != stamps_when_read.keys():
@@ -118,24 +118,6 @@ def _unfinished(index: Index, folders: Sequence[Folder]) -> set[Folder]:
     """Those that the index holds only in part, as when another program has forgotten a message."""
     paths = {known.path for known in index.folders() if not known.complete}
     return {folder for folder in folders if folder.path in paths}
-
-
-def _discover_what_is_there(paths: list[Path]) -> tuple[Sources, str]:
-    """Also gives what is wrong with a path that cannot be read just now."""
-    folders: dict[Path, Folder] = {}
-    stamps = {path: stamp_of_path(path) for path in paths}
-    trouble = ""
-    for path in paths:
-        try:
-            found = discover([path], require_mail=False)
-        except TriageError as error:
-            trouble = str(error)
-            continue
-        folders = {folder.path: folder for folder in found.folders} | folders
-        stamps |= found.stamps
-        if not found.folders and len(paths) == 1:
-            trouble = f"{path} holds no mail just now."
-    return Sources(tuple(paths), tuple(folders.values()), Counter(), stamps), trouble
 
 
 def _report(reading: Reading, folders: Sequence[Folder] | None = None) -> None:

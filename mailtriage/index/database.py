@@ -1,4 +1,4 @@
-"""The index's database. No other module writes its SQL.
+"""The index's database. Only it and its parts, `changes` and `shards`, write its SQL.
 
 A message's `row` is its number in this cache, and in the arrays that cover a whole mailbox. All
 that lasts names messages by id.
@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from mailtriage.index.changes import Changes
 from mailtriage.index.derived import UNDATED, Derived, Texts, derive, numbers_in
 from mailtriage.index.records import Group, IndexedCopy, IndexedFolder, Result, Summary
 from mailtriage.index.schema import SCHEMA
@@ -63,6 +64,7 @@ class Index:
         self._db.execute("PRAGMA wal_autocheckpoint = 64000")  # pages, so 64 MB
         self._db.execute("PRAGMA journal_size_limit = 0")
         (name,) = self._db.execute("SELECT name FROM about").fetchone()
+        self.changes = Changes(self._db)
         self.shards = Shards(home.search, name, self._texts)
 
     def close(self) -> None:
@@ -147,23 +149,6 @@ class Index:
         """Drop the copies from that offset on, or all of them."""
         self._drop_copies(folder, "start >= ?", [start])
 
-    def former_folders(self) -> dict[str, set[Path]]:
-        """The folders that each message has left. A file that was only renamed counts too."""
-        found: dict[str, set[Path]] = {}
-        query = "SELECT message, path FROM departures JOIN folders ON folders.id = folder"
-        for id, path in self._db.execute(query):
-            found.setdefault(id.hex(), set()).add(Path(os.fsdecode(path)))
-        return found
-
-    def clear_departures(self, departures: Sequence[tuple[str, Path]]) -> None:
-        if departures:
-            with transaction(self._db):
-                self._db.executemany(
-                    "DELETE FROM departures "
-                    "WHERE message = ? AND folder = (SELECT id FROM folders WHERE path = ?)",
-                    [(bytes.fromhex(id), os.fsencode(path)) for id, path in departures],
-                )
-
     def erase_homeless(self) -> None:
         """Erase the messages that have lost their last copy, also from the files' free space."""
         if not self._db.execute("SELECT 1 FROM losses LIMIT 1").fetchall():
@@ -194,9 +179,7 @@ class Index:
                 (_json(rows),),
             )
             self._db.execute(f"DELETE FROM copies WHERE row {_AMONG}", (_json(rows),))
-            self._db.executemany(
-                "DELETE FROM departures WHERE message = ?", [(bytes.fromhex(id),) for id in ids]
-            )
+            self.changes.forget(ids)
             self._erase(rows)
         self._compact()
         self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -29,17 +29,24 @@ OnProgress = Callable[[int, int], None]  # messages read, and found to read
 
 
 def update(
-    index: Index, folders: Sequence[Folder], on_progress: OnProgress, *, workers: bool = True
+    index: Index,
+    folders: Sequence[Folder],
+    on_progress: OnProgress,
+    *,
+    workers: bool = True,
+    trusts_names: bool = False,
 ) -> None:
+    """If it `trusts_names`, a Maildir file that has kept its name is taken to be unchanged."""
     # Reporting progress lets the caller give up waiting.
-    lock = exclusive(index.home.cache / "indexing.lock", lambda: on_progress(0, 0))
+    lock = exclusive(index.home.index_lock, lambda: on_progress(0, 0))
     with lock, ExitStack() as cleanup:
         cores = min(os.cpu_count() or 1, MOST_WORKERS) if workers else 1
         reader = _Reader(index, on_progress, cleanup, cores)
         paths = {folder.path for folder in folders}
         failures: list[TriageError] = []
         for _ in range(3):  # again for folders that changed while they were read
-            surveys = [Survey(index, folder) for folder in sorted(folders, key=_is_slow_to_start)]
+            folders = sorted(folders, key=_is_slow_to_start)
+            surveys = [Survey(index, folder, trusts_names=trusts_names) for folder in folders]
             for survey in surveys:
                 reader.take(survey)
             reader.finish()
@@ -51,6 +58,7 @@ def update(
                 except TriageError as error:
                     failures.append(error)
         prune(index, paths)  # also of what was read from an archive before its damage showed
+        index.changes.end_pass()
         if failures:
             raise failures[0]
 

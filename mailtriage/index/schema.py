@@ -1,6 +1,8 @@
 """The index's tables."""
 
-SCHEMA = """
+from mailtriage.mail.copies import State
+
+SCHEMA = f"""
 CREATE TABLE folders (
     id INTEGER PRIMARY KEY,
     path BLOB UNIQUE NOT NULL,
@@ -29,19 +31,31 @@ CREATE TABLE senders (  -- narrow, as rules and the list of senders read all of 
     offers_unsubscribe INTEGER
 );
 CREATE TABLE texts (row INTEGER PRIMARY KEY, packed BLOB);
-CREATE TABLE about (name TEXT);
-INSERT INTO about VALUES (hex(randomblob(4)));
+CREATE TABLE about (
+    name TEXT,
+    known_row INTEGER, known_folder INTEGER  -- the last of each when a whole pass last ended
+);
+INSERT INTO about VALUES (hex(randomblob(4)), 0, 0);
 CREATE TABLE copies (
     folder INTEGER, file BLOB, start INTEGER, length INTEGER, fingerprint INTEGER,
     row INTEGER NOT NULL,  -- 0 for what is no message
     state INTEGER, gmail_labels TEXT,
     PRIMARY KEY (folder, file, start)
 ) WITHOUT ROWID;
-CREATE TABLE departures (  -- where each message used to lie, so that a person's moves show
-    message BLOB, folder INTEGER, PRIMARY KEY (message, folder)
+CREATE TABLE changes (  -- copies that have come and gone, so that a person's moves show
+    message BLOB, folder INTEGER,
+    gained INTEGER NOT NULL,  -- below 0 if it left; a file that was only renamed makes 0
+    in_new_folder INTEGER NOT NULL,
+    PRIMARY KEY (message, folder)
 ) WITHOUT ROWID;
-CREATE TRIGGER note_departure AFTER DELETE ON copies BEGIN
-    INSERT OR IGNORE INTO departures SELECT id, old.folder FROM messages WHERE row = old.row; END;
+CREATE TRIGGER note_departure AFTER DELETE ON copies WHEN NOT old.state & {State.DELETED:d} BEGIN
+    INSERT INTO changes SELECT id, old.folder, -1, 0 FROM messages WHERE row = old.row
+    ON CONFLICT (message, folder) DO UPDATE SET gained = gained - 1; END;
+CREATE TRIGGER note_arrival AFTER INSERT ON copies WHEN NOT new.state & {State.DELETED:d} BEGIN
+    INSERT INTO changes SELECT id, new.folder, 1, new.folder > known_folder FROM messages, about
+    WHERE row = new.row
+    AND (row <= known_row OR EXISTS (SELECT 1 FROM changes WHERE message = messages.id))
+    ON CONFLICT (message, folder) DO UPDATE SET gained = gained + 1; END;
 CREATE TABLE losses (  -- messages that have lost a copy, and may have none left
     row INTEGER PRIMARY KEY
 );

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -36,11 +36,20 @@ def stamp_of(folder: Folder) -> str:
     return " ".join(filter(None, map(stamp_of_path, places)))
 
 
+def changed_among(
+    index: Index, folders: Iterable[Folder], touched: Collection[Path]
+) -> list[Folder]:
+    """The touched folders, and those that the index does not hold whole as they are now."""
+    stamps = {known.path: known.stamp for known in index.folders() if known.complete}
+    return [f for f in folders if f.path in touched or stamps.get(f.path) != stamp_of(f)]
+
+
 class Survey:
     """One pass over one folder."""
 
-    def __init__(self, index: Index, folder: Folder) -> None:
+    def __init__(self, index: Index, folder: Folder, *, trusts_names: bool) -> None:
         self.index, self.folder = index, folder
+        self._trusts_names = trusts_names and folder.kind is Kind.MAILDIR
         self.stamp = stamp_of(folder)
         path = os.fsencode(folder.path)
         self.data = str(folder.path)
@@ -86,7 +95,8 @@ class Survey:
         }
         unread = []
         for name in self.folder.list_files():
-            if name in known and known[name] == self._fingerprint(name):
+            old = known.get(name)
+            if old is not None and (self._trusts_names or old == self._fingerprint(name)):
                 del known[name]
             else:
                 unread.append(Location(name))

@@ -143,6 +143,11 @@ def is_inbox(name: str) -> bool:
     return _words(_COPY_NUMBER.sub("", name)) in _spellings(special_names.INBOX)
 
 
+def is_unsure(name: str) -> bool:
+    """Whether one level names the folder in which the delivery recipes put unsure mail."""
+    return fold(name) == "unsure"
+
+
 def is_view(folder: FolderName | str) -> bool:
     """Whether it only shows mail that is filed elsewhere, as All Mail does."""
     name = _parsed(folder)

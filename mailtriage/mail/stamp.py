@@ -8,6 +8,11 @@ _OURS = re.compile(rb"(?<![^\n])x-mailtriage[ \t]*:[^\n]*(?:\n[ \t][^\n]*)*\n?",
 _HEAD_END = re.compile(rb"(?<![^\n])\r?\n")
 
 
+def head_of(raw: bytes) -> bytes:
+    """The headers, with the empty line after them."""
+    return raw[: match.end()] if (match := _HEAD_END.search(raw)) else raw
+
+
 def stamped(raw: bytes, value: str | None) -> bytes:
     """With any earlier or forged copy of the header removed, and ours on top unless it is None."""
     start = envelope_length(raw)

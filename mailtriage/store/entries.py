@@ -19,6 +19,7 @@ class Pick(StrEnum):
     LOOKALIKE = "look-alike"
     CHOSEN = "chosen"
     MARKED = "marked"  # in a list, with others
+    MOVED = "moved"  # by the person, in their mail program
     IMPORTED = "imported"
     UNDO = "undo"  # cancels the message's entry with the same step
     FORGET = "forget"  # says only that entries were erased

@@ -61,6 +61,22 @@ class Home:
         return self.root / "fit.lock"
 
     @property
+    def watch_lock(self) -> Path:
+        return self.root / "watch.lock"
+
+    @property
+    def socket(self) -> Path:
+        return self.root / "spamd.sock"
+
+    @property
+    def index_lock(self) -> Path:
+        return self.cache / "indexing.lock"
+
+    @property
+    def watched(self) -> Path:
+        return self.cache / "watched.json"
+
+    @property
     def cache(self) -> Path:
         return self.root / "cache"
 

@@ -18,6 +18,8 @@ class Stage(StrEnum):
     MOVED = "moved"
     REPORTED = "reported"  # an undo could not move it back, and said so
     RETURNING = "returning"  # written before an undo's rename
+    SEEN = "seen"  # the person's, and about to become a label
+    HELD = "held"  # the person's, but one of so many that they are asked first
 
 
 @dataclass(frozen=True)
@@ -34,20 +36,39 @@ class JournalEntry:
     seq: int = 0
     filed: bool = False  # neither end is Junk: a rule filed it, or the person brought it back
 
-    @property
-    def is_unsettled(self) -> bool:
-        return self.stage in (Stage.MOVING, Stage.RETURNING) or not self.message
-
 
 class Journal:
     def __init__(self, store: LabelStore) -> None:
         self._store = store
 
     def entries(self) -> list[JournalEntry]:
-        """Oldest first."""
+        """Oldest first, as in all that follow."""
+        return self._entries("true")
+
+    def of(self, message: str) -> list[JournalEntry]:
+        return self._entries("message = ?", message)
+
+    def at(self, stage: Stage) -> list[JournalEntry]:
+        return self._entries("stage = ?", stage)
+
+    def unsettled(self) -> list[JournalEntry]:
+        return self._entries("stage IN (?, ?) OR message = ''", Stage.MOVING, Stage.RETURNING)
+
+    def targets(self) -> set[Path]:
+        rows = self._store.query("SELECT DISTINCT target FROM moves")
+        return {Path(os.fsdecode(target)) for (target,) in rows}
+
+    def ever_moved(self, *, junked: bool) -> list[str]:
+        rows = self._store.query(
+            "SELECT message FROM moves WHERE (junked = 1) = ? AND message != ''", (junked,)
+        )
+        return [message for (message,) in rows]
+
+    def _entries(self, condition: str, *values: object) -> list[JournalEntry]:
         rows = self._store.query(
             "SELECT message, junked, source, target, old_file, new_name, stage, sweep, "
-            "after_label, seq FROM moves ORDER BY seq"
+            f"after_label, seq FROM moves WHERE {condition} ORDER BY seq",
+            values,
         )
         paths = {path: Path(os.fsdecode(path)) for row in rows for path in row[2:4]}
         return [

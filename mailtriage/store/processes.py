@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def start_module(
-    module: str, arguments: Sequence[Path], *, detached: bool
+    module: str, arguments: Sequence[Path | str], *, detached: bool
 ) -> subprocess.Popen[bytes]:
     """A detached one outlives us, and holds no pipe for which a mail program would wait."""
     stream = subprocess.DEVNULL if detached else subprocess.PIPE

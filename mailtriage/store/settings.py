@@ -27,6 +27,7 @@ class Memory:
     mailboxes: tuple[str, ...] = ()
     theme: str = ""
     newest_arrival: int = 0  # when the app last closed; what came later is new mail
+    last_entry: int = 0  # of the label log, then
     sorted_mailboxes: tuple[str, ...] = ()  # which teach the filter
     sorted_roles: dict[str, str] = field(default_factory=dict)  # the overrides they were read with
 
@@ -55,6 +56,14 @@ def load_config(home: Home) -> Config:
             raise TriageError(f"{home.config}: the role of `{name}` must be {', '.join(Role)}.")
         folders[fold(name)] = Role(role)
     return Config(tables.get("keys", {}), folders, Caution(caution))
+
+
+def caution_for_delivery(home: Home) -> tuple[Caution, str]:
+    """A slip in the settings must not stop the filtering, so it is given back to be shown."""
+    try:
+        return load_config(home).caution, ""
+    except TriageError as error:
+        return Caution.HIGH, f"{error} Caution is high until that is mended."
 
 
 def save_caution(home: Home, caution: Caution) -> None:

@@ -15,6 +15,7 @@ from mailtriage.mail import maildir
 from mailtriage.mail.files import Kind
 from mailtriage.mail.roles import Role, fold, is_inbox, is_view, role_of
 from mailtriage.mail.sources import Sources
+from mailtriage.store.journal import JournalEntry
 from mailtriage.sweep import dovecot
 from mailtriage.sweep.file_names import names_in
 from mailtriage.sweep.other_stores import why_not_sweepable
@@ -79,6 +80,11 @@ class Account:
                     messages=sum(1 for _ in names_in(path)),
                 )
         return sorted(found, key=found.__getitem__, reverse=True)
+
+    def is_concerned_by(self, entry: JournalEntry) -> bool:
+        """False if the move was of another account's copy of the message."""
+        ends = entry.source, entry.target
+        return not entry.source.exists() or any(self.accounts.of(end) is self for end in ends)
 
     def name_of(self, folder: Path) -> str:
         return "/".join(self._levels(folder))

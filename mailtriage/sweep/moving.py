@@ -116,13 +116,13 @@ def make_maildir(path: Path, account: Account) -> None:
 
 def settle(scene: Scene) -> None:
     """Find out which of the moves that were begun took place, and write that in the journal."""
-    begun = [entry for entry in scene.journal.entries() if entry.is_unsettled]
+    begun = scene.journal.unsettled()
     ends = {end for entry in begun for end in (entry.source, entry.target)}
     if not ends:
         return
-    scene.read(ends)
+    scene.read(ends, were_touched=True)
     names = {end: {unique_part(file): file for file in names_in(end)} for end in ends}
-    done, void, departures = [], [], []
+    done, void, ours = [], [], []
     for entry in begun:
         if not entry.source.exists() and not entry.target.exists():
             continue  # the disk is away, so nothing can be told
@@ -130,15 +130,16 @@ def settle(scene: Scene) -> None:
         if name not in names[entry.target] and _is_in_source(scene, entry, names[entry.source]):
             void.append(entry)  # never moved, or moved back
             if entry.stage is Stage.RETURNING:
-                departures.append((entry.message, entry.target))
+                ours.append(entry)
             continue
         message = entry.message or _identify(entry, name, names)
         if message or entry.stage in (Stage.MOVING, Stage.RETURNING):
             done.append(replace(entry, message=message, stage=Stage.MOVED))
         if message and entry.stage is Stage.MOVING:
-            departures.append((message, entry.source))
-    # These departures are our own doing, and must not be taken for the person's.
-    scene.core.storage.index.clear_departures(departures)
+            ours.append(entry)
+    # These changes are our own doing, and must not be taken for the person's.
+    changes = [(entry.message, end) for entry in ours for end in (entry.source, entry.target)]
+    scene.core.storage.index.changes.clear(changes)
     scene.journal.save(done, removed=void)
 
 

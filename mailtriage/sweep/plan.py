@@ -1,6 +1,7 @@
 """Which messages a sweep would move, where to, and why others stay."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mailtriage.core.judging import Judged, in_arrival_order
+from mailtriage.core.judging import Judged
 from mailtriage.core.who_wins import rule_for
 from mailtriage.learn.verdict import Verdict
 from mailtriage.mail.clean import one_line
@@ -116,26 +117,28 @@ def _line(judged: Judged) -> str:
     return f"  {why:<8}  {judged.summary.sender[:30]:<30}  {judged.summary.subject[:60]}"
 
 
-def plan_sweep(scene: Scene, last_word: LastWord, to: str | None) -> SweepPlan:
-    return _Planner(scene, last_word, to).plan
+def plan_sweep(scene: Scene, mail: Iterable[Judged], to: str | None) -> SweepPlan:
+    """The person's moves must have been noticed."""
+    return _Planner(scene, mail, to).plan
 
 
 class _Planner:
-    def __init__(self, scene: Scene, last_word: LastWord, to: str | None) -> None:
-        self.scene, self.last_word, self.to = scene, last_word, to
+    def __init__(self, scene: Scene, mail: Iterable[Judged], to: str | None) -> None:
+        self.scene, self.to = scene, to
+        self.last_word = LastWord(scene.journal, scene.core.snapshot.decisions)
         self.pool, self.wholeness = scene.core.snapshot.pool, Wholeness(scene)
         self.chosen = set(scene.accounts.open_folders)  # the others are only looked at
         self._flagged = set(self.pool.flagged.tolist())
         self._spellings: dict[str, str] = {}  # so that Bills and bills make one new folder
         self.plan = SweepPlan()
-        self._fill()
+        self._fill(mail)
 
-    def _fill(self) -> None:
+    def _fill(self, mail: Iterable[Judged]) -> None:
         pool = self.pool
         cared_for = set(np.union1d(pool.answered, pool.flagged).tolist())
         in_junk = set(pool.junk.tolist())
         spared = stuck = doubted = 0
-        for judged in in_arrival_order(self.scene.core, pool.rows):
+        for judged in mail:
             if judged.verdict is Verdict.UNSURE and judged.likelier is Verdict.SPAM:
                 doubted += judged.row not in in_junk
             if judged.folder:

@@ -1,6 +1,6 @@
 """Where each message lies just now, in the open Maildirs and the others that a sweep must see."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from mailtriage.mail.files import Kind
 from mailtriage.mail.filing import reason_to_leave_out
 from mailtriage.mail.roles import FolderName, Role, is_view
 from mailtriage.mail.sources import Folder
-from mailtriage.store.journal import Journal, JournalEntry
+from mailtriage.store.journal import Journal
 from mailtriage.sweep.accounts import Account, Accounts
 
 
@@ -33,16 +33,11 @@ class MailFile:
         """Whether its place says if it is wanted: in Junk, or among ordinary mail."""
         return self.role in (Role.MAIL, Role.JUNK) and not self.in_view
 
-    def is_concerned_by(self, entry: JournalEntry) -> bool:
-        """False if the move was of another account's copy of the message."""
-        ends = entry.source, entry.target
-        accounts = self.account.accounts
-        return not entry.source.exists() or any(accounts.of(end) is self.account for end in ends)
-
 
 class Scene:
-    def __init__(self, core: Core, on_progress: OnProgress) -> None:
-        self.core, self._on_progress = core, on_progress
+    def __init__(self, core: Core, on_progress: OnProgress, *, is_read: bool = False) -> None:
+        """`is_read` if the core has just read its mail."""
+        self.core, self._on_progress, self._is_read = core, on_progress, is_read
         self.journal = Journal(core.storage.store)
         self.accounts = Accounts(core.snapshot.setup.sources, core.snapshot.setup.roles)
 
@@ -53,11 +48,11 @@ class Scene:
         for account in accounts:
             wanted.update(account.junk_folders, filter(None, [account.inbox]))
         known = {folder.path for folder in self.core.storage.index.folders()}
-        known.update(entry.target for entry in self.journal.entries())
+        known |= self.journal.targets()
         known = set(filter(maildir.is_maildir, known - wanted))
         self.read(wanted | {folder for folder in known if self.accounts.of(folder) in accounts})
 
-    def read(self, folders: Iterable[Path]) -> None:
+    def read(self, folders: Collection[Path], *, were_touched: bool = False) -> None:
         """Open these folders too, and bring the index up to date."""
         setup = self.core.snapshot.setup
         new = set(folders).difference(folder.path for folder in setup.sources.folders)
@@ -70,7 +65,9 @@ class Scene:
             folders=(*setup.sources.folders, *more),
             looked_at=setup.sources.looked_at | new,
         )
-        read_mail(self.core, self._on_progress, sources)
+        touched = folders if were_touched else ()
+        read_mail(self.core, self._on_progress, sources, touched if self._is_read else None)
+        self._is_read = True
 
     def files_of(self, id: str) -> list[MailFile]:
         """Its copies in Maildirs, except those that are marked as deleted or as drafts."""

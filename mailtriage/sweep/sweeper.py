@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from mailtriage.core import events
 from mailtriage.core.core import Core
+from mailtriage.core.judging import in_arrival_order
 from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
 from mailtriage.index.indexer import OnProgress
@@ -12,7 +14,9 @@ from mailtriage.mail.files import Kind
 from mailtriage.store.backups import back_up
 from mailtriage.store.locks import exclusive
 from mailtriage.sweep import moving, undo
-from mailtriage.sweep.last_word import notice_moves
+from mailtriage.sweep.arrivals import pass_over_known
+from mailtriage.sweep.move_labels import held_advice, held_moves, label_moves
+from mailtriage.sweep.noticing import notice_moves
 from mailtriage.sweep.other_stores import why_not_sweepable
 from mailtriage.sweep.plan import Move, SweepPlan, plan_sweep
 from mailtriage.sweep.scene import Scene
@@ -49,12 +53,19 @@ class Sweeper:
 
     def undo(self, within: Sequence[Path] = ()) -> undo.Undone:
         with self._scene() as scene:
+            pass_over_known(scene.core)
             return undo.undo_last(scene, within)
 
     def _plan(self, scene: Scene) -> SweepPlan:
         check_sweepable(self._setup)
         scene.read_accounts_of(scene.accounts.open_folders)
-        return plan_sweep(scene, notice_moves(scene), self._to)
+        core = scene.core
+        notice_moves(core.storage, core.snapshot)
+        label_moves(core.storage, core.snapshot.pool)
+        held = core.apply(events.MovesFollowed(held_moves(core.storage))).held_moves
+        plan = plan_sweep(scene, in_arrival_order(core, core.snapshot.pool.rows), self._to)
+        plan.notes.extend([held_advice(held)] if held else [])
+        return plan
 
     @contextmanager
     def _scene(self) -> Iterator[Scene]:

@@ -17,8 +17,9 @@ from mailtriage.sweep.file_names import (
     unique_part,
     without_flags,
 )
-from mailtriage.sweep.last_word import notice_moves
+from mailtriage.sweep.last_word import LastWord
 from mailtriage.sweep.moving import make_maildir, move_file, name_after_move, settle
+from mailtriage.sweep.noticing import notice_moves
 from mailtriage.sweep.scene import MailFile, Scene
 from mailtriage.sweep.wholeness import Wholeness
 
@@ -79,7 +80,9 @@ def _relocated(entry: JournalEntry, paths: Sequence[Path]) -> JournalEntry:
 
 def _undo(scene: Scene, entries: list[JournalEntry]) -> Undone:
     scene.read_accounts_of({end for entry in entries for end in (entry.source, entry.target)})
-    last_word, wholeness = notice_moves(scene), Wholeness(scene)
+    notice_moves(scene.core.storage, scene.core.snapshot)
+    last_word = LastWord(scene.journal, scene.core.snapshot.decisions)
+    wholeness = Wholeness(scene)
     undone = Undone()
     returning: dict[MailFile, JournalEntry] = {}
     reported = []  # no further undo will wait for these

@@ -12,6 +12,7 @@ from mailtriage.learn.verdict import Caution
 from mailtriage.mail.files import Kind
 from mailtriage.mail.sources import Sources
 from mailtriage.plurals import counted
+from mailtriage.sweep.move_labels import held_sentence
 from mailtriage.sweep.other_stores import Way, way_to_act
 
 WHAT_SPAM_IS = "Spam is whatever you do not want. Ham is all the rest."
@@ -26,6 +27,9 @@ _NEEDS = {
 
 def advice(now: Snapshot, key: Callable[[str], str]) -> Content:
     """`key` gives the key of an action."""
+    if now.held_moves:
+        asking = f" {key('moves')} decides on them."
+        return Content(held_sentence(now.held_moves) + asking)
     if now.is_done:
         return Content.assemble(("Done. ", "bold $text-success"), _next_step(now, key))
     normal = now.tallies.get(Caution.NORMAL)

@@ -16,6 +16,7 @@ from mailtriage.plurals import counted
 from mailtriage.store.settings import recall, remember
 from mailtriage.ui.base import TriageScreen
 from mailtriage.ui.core_app import CoreApp
+from mailtriage.ui.greeting import greeting, moves_learned
 from mailtriage.ui.keys import KEYS
 from mailtriage.ui.label_screen import LabelScreen
 
@@ -40,6 +41,7 @@ class TriageApp(CoreApp):
         self._home, self._mailboxes = setup.home, tuple(map(str, setup.sources.paths))
         self._memory = recall(self._home)
         self._is_to_greet = bool(core.snapshot.new_since)
+        self._last_entry = core.snapshot.decisions.seq  # that the person has been told of
         self._has_read_all = False  # at least once
         self.sub_title = title or one_line(", ".join(map(_short, setup.sources.paths)))
         self.animation_level = "none"
@@ -60,15 +62,17 @@ class TriageApp(CoreApp):
         if len(pool.rows) and self._has_read_all:
             # One date in the future must not keep all later mail from being new.
             newest = min(int(pool.received[pool.rows].max()), int(time.time()))
-            remember(self._home, newest_arrival=newest)
+            remember(self._home, newest_arrival=newest, last_entry=self.snapshot.decisions.seq)
 
     def on_snapshot_changed(self) -> None:
         now = self.snapshot
         self._has_read_all |= now.reading.done
         if self._is_to_greet and now.reading.done and now.is_settled:
-            new, self._is_to_greet = len(now.new_mail()), False
-            count = counted(new, "new message") if new else "No new messages"
-            self.label_screen.greet(f"Welcome back. {count} since last time.")
+            self._is_to_greet = False
+            self.label_screen.greet(greeting(now, self._memory.last_entry))
+        elif not self._is_to_greet and (moved := moves_learned(now, self._last_entry)):
+            self.label_screen.say(f"Learned from {counted(moved, 'move')} in your mail program.")
+        self._last_entry = now.decisions.seq
         if self.screen_stack and isinstance(self.screen, TriageScreen):
             self.screen.show_snapshot()
 

@@ -15,9 +15,12 @@ from mailtriage.errors import TriageError
 
 
 class ConfirmScreen(ModalScreen[bool]):
+    """Closes with None if the person gives no answer."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("y", "dismiss(True)"),
-        Binding("n,q,escape", "dismiss(False)"),
+        Binding("n", "dismiss(False)"),
+        Binding("q,escape", "dismiss"),
     ]
 
     def __init__(self, question: str) -> None:

@@ -50,13 +50,14 @@ KEYS = {
     "export": Key("e", "Export", "Write out the labelled mail, or the rules", KeyKind.OPEN),
     "sweep": Key("m", "Sweep", "Move spam to Junk and file by rules, after asking", KeyKind.OPEN),
     "caution": Key("c", "Caution", "Choose how sure a spam verdict must be", KeyKind.OPEN),
+    "moves": Key("M", "Moves", "Say whether to learn from very many moves", KeyKind.OPEN),
     "help": Key("?", "Help", "Show the keys", KeyKind.OPEN),
     "quit": Key("q", "Quit", "Quit, or go back; every label is already saved", KeyKind.OTHER),
 }
 
 # A default gives way if a person's settings from before it existed use its key.
 _GIVING_WAY = """redo targets caution senders junk keep file remove unsubscribe
-    mark mark_range mark_all sort reverse""".split()
+    mark mark_range mark_all sort reverse moves""".split()
 _SPARE_KEYS = ("ctrl+y", *(f"f{number}" for number in range(1, 13)))
 _RESERVED = {"escape", "enter", "tab", "shift+tab", "ctrl+c", "ctrl+q", "ctrl+p"}
 _MOVEMENT = {"up", "down", "left", "right", "pageup", "pagedown", "home", "end", "space"}

@@ -12,10 +12,13 @@ from textual.widgets import Footer
 from mailtriage.core import events
 from mailtriage.core.browser import Browser
 from mailtriage.core.questions import Question, Reason
+from mailtriage.core.setup import Setup
 from mailtriage.core.snapshot import Mark
+from mailtriage.core.storage import Storage
 from mailtriage.mail.clean import one_line
 from mailtriage.store.entries import Label, Pick
 from mailtriage.store.rules import Rule
+from mailtriage.sweep.move_labels import answer_held, answer_sentence, held_sentence
 from mailtriage.sweep.other_stores import Way
 from mailtriage.ui import progress
 from mailtriage.ui.advice import advice, good_in_junk, way_for
@@ -29,6 +32,7 @@ SIDEBAR_PLOT = 34, 5
 _PICKS = {Pick.CHECK: "A random check", Pick.UNCERTAIN: "The filter is least sure of this"}
 _REASONS = {
     Reason.MISFILED: "This may be in the wrong folder",
+    Reason.NEW_MAIL: "New since your last visit",
     Reason.NEW_KIND: "You have labelled nothing of this kind yet",
     Reason.REGULAR: "A regular sender or list, and this looks like spam",
     Reason.LEFT_BEHIND: "A sweep would leave this one",
@@ -39,7 +43,7 @@ class LabelScreen(SteppingScreen):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (125, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         *bind("spam", "ham", "skip", "undo", "why"),
-        *bind("source", "targets", "spam_group", "ham_group", show=False),
+        *bind("source", "targets", "spam_group", "ham_group", "moves", show=False),
         *bind("senders", "list", "report", "help", "quit", on="app."),
         *bind("search", "export", "sweep", "caution", on="app.", show=False),
         *MOVEMENT,
@@ -111,6 +115,32 @@ class LabelScreen(SteppingScreen):
 
     def action_ham_group(self) -> None:
         self._show_lookalikes(Label.HAM)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "moves" and not self.triage.snapshot.held_moves:
+            return False
+        return super().check_action(action, parameters)
+
+    def action_moves(self) -> None:
+        from mailtriage.ui.asking import ConfirmScreen
+
+        now = self.triage.snapshot
+
+        def answer(setup: Setup, learn: bool) -> None:
+            with Storage(setup.home) as storage:
+                learned = answer_held(storage, now.pool, learn=learn)
+            self.tell(self._show_answer, learned)
+
+        def decide(learn: bool | None) -> None:
+            if learn is not None:
+                self.in_background(lambda setup: answer(setup, learn))
+
+        question = f"{held_sentence(now.held_moves)} Should those moves count as your labels?"
+        self.app.push_screen(ConfirmScreen(question), decide)
+
+    def _show_answer(self, learned: int) -> None:
+        self.triage.apply(events.MovesFollowed({}))
+        self.say(answer_sentence(learned))
 
     def action_move(self, way: str) -> None:
         self.reader.move(way)

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from mailtriage.core.browser import Browser
 from mailtriage.core.judging import Judged
 from mailtriage.core.ordering import sender_name
-from mailtriage.core.who_wins import is_own_act
+from mailtriage.store.entries import Pick
 from mailtriage.ui.cursor_list import Cell, CursorList, Heading
 from mailtriage.ui.message_text import local_time
 
+_BY = {Pick.IMPORTED: "import", Pick.MOVED: "moved"}
 ROOM_FOR_SCORE = 105  # columns; with fewer, the score stands under By where the filter decides
 
 
@@ -49,7 +50,7 @@ class MessageList(CursorList):
         summary, verdict = judged.summary, judged.verdict.value
         score = "" if judged.score is None else f"{judged.score:.2f}"
         if judged.word:
-            by = "you" if is_own_act(judged.entry) else "import" if judged.entry else "rule"
+            by = _BY.get(judged.entry.pick, "you") if judged.entry else "rule"
         elif now.decisions.is_decided(summary.id):
             by = "skip"
         else:

@@ -12,6 +12,7 @@ from mailtriage.core.snapshot import Snapshot
 from mailtriage.core.storage import Storage
 from mailtriage.core.vectors import Vectors
 from mailtriage.learn.svm import Svm
+from mailtriage.sweep.following import MoveFollower
 
 LONGEST_HOLD = 0.05  # seconds
 RETRY = 0.15  # seconds, when it is too soon to load the pool again
@@ -56,11 +57,12 @@ class RefinerThread(threading.Thread):
     def run(self) -> None:
         try:
             with Storage(self._snapshot.setup.home) as storage:
-                self._refine(Refiner(storage, Vectors(storage.index, Svm()), self._seed))
+                self._refine(storage, Refiner(storage, Vectors(storage.index, Svm()), self._seed))
         except Exception as error:
             self._on_failure(error)
 
-    def _refine(self, refiner: Refiner) -> None:
+    def _refine(self, storage: Storage, refiner: Refiner) -> None:
+        moves, followed = MoveFollower(), None
         while True:
             if not self._free.wait(LONGEST_HOLD):
                 self.release()
@@ -69,8 +71,14 @@ class RefinerThread(threading.Thread):
             if self._stopping:
                 return
             now = self._snapshot
-            if not refiner.has_work(now):
-                self._changed.wait(None if now.is_settled else RETRY)
-            elif event := refiner.step(now):
+            event: Event | None = None
+            if now.has_all_mail and (now.pool is not followed or moves.seconds_to_wait == 0):
+                followed, event = now.pool, moves.step(storage, now)
+            elif refiner.has_work(now):
+                event = refiner.step(now)
+            else:
+                wait = moves.seconds_to_wait if now.has_all_mail else None
+                self._changed.wait(wait if now.is_settled else RETRY)
+            if event:
                 self._on_event(event)
                 self._taken.wait()

@@ -16,6 +16,7 @@ from mailtriage.core.ruling import (
 )
 from mailtriage.errors import TriageError
 from mailtriage.plurals import counted
+from mailtriage.store.entries import Pick
 from mailtriage.store.rules import Action, Rule
 from mailtriage.ui.base import TriageScreen, bind
 from mailtriage.ui.message_pane import MessagePane
@@ -151,7 +152,8 @@ class SteppingScreen(TriageScreen[None]):
             self.say(f"{done.title()}: {whom}, {rules[0].doing}.")
         elif step := now.last_step:
             many = f" on {len(step):,} messages" if len(step) > 1 else ""
-            self.say(f"{done.title()}: {step[0].label or 'skip'}{many}.")
+            origin = ", from your moves" if step[0].pick is Pick.MOVED else ""
+            self.say(f"{done.title()}: {step[0].label or 'skip'}{many}{origin}.")
         else:
             self.say(f"There is nothing to {verb}.")
         return bool(now.last_rules or now.last_step)

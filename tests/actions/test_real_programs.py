@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ def recipe(agent, cli, folder):
     """The documented recipe, in a file that points it at this test's home and Maildir."""
     text = re.search(rf"## {agent}\n.*?```\n(.*?)```", DELIVERY_PAGE.read_text(), re.DOTALL)[1]
     command = shlex.join(["env", f"MAILTRIAGE_HOME={cli.home}", *COMMAND])
+    text = text.replace("$HOME/.local/share/mailtriage", str(cli.home))
     text = text.replace("$HOME/.local/bin/mailtriage", command).replace("$HOME", str(folder))
     path = folder / "recipe"
     path.write_text(text)
@@ -36,6 +38,10 @@ def test_the_documented_recipe_files_spam_and_survives_a_damaged_home(taught, tm
     (taught.home / "labels.sqlite3").write_bytes(b"rubbish" * 2000)
     run(agent, *arguments, input=like("spam", 1))
     assert any(like("spam", 1) in raw for raw in held(inbox))
+    shutil.rmtree(taught.home)  # with no labels, all mail is unsure
+    unsure = write_maildir(inbox / ".Unsure", [])
+    run(agent, *arguments, input=like("ham", 1))
+    assert len(held(unsure)) == 1
 
 
 @pytest.mark.parametrize(("format", "suffix"), [("maildir", ""), ("mbox", ".mbox")])

@@ -48,7 +48,7 @@ def test_what_the_person_moved_back_stays(cli, box, folder, raw):
     cli("sweep", box, "--yes")
     move(box / folder, box)
     for _ in range(2):
-        assert b"yourself" in cli("sweep", "--yes").stdout
+        cli("sweep", "--yes")
         assert held(box) == [raw]
 
 

@@ -9,7 +9,6 @@ import pytest
 
 from mailtriage.index.database import Index
 from mailtriage.index.indexer import update
-from mailtriage.mail.message import Message
 from mailtriage.mail.sources import discover
 from mailtriage.store.home import Home
 from tests.support import message, write_maildir, write_mbox
@@ -83,8 +82,7 @@ def test_a_move_is_remembered_though_another_mailbox_is_read_first(cli, tmp_path
     min((junk / "cur").iterdir()).rename(root / "cur/moved")
     cli("index", write_maildir(tmp_path / "other", [message("Other")]))
     cli("index", root)
-    with closing(Index(Home(cli.home))) as index:
-        assert index.former_folders() == {Message(SECRET).id: {junk}}
+    assert cli.status(root)["labelled"] == {"spam": 0, "ham": 1}
 
 
 def test_many_small_deletions_leave_no_scraps(home, tmp_path):

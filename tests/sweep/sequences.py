@@ -213,13 +213,13 @@ class Sequence:
         return {key: "Junk" in path.parent.parent.name for key, path in self.files().items()}
 
 
-def play(server, taught_home, folder, seed):
+def play(server, taught_home, folder, seed, kind=Sequence):
     """$HOME and $MAILTRIAGE_HOME must be new folders."""
     shutil.copytree(taught_home, os.environ["MAILTRIAGE_HOME"])
-    return Sequence(server, folder, seed).play()
+    return kind(server, folder, seed).play()
 
 
-def main(sequences, first_seed):
+def main(kind, sequences, first_seed):
     total = Counter()
     with dovecot() as server, TemporaryDirectory() as lessons:
         Cli(Path(lessons, "home")).teach(Path(lessons), 300)
@@ -227,9 +227,9 @@ def main(sequences, first_seed):
             with TemporaryDirectory() as folder:
                 os.environ.update(HOME=folder, MAILTRIAGE_HOME=f"{folder}/home")
                 print(f"seed {seed}", flush=True)
-                total += play(server, Path(lessons, "home"), Path(folder).resolve(), seed)
+                total += play(server, Path(lessons, "home"), Path(folder).resolve(), seed, kind)
     print(f"Nothing was lost or overruled in {sequences} sequences: {dict(total)}")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0)
+    main(Sequence, int(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0)

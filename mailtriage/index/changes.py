@@ -1,0 +1,79 @@
+"""The copies that have come to a folder or left it, and are not yet explained."""
+
+import json
+import os
+import sqlite3
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from mailtriage.store.database import transaction
+
+
+class Change(NamedTuple):
+    folder: Path
+    has_arrived: bool  # or else it left
+    in_new_folder: bool
+
+
+class Changes:
+    """A message that was not known before has no arrival."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def end_pass(self) -> None:
+        """From now on, all that the index holds counts as known."""
+        row = "(SELECT coalesce(max(row), 0) FROM messages)"
+        folder = "(SELECT coalesce(max(id), 0) FROM folders)"
+        behind = f"known_row < {row} OR known_folder < {folder}"
+        if self._db.execute(f"SELECT 1 FROM about WHERE {behind}").fetchall():
+            self._db.execute(f"UPDATE about SET known_row = {row}, known_folder = {folder}")
+
+    def by_message(self) -> dict[str, list[Change]]:
+        """For the messages that the index still has."""
+        found = defaultdict(list)
+        rows = self._db.execute(
+            "SELECT message, path, gained > 0, in_new_folder FROM changes "
+            "CROSS JOIN messages ON messages.id = message JOIN folders ON folders.id = folder "
+            "WHERE gained ORDER BY message, path"
+        )
+        for id, path, *flags in rows:
+            found[id.hex()].append(Change(Path(os.fsdecode(path)), *map(bool, flags)))
+        return found
+
+    def clear(self, changes: Sequence[tuple[str, Path]]) -> None:
+        if changes:
+            with transaction(self._db):
+                self._db.executemany(
+                    "DELETE FROM changes "
+                    "WHERE message = ? AND folder = (SELECT id FROM folders WHERE path = ?)",
+                    [(bytes.fromhex(id), os.fsencode(path)) for id, path in changes],
+                )
+
+    def clear_idle(self, folders: Collection[int], telling: Collection[int]) -> None:
+        """Clear what cannot be part of a move into or out of one of the `telling` folders.
+
+        That is a rename, and the arrival of a message that has left no folder, unless it lies in
+        a telling one and another: a sync may be halfway through moving it.
+        """
+        if not self._db.execute("SELECT 1 FROM changes WHERE gained >= 0 LIMIT 1").fetchall():
+            return
+        self._db.execute(
+            """DELETE FROM changes WHERE gained = 0 OR gained > 0
+            AND folder IN (SELECT value FROM json_each(?1))
+            AND message NOT IN (SELECT message FROM changes WHERE gained < 0)
+            AND NOT EXISTS (
+                SELECT 1 FROM messages
+                CROSS JOIN copies one INDEXED BY copies_by_row ON one.row = messages.row
+                CROSS JOIN copies other INDEXED BY copies_by_row ON other.row = messages.row
+                WHERE id = message AND other.folder != one.folder
+                AND +one.folder IN (SELECT value FROM json_each(?2))
+                AND +other.folder IN (SELECT value FROM json_each(?1))
+            )""",
+            (json.dumps([*folders]), json.dumps([*telling])),
+        )
+
+    def forget(self, ids: Iterable[str]) -> None:
+        self._db.executemany("DELETE FROM changes WHERE message = ?", zip(map(bytes.fromhex, ids)))

@@ -1,0 +1,103 @@
+"""Sweeping the mail that has come since the watcher last looked, and no other.
+
+The person has seen no plan, so what was there before is left to `sweep`. So is a message that they
+have brought back with an undo.
+"""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from mailtriage.core.catching_up import margins_of
+from mailtriage.core.core import Core
+from mailtriage.core.judging import judge
+from mailtriage.index.indexer import OnProgress
+from mailtriage.learn.verdict import Verdict
+from mailtriage.store.home import Home, write_atomically
+from mailtriage.store.locks import exclusive
+from mailtriage.sweep import moving
+from mailtriage.sweep.noticing import notice_moves
+from mailtriage.sweep.plan import Move, SweepPlan, plan_sweep
+from mailtriage.sweep.scene import Scene
+from mailtriage.sweep.wholeness import GONE
+
+SLACK = 60 * 10**9  # nanoseconds; a file's time comes from a coarser clock, or another machine's
+
+
+class Mark(NamedTuple):
+    """How far the mail has been looked at. It is kept with the cache, whose rows it counts."""
+
+    mailboxes: list[str]
+    row: int
+    time: int  # nanoseconds since 1970
+
+
+class Swept(NamedTuple):
+    moved: int = 0
+    plan: SweepPlan | None = None
+    is_finished: bool = True  # or the same mail must be looked at again
+
+
+def sweep_arrivals(core: Core, began: int, on_progress: OnProgress) -> Swept:
+    """For a core that has read its mail since the time when it `began`."""
+    now, home = core.snapshot, core.snapshot.setup.home
+    mailboxes, last = [*map(str, now.setup.sources.paths)], _load_mark(home)
+    swept, rows = Swept(), now.pool.rows
+    if last and last.mailboxes == mailboxes:
+        swept = _sweep(core, last, on_progress)
+    else:
+        last = None
+    row = max(int(rows.max(initial=0)), last.row if last else 0)
+    if swept.is_finished:
+        _save_mark(home, Mark(mailboxes, row, began))
+    return swept
+
+
+def pass_over_known(core: Core) -> None:
+    """Before an undo, so that a watcher which is not running yet will not reverse it."""
+    home = core.storage.home
+    if last := _load_mark(home):
+        _save_mark(home, last._replace(row=core.storage.index.last_row()))
+
+
+def _sweep(core: Core, last: Mark, on_progress: OnProgress) -> Swept:
+    now = core.snapshot
+    rows = now.pool.rows[now.pool.rows > last.row]
+    if not len(rows):
+        return Swept()
+    margins = margins_of(core, rows).tolist() if now.filter else [None] * len(rows)
+    judged = judge(now, core.storage.index, rows.tolist(), margins)
+    in_junk = set(now.pool.junk[now.pool.junk > last.row].tolist())
+    mail = [j for j in judged if (j.verdict is Verdict.SPAM or j.folder) and j.row not in in_junk]
+    if not mail:
+        return Swept()
+    with exclusive(now.setup.home.sweep_lock, lambda: on_progress(0, 0)):
+        scene = Scene(core, on_progress, is_read=True)
+        moving.settle(scene)
+        scene.read_accounts_of(scene.accounts.open_folders)
+        notice_moves(core.storage, core.snapshot)
+        plan = plan_sweep(scene, mail, None)
+        moves = list(_written_since(last.time - SLACK, plan.outgoing))
+        moved = moving.carry_out(scene, moves) if moves else 0
+    return Swept(moved, plan, moved == len(moves) and GONE not in plan.staying)
+
+
+def _written_since(time: int, moves: Iterable[Move]) -> Iterable[Move]:
+    """Mail on a disk that has come back is new to the index, and still is old."""
+    for move in moves:
+        with suppress(FileNotFoundError):  # then the move fails, and is planned again
+            if move.source.path.stat().st_ctime_ns < time:
+                continue
+        yield move
+
+
+def _save_mark(home: Home, mark: Mark) -> None:
+    write_atomically(home.watched, json.dumps(mark).encode())
+
+
+def _load_mark(home: Home) -> Mark | None:
+    try:
+        return Mark(*json.loads(home.watched.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None

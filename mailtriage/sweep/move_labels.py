@@ -1,0 +1,108 @@
+"""Making labels of the moves that were noticed. Very many at once wait for the person's word."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from mailtriage.core import events
+from mailtriage.core.core import Core
+from mailtriage.core.pool import Pool
+from mailtriage.core.snapshot import Snapshot
+from mailtriage.core.storage import BATCH, Storage
+from mailtriage.core.who_wins import entry_in_force, overrules_move
+from mailtriage.plurals import counted
+from mailtriage.store.entries import Entry, Label, Pick
+from mailtriage.store.journal import Journal, JournalEntry, Stage
+from mailtriage.store.locks import exclusive, if_free
+from mailtriage.sweep.noticing import notice_moves
+
+MANY = 50  # moves one way; more are as likely a slip of the mouse, or a migration
+
+
+def follow_moves(core: Core) -> Snapshot:
+    """For a command that has just read the mail."""
+    if notice_if_free(core.storage, core.snapshot):
+        label_if_free(core.storage, core.snapshot.pool)
+    return core.apply(events.MovesFollowed(held_moves(core.storage)))
+
+
+def notice_if_free(storage: Storage, now: Snapshot) -> bool:
+    """False if another program is sweeping or reading. It then notices the moves itself."""
+    with if_free(storage.home.sweep_lock) as no_sweep, if_free(storage.home.index_lock) as no_read:
+        if no_sweep and no_read:
+            notice_moves(storage, now)
+        return no_sweep and no_read
+
+
+def label_if_free(storage: Storage, pool: Pool) -> None:
+    with if_free(storage.home.sweep_lock) as is_free:
+        if is_free:
+            label_moves(storage, pool)
+
+
+def label_moves(storage: Storage, pool: Pool) -> None:
+    """The caller holds the sweep's lock."""
+    journal = Journal(storage.store)
+    seen = journal.at(Stage.SEEN)
+    for junked in (True, False):
+        moves = [move for move in seen if move.junked == junked]
+        if len(moves) > MANY:
+            journal.save(replace(move, stage=Stage.HELD) for move in moves)
+        else:
+            _record(storage, pool, moves)
+
+
+def held_moves(storage: Storage) -> Counter[Label]:
+    journal = Journal(storage.store)
+    return Counter(_label(move) for move in journal.at(Stage.HELD) if _stands(storage, move))
+
+
+def answer_held(storage: Storage, pool: Pool, *, learn: bool) -> int:
+    """Gives how many became labels. Either way, no sweep reverses them."""
+    with exclusive(storage.home.sweep_lock):
+        journal = Journal(storage.store)
+        held = journal.at(Stage.HELD)
+        if learn:
+            ways = ([move for move in held if move.junked == way] for way in (True, False))
+            return sum(_record(storage, pool, moves) for moves in ways)
+        journal.save(replace(move, stage=Stage.MOVED) for move in held)
+        return 0
+
+
+def held_sentence(held: Mapping[Label, int]) -> str:
+    ways = {Label.SPAM: "into Junk", Label.HAM: "out of Junk"}
+    moves = [f"{counted(held[label], 'message')} {ways[label]}" for label in Label if label in held]
+    return f"You moved {' and '.join(moves)} at once."
+
+
+def held_advice(held: Mapping[Label, int]) -> str:
+    return f"{held_sentence(held)} To learn from that, run `mailtriage learn --moves yes`, or `no`."
+
+
+def answer_sentence(learned: int) -> str:
+    return f"Learned from {counted(learned, 'move')}." if learned else "Those moves are no labels."
+
+
+def _record(storage: Storage, pool: Pool, moves: Sequence[JournalEntry]) -> int:
+    """As one step, so that one undo takes them back."""
+    standing = [move for move in moves if _stands(storage, move)]
+    step = saved = 0
+    for start in range(0, len(standing), BATCH):
+        found = [storage.read(move.message, pool) for move in standing[start : start + BATCH]]
+        if copies := [filed for filed in found if filed]:
+            entries = [Entry(filed.id, _label(moves[0]), Pick.MOVED) for filed in copies]
+            step, saved = storage.store.record(entries, copies, step), saved + len(entries)
+    Journal(storage.store).save(replace(move, stage=Stage.MOVED) for move in moves)
+    return saved
+
+
+def _stands(storage: Storage, move: JournalEntry) -> bool:
+    """Whether it is the person's latest act on the message, and is not a label yet."""
+    entry = entry_in_force(storage.store.history_of(move.message))
+    is_recorded = entry and entry.label is _label(move) and entry.seq > move.after_label
+    later = [e for e in Journal(storage.store).of(move.message) if e.seq > move.seq and not e.filed]
+    return not (later or is_recorded or overrules_move(entry, move.after_label))
+
+
+def _label(move: JournalEntry) -> Label:
+    return Label.SPAM if move.junked else Label.HAM

@@ -1,0 +1,214 @@
+"""Noticing what the person has moved, and writing it in the journal, where it outlasts the cache.
+
+Any sign of a move is enough to keep a sweep from reversing it. To become a label, the message must
+be seen both to leave one side and to arrive on the other.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import compress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mailtriage.core.snapshot import Snapshot
+from mailtriage.core.storage import Storage
+from mailtriage.index.changes import Change
+from mailtriage.mail.copies import file_path
+from mailtriage.mail.files import UNPACKED_KINDS, Kind
+from mailtriage.mail.filing import reason_to_leave_out
+from mailtriage.mail.folder_names import folder_name
+from mailtriage.mail.roles import FolderName, Role, is_inbox, is_unsure, is_view, role_of
+from mailtriage.store.journal import Journal, JournalEntry, Stage
+from mailtriage.sweep.accounts import Account, Accounts
+from mailtriage.sweep.last_word import is_later_key
+
+
+class _Place(NamedTuple):
+    """A folder that says whether its mail is wanted: Junk, or one for ordinary mail."""
+
+    path: Path
+    name: FolderName
+    kind: Kind
+    is_junk: bool
+
+    @property
+    def is_inbox(self) -> bool:
+        return is_inbox(self.name.levels[-1])
+
+    @property
+    def is_unsure(self) -> bool:
+        return not self.is_junk and is_unsure(self.name.levels[-1])
+
+    @property
+    def keeps_moved_mail(self) -> bool:
+        """Thunderbird does not mark a message that has left an IMAP folder, until it compacts."""
+        return self.kind is Kind.MBOX and Path(f"{self.path}.msf").exists()
+
+
+def notice_moves(storage: Storage, now: Snapshot) -> None:
+    """For mail that has just been read, while no sweep is under way."""
+    if len(now.pool.rows):
+        _Noticing(storage, now).run()
+
+
+class _Noticing:
+    def __init__(self, storage: Storage, now: Snapshot) -> None:
+        self._storage, self._now, self._journal = storage, now, Journal(storage.store)
+        self._accounts = Accounts(now.setup.sources, now.setup.roles)
+        self._open = {folder.path: folder for folder in now.pool.folders.values()}
+        self._place = cache(self._find_place)
+        self._is_out_of_sight = cache(self._is_there_but_not_open)
+        self._noticed: list[JournalEntry] = []
+        self._explained: list[tuple[str, Path]] = []  # changes, by message and folder
+
+    def run(self) -> None:
+        pool, changes = self._now.pool, self._storage.index.changes
+        places = {n: p for n, folder in pool.folders.items() if (p := self._place(folder.path))}
+        telling = {n for n, place in places.items() if place.is_junk or place.is_unsure}
+        changes.clear_idle(pool.folders, telling)
+        changed = changes.by_message()
+        astray = set(self._astray(self._lying_in({n for n in places if not places[n].is_junk})))
+        unsettled = {entry.message for entry in self._journal.unsettled()}
+        ids = sorted((changed.keys() | astray) - unsettled)
+        rows, is_telling = pool.rows_of(ids), self._lying_in(telling)
+        for id, row in compress(zip(ids, rows.tolist(), strict=True), self._lying_in(places)[rows]):
+            its = changed.get(id, [])
+            has_left = any(self._may_be_source(c.folder) for c in its if not c.has_arrived)
+            if id in astray or has_left or (is_telling[row] and any(c.has_arrived for c in its)):
+                self._explain(id, row, its)
+            else:
+                self._explained += [(id, change.folder) for change in its]
+        self._journal.save(self._noticed)
+        changes.clear(self._explained)
+
+    def _lying_in(self, folders: Collection[int]) -> NDArray[np.bool_]:
+        """By row. A Takeout's labels say where mail once lay, and no one moves it there."""
+        found = np.zeros(self._now.pool.size, bool)
+        for group in self._now.pool.groups:
+            if group.folder in folders and not group.gmail_labels:
+                found[group.rows] = True
+        return found
+
+    def _astray(self, is_outside_junk: NDArray[np.bool_]) -> Iterator[str]:
+        """The messages that lie on the other side from one that the journal has them moved to."""
+        pool = self._now.pool
+        junked, others = (self._journal.ever_moved(junked=way) for way in (True, False))
+        yield from compress(junked, is_outside_junk[pool.rows_of(junked)])
+        yield from compress(others, np.isin(pool.rows_of(others), pool.junk))
+
+    def _explain(self, id: str, row: int, changes: Sequence[Change]) -> None:
+        """Find its move in each account, if any."""
+        by_account: dict[Account | None, dict[_Place, Path]] = defaultdict(dict)
+        for copy in self._storage.copies_of(row, self._now.pool):
+            place = self._place(self._now.pool.folders[copy.folder].path)
+            if place and not copy.gmail_labels and not reason_to_leave_out(copy.state, Role.MAIL):
+                file = Path(file_path(copy.data, copy.location.file))
+                by_account[self._account_of(place.path)][place] = file
+        for account, files in by_account.items():
+            its = [change for change in changes if self._account_of(change.folder) is account]
+            known = {place: change for change in its if (place := self._place(change.folder))}
+            arrived = {
+                p: change for p, change in known.items() if change.has_arrived and p in files
+            }
+            left = [p for p, change in known.items() if not change.has_arrived and p not in files]
+            if arrived and all(place.keeps_moved_mail for place in files):
+                left += [place for place in files if place not in arrived]
+                files = {place: files[place] for place in arrived}
+            if len({(place.is_junk, place.is_unsure) for place in files}) > 1:
+                continue  # on both sides, as halfway through a sync
+            move = self._move(id, account, files, arrived, left)
+            move = move or self._return_to_inbox(id, account, files, its)
+            self._noticed += [move] if move else []
+            if move or not any(self._is_out_of_sight(change.folder) for change in its):
+                self._explained += [(id, change.folder) for change in its]
+
+    def _move(
+        self,
+        id: str,
+        account: Account | None,
+        files: dict[_Place, Path],
+        arrived: dict[_Place, Change],
+        left: Sequence[_Place],
+    ) -> JournalEntry | None:
+        """Into Junk, out of it, or out of Unsure."""
+        target, decisions = next(iter(arrived or files)), self._now.decisions
+        history, junked = self._journal.of(id)[::-1], target.is_junk
+        last = next((e for e in history if account and account.is_concerned_by(e)), None)
+        crossed = [place for place in left if place.is_junk != junked]
+        settled = [place for place in left if place.is_unsure and not junked]
+        if last and last.sweep and last.junked == junked:  # a sync has removed another copy
+            crossed = settled = []
+        # A sweep on the server, or of another copy of the account, shows here after a sync.
+        is_ours = any(entry.sweep and entry.junked == junked for entry in history[:1])
+        is_label = not is_ours and any(self._is_move(p, target, arrived) for p in crossed + settled)
+        sources = [place.path for place in crossed + settled if account or is_label]
+        has_crossed = last and last.junked != junked and not self._is_out_of_sight(last.target)
+        if last and has_crossed and all(place.path != last.target for place in files):
+            sources.insert(0, last.target)
+        if sources:
+            after_label, entry = decisions.seq, decisions.entry_of(id)
+            if entry and is_later_key(entry, last, files[target]):
+                after_label = entry.seq - 1
+            stage = Stage.SEEN if is_label and not target.is_unsure else Stage.MOVED
+            return JournalEntry(
+                id, junked, sources[0], target.path, stage=stage, after_label=after_label
+            )
+        return None
+
+    def _return_to_inbox(
+        self, id: str, account: Account | None, files: Collection[_Place], its: Sequence[Change]
+    ) -> JournalEntry | None:
+        """From any folder, even Trash. No rule then files it away."""
+        left = [c.folder for c in its if not c.has_arrived and self._is_real(c.folder)]
+        target, *others = (place.path for place in files)
+        if account and target == account.inbox and not others and left and target not in left:
+            after_label = self._now.decisions.seq
+            return JournalEntry(id, False, left[0], target, after_label=after_label, filed=True)
+        return None
+
+    def _is_move(self, source: _Place, target: _Place, arrived: dict[_Place, Change]) -> bool:
+        """False if only a copy was deleted, or if it was the folder that got another name."""
+        # Apple Mail spreads a folder over directories that come and go.
+        if not arrived or not (source.kind is Kind.MESSAGES or source.path.exists()):
+            return False
+        may_be_renamed = arrived[target].in_new_folder and not (source.is_inbox or target.is_inbox)
+        return not may_be_renamed or source.path in self._holding_mail
+
+    @cached_property
+    def _holding_mail(self) -> set[Path]:
+        return {folder.path for folder in self._storage.index.folders(holding_mail=True)}
+
+    @cached_property
+    def _kinds(self) -> dict[Path, Kind]:
+        return {folder.path: folder.kind for folder in self._storage.index.folders()}
+
+    def _account_of(self, folder: Path) -> Account | None:
+        """All that is not a Maildir counts as one account."""
+        return self._accounts.of(folder) if self._kinds[folder] is Kind.MAILDIR else None
+
+    def _may_be_source(self, folder: Path) -> bool:
+        return bool(self._place(folder)) or self._is_real(folder) or self._is_out_of_sight(folder)
+
+    def _is_real(self, folder: Path) -> bool:
+        return folder in self._open and not is_view(self._open[folder].name)
+
+    def _is_there_but_not_open(self, folder: Path) -> bool:
+        is_open = folder in self._open or any(map(folder.is_relative_to, self._accounts.open_paths))
+        return not is_open and folder.exists()
+
+    def _find_place(self, path: Path) -> _Place | None:
+        setup = self._now.setup
+        if folder := self._open.get(path):
+            name, kind = folder.name, folder.kind
+        elif root := next(filter(path.is_relative_to, setup.sources.paths), None):
+            name, kind = folder_name(path, root), self._kinds[path]  # it is empty now, or gone
+        else:
+            return None
+        role = role_of([name], setup.roles)
+        if kind in UNPACKED_KINDS or is_view(name) or role not in (Role.MAIL, Role.JUNK):
+            return None
+        return _Place(path, name, kind, role is Role.JUNK)

@@ -1,0 +1,1 @@
+"""The process that stays: it keeps up with the mail, and answers spamc."""
