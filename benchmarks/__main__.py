@@ -13,6 +13,7 @@ PARTS = (
     "filing",
     "takeout",
     "peers",
+    "slips",
     "conditions",
     "delivery",
     "young",
@@ -24,6 +25,7 @@ PARTS = (
     "commands",
     "one_more",
     "watching",
+    "server",
     "scale",
 )
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from benchmarks.bench import Bench, show
-from benchmarks.keys import corpus_for, measure, quietly, trial_for
+from benchmarks.keys import corpus_for, measure, quietly
 from mailtriage.evaluate.corpus import open_corpus
 from mailtriage.evaluate.simulation import Trial
 from mailtriage.store.home import Home
@@ -15,13 +15,6 @@ FEW = Trial(keys=140, every=20, runs=5, whole=True)
 def run(bench: Bench) -> None:
     for name in bench.names:
         corpus = corpus_for(bench, name, "conditions")
-        trial = trial_for(name, spamassassin=range(100, 191, 10), trec07p=range(60, 131, 10))
-        runs = measure(f"{name}, 3% of keys wrong", corpus, replace(trial, slip_rate=0.03)).runs
-        again, slips = sum(r.slips_offered_again for r in runs), sum(r.slips for r in runs)
-        show(
-            "  slips offered again / second looks",
-            f"{again} of {slips} / {[r.rechecks for r in runs]}",
-        )
         measure(f"{name}, a coin as the teacher", corpus, replace(FEW, keys=100, slip_rate=0.5))
         measure(f"{name}, 100 spam and 3 ham imported", corpus, replace(FEW, imported=(100, 3)))
         for share in (0.02, 0.98):

@@ -4,6 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
+from scipy.stats import binom
 
 from benchmarks.bench import Bench, show
 from benchmarks.keys import corpus_for
@@ -42,8 +43,15 @@ def run(bench: Bench) -> None:
                 results += runs
         show(
             f"{name}: caught within 7 points / in its range / lost in its range",
-            "{:.0%} / {:.0%} / {:.0%}".format(*np.mean(results, axis=0)[6:]),
+            "{:.0%} / {:.0%} / {:.0%}".format(*np.mean(results, axis=0)[6:9]),
         )
+        show("  within 7 points, were the report exactly right", f"{np.mean(results, 0)[9]:.0%}")
+
+
+def _near_by_chance(spam: int, share: float) -> float:
+    """How often a block with so many spam is near the share, if each is caught with that chance."""
+    counts = np.arange(spam + 1)
+    return float(binom.pmf(counts, spam, share)[abs(counts / spam - share) <= NEAR].sum())
 
 
 def _one_run(corpus: Corpus, vectors: Vectors, past: Rows, block: Rows, seed: int) -> list[float]:
@@ -56,7 +64,7 @@ def _one_run(corpus: Corpus, vectors: Vectors, past: Rows, block: Rows, seed: in
         now = core.snapshot
         future = next(build_report(core, lambda *_: None, outlook=now.scores.outlook)).future
     if not future or not now.filter:
-        return [np.nan] * 6 + [False] * 3
+        return [np.nan] * 6 + [False] * 4
     sure, spam = (
         now.cutoffs.give(Verdict.SPAM, vectors.margins(now.filter, block)),
         corpus.spam[block],
@@ -67,4 +75,5 @@ def _one_run(corpus: Corpus, vectors: Vectors, past: Rows, block: Rows, seed: in
         abs(caught - said.value) <= NEAR,
         said.low <= caught <= said.high,
         future.ham_lost.low <= lost <= future.ham_lost.high,
+        _near_by_chance(int(spam.sum()), said.value),
     ]

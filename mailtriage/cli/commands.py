@@ -221,19 +221,20 @@ def classify(passthrough: bool, embed: bool, **options: Any) -> int:
 
 @mailtriage.command()
 @_mailboxes
+@click.option("--account", metavar="NAME", help="Make the moves on this account's IMAP server.")
 @click.option("--to", metavar="FOLDER", help="Where spam goes, if not to the Junk folder.")
 @click.option("--yes", is_flag=True, help="Move the spam, and file by rules, without asking.")
 @click.option("--rescue", is_flag=True, help="Also move good mail from Junk to the inbox.")
 @click.option("--undo", is_flag=True, help="Reverse the last sweep, or the last one of PATH.")
 def sweep(undo: bool, **options: Any) -> int:
-    """Move spam to the Junk folder of a Maildir, and file mail by your rules."""
+    """Move spam to Junk and file mail by your rules, in a Maildir or on a server."""
     from mailtriage.cli import sweeping
 
     if not undo:
         return sweeping.sweep(**options)
     if options["to"] or options["rescue"]:
         raise click.UsageError("--undo goes with neither --to nor --rescue.")
-    return sweeping.undo(options["paths"])
+    return sweeping.undo(options["paths"], options["account"])
 
 
 @mailtriage.command()

@@ -49,7 +49,8 @@ def demo() -> None:
         filter(Path.is_dir, (p / "sample_data/mailbox" for p in (package, package.parent)))
     )
     with _leftovers() as leftovers:
-        home = Home(Path(leftovers.enter_context(TemporaryDirectory(prefix="mailtriage-"))))
+        folder = leftovers.enter_context(TemporaryDirectory(prefix="mailtriage-"))
+        home = Home(Path(folder), is_temporary=True)
         _run(Setup(home, discover([sample]), {}), leftovers, title="demo: nothing is kept")
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from typing import TypeVar
 
 import click
@@ -14,25 +15,32 @@ from mailtriage.mail.sources import NO_SOURCES
 from mailtriage.plurals import counted
 from mailtriage.store.database import rebuilding_cache
 from mailtriage.store.home import Home
+from mailtriage.store.journal import Journal
+from mailtriage.store.label_store import LabelStore
+from mailtriage.store.mail_servers import MailServer
 from mailtriage.store.settings import load_config, remember
 from mailtriage.sweep.moving import stayed_lines
-from mailtriage.sweep.plan import Move, SweepPlan
-from mailtriage.sweep.sweeper import Sweeper, check_sweepable
+from mailtriage.sweep.plan import AnyMove, AnyPlan
+from mailtriage.sweep.sweeper import MaildirSweeper, Sweeper, check_sweepable
 
 T = TypeVar("T")
 
 
-def sweep(paths: Paths, roles: Sequence[str], to: str | None, yes: bool, rescue: bool) -> int:
+def sweep(
+    paths: Paths, roles: Sequence[str], account: str | None, to: str | None, yes: bool, rescue: bool
+) -> int:
     setup = setup_for(paths, roles)
-    check_sweepable(setup)
-    plan = _with_sweeper(setup, Sweeper.plan, to)
+    if not account:
+        check_sweepable(setup)
+    with_sweeper = _Runner(setup, _server_named(setup.home, account) if account else None, to)
+    plan = with_sweeper(lambda sweeper: sweeper.plan())
     if paths:
         remember(setup.home, mailboxes=tuple(map(str, setup.sources.paths)))
     say("\n".join(plan.lines()))
     for line in plan.refusal_lines():
         remark(line)
     if moves := _approved(plan, yes=yes, rescue=rescue):
-        moved = _with_sweeper(setup, lambda sweeper: sweeper.carry_out(moves), to)
+        moved = with_sweeper(lambda sweeper: sweeper.carry_out(moves))
         say(
             f"Moved {counted(moved, 'message')}. `mailtriage sweep --undo` reverses it."
             if moved
@@ -43,18 +51,21 @@ def sweep(paths: Paths, roles: Sequence[str], to: str | None, yes: bool, rescue:
     return 1 if plan.refusals and not plan.outgoing and not moves else 0
 
 
-def undo(paths: Paths) -> int:
+def undo(paths: Paths, account: str | None) -> int:
     home = Home.default()
     if not home.root.exists():
         raise TriageError("There is no sweep to undo.")
     within = [path.expanduser().resolve() for path in paths]
     setup = Setup(home, NO_SOURCES, load_config(home).folders)
-    undone = _with_sweeper(setup, lambda sweeper: sweeper.undo(within))
+    server = _server_named(home, account) if account else None if paths else _last_swept(home)
+    if server and home.has_labels:  # so that what a mail program has synced is not taken amiss
+        setup = setup_for(paths, [], labels_suffice=True)
+    undone = _Runner(setup, server, None)(lambda sweeper: sweeper.undo(within))
     say("\n".join(undone.lines()))
     return 1 if undone.left else 0
 
 
-def _approved(plan: SweepPlan, *, yes: bool, rescue: bool) -> list[Move]:
+def _approved(plan: AnyPlan, *, yes: bool, rescue: bool) -> list[AnyMove]:
     moves = []
     what = "the spam" if not plan.filings else "these" if plan.to_junk else "the mail with a rule"
     if not yes and sys.stdin.isatty():
@@ -74,6 +85,52 @@ def _approved(plan: SweepPlan, *, yes: bool, rescue: bool) -> list[Move]:
     return moves
 
 
-def _with_sweeper(setup: Setup, job: Callable[[Sweeper], T], to: str | None = None) -> T:
-    with Progress("Reading") as progress:
-        return rebuilding_cache(setup.home, lambda: job(Sweeper(setup, progress, to)))
+class _Runner:
+    """Does jobs with one sweeper, and shows their progress."""
+
+    def __init__(self, setup: Setup, server: MailServer | None, to: str | None) -> None:
+        self._home, self._progress = setup.home, Progress("Reading")
+        self._sweeper: Sweeper = MaildirSweeper(setup, self._progress, to)
+        if server:
+            from mailtriage.imap.login import Login, login_by_command
+            from mailtriage.imap.sweeper import ServerSweeper
+
+            if server.command:
+                login = login_by_command(server, may_use_terminal=True)
+            else:
+                login = Login(server, _ask_password(server))
+            self._sweeper = ServerSweeper(setup, login, self._progress.step, to)
+
+    def __call__(self, job: Callable[[Sweeper], T]) -> T:
+        with self._progress:
+            return rebuilding_cache(self._home, lambda: job(self._sweeper))
+
+
+def _ask_password(server: MailServer) -> str:
+    if not sys.stdin.isatty():
+        raise TriageError(f"With no terminal to ask on, {server.name} needs a `password_command`.")
+    return str(click.prompt(f"Password for {server.key}", hide_input=True, err=True))
+
+
+def _server_named(home: Home, name: str) -> MailServer:
+    accounts = load_config(home).accounts
+    if name not in accounts:
+        known = f"There are: {', '.join(accounts)}. " if accounts else ""
+        raise TriageError(
+            f"There is no account {name}. {known}To set it up, press m in the app, or write "
+            f'[accounts.{name}] in {home.config}, with host = "..." and user = "..." under it.'
+        )
+    return accounts[name]
+
+
+def _last_swept(home: Home) -> MailServer | None:
+    """None if the last sweep was on this machine."""
+    with closing(LabelStore(home)) as store:
+        key = Journal(store).account_last_swept()
+    server = next((s for s in load_config(home).accounts.values() if s.key == key), None)
+    if key and not server:
+        raise TriageError(
+            f"The last sweep was of {key}, which is no longer in {home.config}. Put it back, or "
+            "give the PATH of a Maildir to undo its last sweep."
+        )
+    return server

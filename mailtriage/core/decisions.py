@@ -132,7 +132,7 @@ class Decisions:
         """What the filter thought of each message that it picked there, beside its label now."""
         rows = pool.rows_of(entry.message for entry in self.answers)
         return [
-            Guess(entry.margin, entry.weight, label is Label.SPAM)
+            Guess(entry.margin, entry.weight, label is Label.SPAM, label is not entry.label)
             for entry in compress(self.answers, rows)
             if entry.label and entry.margin and (label := self.label_of(entry.message))
         ]

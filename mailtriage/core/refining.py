@@ -35,6 +35,7 @@ from mailtriage.core.storage import Storage
 from mailtriage.core.training import Trainer
 from mailtriage.core.vectors import Vectors
 from mailtriage.core.verdicts import Judge
+from mailtriage.index.survey import changed_among
 from mailtriage.learn.estimate import Need, Outlook
 from mailtriage.learn.features import Rows
 from mailtriage.learn.learner import Example, Filter
@@ -47,9 +48,10 @@ from mailtriage.store.entries import Label, Pick
 QUEUE = 6  # questions kept ready, for keys that come faster than the filter learns
 TRIED_OUT = 250  # messages beyond the neighbourhood, scored for an answer that is yet to come
 FIRST_POOL = 20_000  # copies loaded before the first message is shown
+WHOLE_ON_A_RETURN = 150_000  # messages; the first copies would lack the new mail
 FIRST_STRETCH = 8  # slices scored before choosing again; it doubles each time
 URGENT_STEPS = 3  # a queue and two follow-ups; after them every other step goes to the verdicts
-WAIT_FOR_NEW_MAIL = 0.3  # seconds, on a return, so that the first question can be about it
+WAIT_FOR_NEW_MAIL = 2.0  # seconds, on a return, so that the first question can be about it
 LOADING_SHARE = 0.1  # of the time, at most, goes on loading the pool while mail streams in
 
 
@@ -132,16 +134,22 @@ class Refiner:
         if now.pool_version == now.mail_version:
             return False
         if not self._loaded_from:
-            return not now.new_since or now.reading.done or time.monotonic() >= self._first_load
+            return not self._awaits_new_mail(now)
         has_chosen = self._refined is not None and self._refined.pool is now.pool
         return has_chosen and time.monotonic() >= self._next_load
+
+    def _awaits_new_mail(self, now: Snapshot) -> bool:
+        if not now.new_since or now.reading.done or time.monotonic() >= self._first_load:
+            return False
+        return bool(changed_among(self._storage.index, now.setup.sources.folders, ()))
 
     def _load_pool(self, now: Snapshot) -> events.PoolLoaded:
         index, started = self._storage.index, time.monotonic()
         source = (now.setup.sources.folders, index.version())
         if source == self._loaded_from:
             return events.PoolLoaded(now.pool, now.mail_version)
-        limit = None if self._loaded_from else FIRST_POOL
+        is_quick_return = now.new_since and index.last_row() < WHOLE_ON_A_RETURN
+        limit = None if self._loaded_from or is_quick_return else FIRST_POOL
         pool = load_pool(index, now.setup.sources.folders, now.setup.roles, now.pool, limit)
         if pool.copies == limit:
             self._loaded_from = "the first copies"

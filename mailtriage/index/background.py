@@ -19,7 +19,7 @@ from mailtriage.errors import TriageError, explain
 from mailtriage.index.database import Index
 from mailtriage.index.indexer import update
 from mailtriage.index.searching import build_search_index
-from mailtriage.index.survey import stamp_of
+from mailtriage.index.survey import changed_among, stamp_of
 from mailtriage.mail.present import discover_what_is_there
 from mailtriage.mail.sources import Folder, Sources
 from mailtriage.store.database import is_damage
@@ -90,6 +90,9 @@ def _watch(home: Home, paths: list[Path]) -> None:
         try:
             # With nothing there at all, keep the index for when the disk is back.
             if sources.folders:
+                if not stamps_when_read and index.last_row():  # new mail first, for the app waits
+                    update(index, changed_among(index, changed, ()), on_progress, trusts_names=True)
+                    _report(Reading())
                 update(index, changed, on_progress)
         except TriageError as error:
             trouble = str(error)

@@ -5,6 +5,7 @@ import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ from mailtriage.store.database import transaction
 class Change(NamedTuple):
     folder: Path
     has_arrived: bool  # or else it left
-    in_new_folder: bool
+    delivery: int
+    rows_before_folder: int  # the last row that was known, if it came to a new folder; else 0
 
 
 class Changes:
@@ -35,12 +37,13 @@ class Changes:
         """For the messages that the index still has."""
         found = defaultdict(list)
         rows = self._db.execute(
-            "SELECT message, path, gained > 0, in_new_folder FROM changes "
+            "SELECT message, path, gained > 0, delivery, rows_before_folder FROM changes "
             "CROSS JOIN messages ON messages.id = message JOIN folders ON folders.id = folder "
             "WHERE gained ORDER BY message, path"
         )
-        for id, path, *flags in rows:
-            found[id.hex()].append(Change(Path(os.fsdecode(path)), *map(bool, flags)))
+        as_path = cache(lambda path: Path(os.fsdecode(path)))
+        for id, path, has_arrived, *rest in rows:
+            found[id.hex()].append(Change(as_path(path), bool(has_arrived), *rest))
         return found
 
     def clear(self, changes: Sequence[tuple[str, Path]]) -> None:
@@ -75,5 +78,17 @@ class Changes:
             (json.dumps([*folders]), json.dumps([*telling])),
         )
 
-    def forget(self, ids: Iterable[str]) -> None:
-        self._db.executemany("DELETE FROM changes WHERE message = ?", zip(map(bytes.fromhex, ids)))
+    def note_undone(self, ids: Iterable[str]) -> None:
+        """Remember that the person took back the sweep of these messages."""
+        with transaction(self._db):
+            query = "INSERT OR IGNORE INTO undone VALUES (?)"
+            self._db.executemany(query, zip(map(bytes.fromhex, ids)))
+
+    def was_undone(self, id: str) -> bool:
+        query = "SELECT 1 FROM undone WHERE message = ?"
+        return bool(self._db.execute(query, (bytes.fromhex(id),)).fetchall())
+
+    def forget(self, ids: Collection[str]) -> None:
+        for table in ("changes", "undone"):
+            query = f"DELETE FROM {table} WHERE message = ?"
+            self._db.executemany(query, zip(map(bytes.fromhex, ids)))

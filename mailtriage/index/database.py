@@ -125,12 +125,14 @@ class Index:
                 new[id] = derive(copy.message.id, copy.message)
             file, start, length = copy.location
             where = (folder, os.fsencode(file), start, length)
-            records.append((*where, copy.fingerprint, id, int(copy.state), copy.gmail_labels))
+            delivery = zlib.crc32(b"".join(copy.message.headers.raw(b"received").split()))
+            facts = (copy.fingerprint, id, int(copy.state), copy.gmail_labels, delivery)
+            records.append((*where, *facts))
         with transaction(self._db):
             self._insert(new.values())
             self._db.executemany(
                 "INSERT OR REPLACE INTO copies VALUES "
-                "(?, ?, ?, ?, ?, coalesce((SELECT row FROM messages WHERE id = ?), 0), ?, ?)",
+                "(?, ?, ?, ?, ?, coalesce((SELECT row FROM messages WHERE id = ?), 0), ?, ?, ?)",
                 records,
             )
 
@@ -283,7 +285,7 @@ class Index:
 
     def copies_of(self, row: int) -> list[IndexedCopy]:
         found = self._db.execute(
-            "SELECT folder, data, file, start, length, state, gmail_labels "
+            "SELECT folder, data, file, start, length, state, gmail_labels, delivery "
             "FROM copies JOIN folders ON folders.id = folder WHERE row = ?",
             (row,),
         )

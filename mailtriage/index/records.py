@@ -25,6 +25,7 @@ class IndexedCopy(NamedTuple):
     location: Location
     state: int
     gmail_labels: str
+    delivery: int  # copies with the same one came through the mail as one
 
 
 class IndexedFolder(NamedTuple):

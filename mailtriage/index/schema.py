@@ -40,22 +40,25 @@ CREATE TABLE copies (
     folder INTEGER, file BLOB, start INTEGER, length INTEGER, fingerprint INTEGER,
     row INTEGER NOT NULL,  -- 0 for what is no message
     state INTEGER, gmail_labels TEXT,
+    delivery INTEGER,  -- a hash of its last hop, which a move keeps and a second delivery does not
     PRIMARY KEY (folder, file, start)
 ) WITHOUT ROWID;
 CREATE TABLE changes (  -- copies that have come and gone, so that a person's moves show
-    message BLOB, folder INTEGER,
+    message BLOB, folder INTEGER, delivery INTEGER,
     gained INTEGER NOT NULL,  -- below 0 if it left; a file that was only renamed makes 0
-    in_new_folder INTEGER NOT NULL,
-    PRIMARY KEY (message, folder)
+    rows_before_folder INTEGER NOT NULL,  -- the last known row, if it came to a new folder; else 0
+    PRIMARY KEY (message, folder, delivery)
 ) WITHOUT ROWID;
+CREATE TABLE undone (message BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TRIGGER note_departure AFTER DELETE ON copies WHEN NOT old.state & {State.DELETED:d} BEGIN
-    INSERT INTO changes SELECT id, old.folder, -1, 0 FROM messages WHERE row = old.row
-    ON CONFLICT (message, folder) DO UPDATE SET gained = gained - 1; END;
+    INSERT INTO changes SELECT id, old.folder, old.delivery, -1, 0 FROM messages WHERE row = old.row
+    ON CONFLICT (message, folder, delivery) DO UPDATE SET gained = gained - 1; END;
 CREATE TRIGGER note_arrival AFTER INSERT ON copies WHEN NOT new.state & {State.DELETED:d} BEGIN
-    INSERT INTO changes SELECT id, new.folder, 1, new.folder > known_folder FROM messages, about
-    WHERE row = new.row
+    INSERT INTO changes
+    SELECT id, new.folder, new.delivery, 1, known_row * (new.folder > known_folder)
+    FROM messages, about WHERE row = new.row
     AND (row <= known_row OR EXISTS (SELECT 1 FROM changes WHERE message = messages.id))
-    ON CONFLICT (message, folder) DO UPDATE SET gained = gained + 1; END;
+    ON CONFLICT (message, folder, delivery) DO UPDATE SET gained = gained + 1; END;
 CREATE TABLE losses (  -- messages that have lost a copy, and may have none left
     row INTEGER PRIMARY KEY
 );

@@ -24,6 +24,7 @@ FIRST_GUESSES = 25  # are left out once there are enough others: they test whole
 EVIDENCE = 0.65  # what each counts for: picks are alike, and chosen to be hard
 QUANTILES = (0.02, 0.5, 0.97)
 SPREAD_DOWN, SPREAD_UP = 2.0, 2.9  # widen the range, for all that this model leaves out
+MISLED = 0.01  # the share of a mailbox that slips may make wrong with no sign in the margins
 TOO_VARIED = 0.25  # if keys have corrected this share of a mailbox, all the rest may be wrong
 
 IN_DOUBT = 0.3  # of margin; on both corpora, keys find few mistakes beyond it
@@ -49,6 +50,7 @@ class Guess(NamedTuple):
     margin: float
     weight: float | None  # of a random check
     spam: bool
+    was_a_slip: bool = False  # the person first gave the other label
 
     @property
     def was_wrong(self) -> bool:
@@ -126,10 +128,14 @@ def _is_still_surprised(guesses: Sequence[Guess]) -> bool:
 
 
 def _widened(found: Estimate, unlabelled: int, guesses: Sequence[Guess]) -> Estimate:
-    """Where keys have corrected much of a mailbox, its mail is too varied for margins to tell."""
+    """Where keys have corrected much of a mailbox, its mail is too varied for margins to tell.
+
+    And where one slip was found there are others, each of which can mislead a whole campaign.
+    """
     corrected = sum(guess.was_wrong for guess in guesses) / (unlabelled + len(guesses))
     unseen = math.ceil(unlabelled * min(corrected / TOO_VARIED, 1) ** 2)
-    return found._replace(high=max(found.high, unseen))
+    misled = math.ceil(MISLED * unlabelled) if any(g.was_a_slip for g in guesses[-RECORD:]) else 0
+    return found._replace(high=min(max(found.high + misled, unseen), unlabelled))
 
 
 def estimate_errors(margins: Floats, unlabelled: int, guesses: Sequence[Guess]) -> Estimate:

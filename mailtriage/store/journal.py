@@ -11,6 +11,7 @@ from mailtriage.store.database import transaction
 from mailtriage.store.label_store import LabelStore
 
 _FILED = 2  # in the column `junked`
+_MADE = "stage NOT IN ('returned', 'unmade')"  # and not taken back
 
 
 class Stage(StrEnum):
@@ -20,6 +21,8 @@ class Stage(StrEnum):
     RETURNING = "returning"  # written before an undo's rename
     SEEN = "seen"  # the person's, and about to become a label
     HELD = "held"  # the person's, but one of so many that they are asked first
+    RETURNED = "returned"  # an undo's move on a server, which a mail program will show later
+    UNMADE = "unmade"  # a sweep on a server was cut off before it, and the next one carries on
 
 
 @dataclass(frozen=True)
@@ -35,39 +38,51 @@ class JournalEntry:
     after_label: int = 0  # the last entry in the label log that came before the move
     seq: int = 0
     filed: bool = False  # neither end is Junk: a rule filed it, or the person brought it back
+    account: str = ""  # of a move on a server, whose folders' names then stand for the paths
 
 
 class Journal:
     def __init__(self, store: LabelStore) -> None:
         self._store = store
 
-    def entries(self) -> list[JournalEntry]:
+    def entries(self, account: str = "") -> list[JournalEntry]:
         """Oldest first, as in all that follow."""
-        return self._entries("true")
+        return self._entries("account = ?", account)
 
     def of(self, message: str) -> list[JournalEntry]:
-        return self._entries("message = ?", message)
+        return self._entries("message = ? AND stage != ?", message, Stage.UNMADE)
 
-    def at(self, stage: Stage) -> list[JournalEntry]:
-        return self._entries("stage = ?", stage)
+    def at(self, *stages: Stage) -> list[JournalEntry]:
+        return self._entries(f"stage IN ({', '.join('?' * len(stages))})", *stages)
 
-    def unsettled(self) -> list[JournalEntry]:
-        return self._entries("stage IN (?, ?) OR message = ''", Stage.MOVING, Stage.RETURNING)
+    def unsettled(self, account: str = "") -> list[JournalEntry]:
+        condition = "account = ? AND (stage IN (?, ?) OR message = '')"
+        return self._entries(condition, account, Stage.MOVING, Stage.RETURNING)
 
     def targets(self) -> set[Path]:
-        rows = self._store.query("SELECT DISTINCT target FROM moves")
+        rows = self._store.query("SELECT DISTINCT target FROM moves WHERE account = ''")
         return {Path(os.fsdecode(target)) for (target,) in rows}
 
-    def ever_moved(self, *, junked: bool) -> list[str]:
-        rows = self._store.query(
-            "SELECT message FROM moves WHERE (junked = 1) = ? AND message != ''", (junked,)
-        )
-        return [message for (message,) in rows]
+    def ever_moved(self, *, junked: bool, account: str = "") -> list[str]:
+        query = "SELECT message FROM moves WHERE (junked = 1) = ? AND account = ? AND message != ''"
+        return [message for (message,) in self._store.query(query, (junked, account))]
+
+    def account_last_swept(self) -> str:
+        """Of the sweep that an undo would take back. Empty for one on this machine."""
+        query = "SELECT account FROM moves WHERE sweep AND stage IN (?, ?, ?) ORDER BY sweep DESC"
+        rows = self._store.query(f"{query} LIMIT 1", (Stage.MOVING, Stage.MOVED, Stage.RETURNING))
+        return rows[0][0] if rows else ""
+
+    def last_sweeps(self) -> dict[str, JournalEntry]:
+        """Each message that a sweep was the last to move, and that move."""
+        made = self._entries(_MADE)
+        latest = {entry.message: entry for entry in made}
+        return {id: entry for id, entry in latest.items() if entry.sweep}
 
     def _entries(self, condition: str, *values: object) -> list[JournalEntry]:
         rows = self._store.query(
             "SELECT message, junked, source, target, old_file, new_name, stage, sweep, "
-            f"after_label, seq FROM moves WHERE {condition} ORDER BY seq",
+            f"after_label, seq, account FROM moves WHERE {condition} ORDER BY seq",
             values,
         )
         paths = {path: Path(os.fsdecode(path)) for row in rows for path in row[2:4]}
@@ -80,19 +95,20 @@ class Journal:
                 os.fsdecode(old_file),
                 os.fsdecode(new_name),
                 Stage(stage),
-                sweep=numbers[0],
-                after_label=numbers[1],
-                seq=numbers[2],
+                sweep=rest[0],
+                after_label=rest[1],
+                seq=rest[2],
                 filed=junked == _FILED,
+                account=rest[3],
             )
-            for message, junked, source, target, old_file, new_name, stage, *numbers in rows
+            for message, junked, source, target, old_file, new_name, stage, *rest in rows
         ]
 
     def swept(self) -> dict[str, bool]:
         """Each message that a sweep was the last to move into Junk (true) or out of it (false)."""
         rows = self._store.query(
             "SELECT message, junked, sweep, max(seq) FROM moves "
-            f"WHERE message != '' AND junked != {_FILED} GROUP BY 1"
+            f"WHERE message != '' AND junked != {_FILED} AND {_MADE} GROUP BY 1"
         )
         return {message: bool(junked) for message, junked, sweep, _ in rows if sweep}
 
@@ -115,6 +131,7 @@ class Journal:
                 os.fsencode(entry.target),
                 os.fsencode(entry.old_file),
                 os.fsencode(entry.new_name),
+                entry.account,
             )
             for entry in entries
         ]
@@ -124,7 +141,8 @@ class Journal:
             store.db.executemany("DELETE FROM moves WHERE seq = ?", [(e.seq,) for e in removed])
             store.db.executemany(
                 "INSERT INTO moves (seq, time, sweep, after_label, message, junked, stage, "
-                "source, target, old_file, new_name) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
+                "source, target, old_file, new_name, account) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
                 "ON CONFLICT (seq) DO UPDATE SET message = excluded.message, "
                 "source = excluded.source, target = excluded.target, "
                 "stage = excluded.stage, new_name = excluded.new_name",

@@ -63,7 +63,11 @@ class LabelStore:
 
     def revision(self) -> str:
         """Changes whenever the labels do."""
-        return revision_after(self._entries("ORDER BY seq DESC LIMIT 1"))
+        return revision_after(self.latest_entries(1))
+
+    def latest_entries(self, count: int) -> list[Entry]:
+        """The newest first."""
+        return self._entries("ORDER BY seq DESC LIMIT ?", count)
 
     def grew_from(self, revision: str) -> bool:
         query = "SELECT 1 FROM log WHERE seq = ? AND time = ?"

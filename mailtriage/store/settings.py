@@ -3,14 +3,18 @@
 import json
 import threading
 import tomllib
-from contextlib import suppress
+from collections.abc import Iterator, MutableMapping
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mailtriage.errors import TriageError
 from mailtriage.learn.verdict import Caution
 from mailtriage.mail.roles import Role, fold
 from mailtriage.store.home import Home, write_atomically
+
+if TYPE_CHECKING:
+    from mailtriage.store.mail_servers import MailServer
 
 _REMEMBERING = threading.Lock()  # the app's two threads each change some of the memory
 
@@ -20,6 +24,7 @@ class Config:
     keys: dict[str, str] = field(default_factory=dict)  # action to keys
     folders: dict[str, Role] = field(default_factory=dict)  # folded name to role
     caution: Caution = Caution.NORMAL
+    accounts: dict[str, "MailServer"] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -42,11 +47,14 @@ def load_config(home: Home) -> Config:
     caution = tables.pop("caution", Caution.NORMAL)
     if caution not in list(Caution):
         raise TriageError(f'{home.config}: `caution` must be "low", "normal" or "high".')
+    accounts = _accounts(home, tables.pop("accounts")) if "accounts" in tables else {}
     for name, table in tables.items():
         if isinstance(table, dict) and table.get("caution") in list(Caution):
             raise TriageError(f"{home.config}: the `caution` line must come before [{name}].")
         if name not in ("keys", "folders") or not isinstance(table, dict):
-            raise TriageError(f"{home.config}: `{name}` is not caution, [keys] or [folders].")
+            raise TriageError(
+                f"{home.config}: `{name}` is not caution, [keys], [folders] or [accounts]."
+            )
         for key, value in table.items():
             if not isinstance(value, str):
                 raise TriageError(f"{home.config}: the value of `{key}` must be in quotes.")
@@ -55,7 +63,17 @@ def load_config(home: Home) -> Config:
         if role not in list(Role):
             raise TriageError(f"{home.config}: the role of `{name}` must be {', '.join(Role)}.")
         folders[fold(name)] = Role(role)
-    return Config(tables.get("keys", {}), folders, Caution(caution))
+    return Config(tables.get("keys", {}), folders, Caution(caution), accounts)
+
+
+def _accounts(home: Home, tables: object) -> dict[str, "MailServer"]:
+    from mailtriage.store.mail_servers import parse_server
+
+    named = tables if isinstance(tables, dict) else {"accounts": None}
+    try:
+        return {name: parse_server(name, table) for name, table in named.items()}
+    except TriageError as error:
+        raise TriageError(f"{home.config}: {error}") from None
 
 
 def caution_for_delivery(home: Home) -> tuple[Caution, str]:
@@ -67,13 +85,25 @@ def caution_for_delivery(home: Home) -> tuple[Caution, str]:
 
 
 def save_caution(home: Home, caution: Caution) -> None:
+    with _editing(home) as settings:
+        settings["caution"] = caution.value
+
+
+def save_account(home: Home, server: "MailServer") -> None:
+    with _editing(home) as settings:
+        table = {"host": server.host, "port": server.port, "user": server.user}
+        settings.setdefault("accounts", {})[server.name] = table
+
+
+@contextmanager
+def _editing(home: Home) -> Iterator[MutableMapping[str, Any]]:
     """The rest of the file stays as the person wrote it."""
     import tomlkit
 
     file = home.config.resolve()  # it may be a link into a folder of dotfiles
     load_config(home)  # so that a faulty file is named, and left alone
     settings = tomlkit.parse(file.read_text(encoding="utf-8-sig") if file.exists() else "")
-    settings["caution"] = caution.value
+    yield settings
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     write_atomically(file, tomlkit.dumps(settings).encode(), durable=True)
 

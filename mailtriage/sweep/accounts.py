@@ -19,6 +19,7 @@ from mailtriage.store.journal import JournalEntry
 from mailtriage.sweep import dovecot
 from mailtriage.sweep.file_names import names_in
 from mailtriage.sweep.other_stores import why_not_sweepable
+from mailtriage.sweep.places import Target
 from mailtriage.sweep.syncing import Syncing, SyncTool
 
 PLAIN_LEVELS = 3  # directories that are no Maildir, between a folder and its account
@@ -50,7 +51,6 @@ class Account:
 
     @cached_property
     def has_view(self) -> bool:
-        """Then, as at Gmail, the copies of a message in several folders are one on the server."""
         return any(is_view("/".join(levels)) for levels in self.folders.values())
 
     @cached_property
@@ -82,15 +82,19 @@ class Account:
         return sorted(found, key=found.__getitem__, reverse=True)
 
     def is_concerned_by(self, entry: JournalEntry) -> bool:
-        """False if the move was of another account's copy of the message."""
         ends = entry.source, entry.target
+        if entry.account:
+            return False
         return not entry.source.exists() or any(self.accounts.of(end) is self for end in ends)
 
     def name_of(self, folder: Path) -> str:
         return "/".join(self._levels(folder))
 
+    def describe(self, folder: Path) -> Target:
+        name = self.name_of(folder) if folder.is_relative_to(self.root) else folder.name
+        return Target(folder, name, str(folder), is_new=not folder.exists())
+
     def _destination(self, source: Path, to: str | None) -> Path:
-        """Where spam from this folder goes, or the folder so named. It may not exist yet."""
         if to and Path(to).expanduser().is_absolute():
             return Path(to).expanduser().resolve()
         if to:

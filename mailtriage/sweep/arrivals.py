@@ -1,11 +1,10 @@
-"""Sweeping the mail that has come since the watcher last looked, and no other.
+"""Sweeping the mail that has come to the inbox since the watcher last looked, and no other.
 
-The person has seen no plan, so what was there before is left to `sweep`. So is a message that they
-have brought back with an undo.
+The person has seen no plan, so all else is left to `sweep`: older mail, mail outside the inbox, and
+any that has been moved before.
 """
 
 import json
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -17,9 +16,10 @@ from mailtriage.learn.verdict import Verdict
 from mailtriage.store.home import Home, write_atomically
 from mailtriage.store.locks import exclusive
 from mailtriage.sweep import moving
+from mailtriage.sweep.maildir_planner import MaildirPlanner
 from mailtriage.sweep.noticing import notice_moves
-from mailtriage.sweep.plan import Move, SweepPlan, plan_sweep
-from mailtriage.sweep.scene import Scene
+from mailtriage.sweep.plan import AnyPlan
+from mailtriage.sweep.scene import MailFile, Scene
 from mailtriage.sweep.wholeness import GONE
 
 SLACK = 60 * 10**9  # nanoseconds; a file's time comes from a coarser clock, or another machine's
@@ -35,7 +35,7 @@ class Mark(NamedTuple):
 
 class Swept(NamedTuple):
     moved: int = 0
-    plan: SweepPlan | None = None
+    plan: AnyPlan | None = None
     is_finished: bool = True  # or the same mail must be looked at again
 
 
@@ -54,13 +54,6 @@ def sweep_arrivals(core: Core, began: int, on_progress: OnProgress) -> Swept:
     return swept
 
 
-def pass_over_known(core: Core) -> None:
-    """Before an undo, so that a watcher which is not running yet will not reverse it."""
-    home = core.storage.home
-    if last := _load_mark(home):
-        _save_mark(home, last._replace(row=core.storage.index.last_row()))
-
-
 def _sweep(core: Core, last: Mark, on_progress: OnProgress) -> Swept:
     now = core.snapshot
     rows = now.pool.rows[now.pool.rows > last.row]
@@ -77,19 +70,25 @@ def _sweep(core: Core, last: Mark, on_progress: OnProgress) -> Swept:
         moving.settle(scene)
         scene.read_accounts_of(scene.accounts.open_folders)
         notice_moves(core.storage, core.snapshot)
-        plan = plan_sweep(scene, mail, None)
-        moves = list(_written_since(last.time - SLACK, plan.outgoing))
+        plan = MaildirPlanner(scene, None).make(
+            j for j in mail if _is_untouched(scene, j.summary.id)
+        )
+        moves = [move for move in plan.outgoing if _is_new_in_inbox(move.source, last.time - SLACK)]
         moved = moving.carry_out(scene, moves) if moves else 0
     return Swept(moved, plan, moved == len(moves) and GONE not in plan.staying)
 
 
-def _written_since(time: int, moves: Iterable[Move]) -> Iterable[Move]:
+def _is_untouched(scene: Scene, id: str) -> bool:
+    """A message is new to the index again after a sync has taken it away for a moment."""
+    return not scene.journal.of(id) and not scene.core.storage.index.changes.was_undone(id)
+
+
+def _is_new_in_inbox(file: MailFile, since: int) -> bool:
     """Mail on a disk that has come back is new to the index, and still is old."""
-    for move in moves:
-        with suppress(FileNotFoundError):  # then the move fails, and is planned again
-            if move.source.path.stat().st_ctime_ns < time:
-                continue
-        yield move
+    with suppress(FileNotFoundError):  # then the move fails, and is planned again
+        if file.path.stat().st_ctime_ns < since:
+            return False
+    return file.folder == file.account.inbox
 
 
 def _save_mark(home: Home, mark: Mark) -> None:

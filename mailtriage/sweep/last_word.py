@@ -10,7 +10,7 @@ from mailtriage.core.decisions import Decisions
 from mailtriage.core.who_wins import is_by_key, overrules_move
 from mailtriage.store.entries import Entry
 from mailtriage.store.journal import Journal, JournalEntry, Stage
-from mailtriage.sweep.scene import MailFile
+from mailtriage.sweep.places import AnyCopy
 
 
 class LastWord:
@@ -21,13 +21,14 @@ class LastWord:
         self.latest_first = cache(self._latest_first)
 
     def _latest_first(self, id: str) -> Sequence[JournalEntry]:
-        return [e for e in reversed(self._journal.of(id)) if e.stage is not Stage.MOVING]
+        entries = reversed(self._journal.of(id))
+        return [entry for entry in entries if entry.stage not in (Stage.MOVING, Stage.RETURNED)]
 
-    def last_move(self, id: str, file: MailFile) -> JournalEntry | None:
+    def last_move(self, id: str, file: AnyCopy) -> JournalEntry | None:
         """In the file's own account."""
         return next(filter(file.account.is_concerned_by, self.latest_first(id)), None)
 
-    def forbids(self, id: str, file: MailFile, *, junking: bool) -> bool:
+    def forbids(self, id: str, file: AnyCopy, *, junking: bool) -> bool:
         """Whether the person moved it the other way, and has not labelled it by key since."""
         # Their move in another account counts too: this may be a copy of that mailbox.
         crossings = [entry for entry in self.latest_first(id) if not entry.filed]
@@ -37,14 +38,10 @@ class LastWord:
             return False
         return not overrules_move(self._decisions.entry_of(id), last.after_label)
 
-    def forbids_filing(self, id: str, file: MailFile) -> bool:
+    def forbids_filing(self, id: str, file: AnyCopy) -> bool:
         """For mail in the inbox: whether the person put it there, or put it back after a filing."""
         last = self.last_move(id, file)
         return last is not None and (last.filed or not last.sweep)
-
-    def was_keyed_in_place(self, id: str, file: MailFile) -> bool:
-        """Whether it was labelled by key after it came to its folder."""
-        return is_later_key(self._decisions.entry_of(id), self.last_move(id, file), file.path)
 
 
 def is_later_key(entry: Entry | None, last_move: JournalEntry | None, file: Path) -> bool:

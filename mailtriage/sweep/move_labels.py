@@ -1,5 +1,6 @@
 """Making labels of the moves that were noticed. Very many at once wait for the person's word."""
 
+import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -16,6 +17,7 @@ from mailtriage.store.journal import Journal, JournalEntry, Stage
 from mailtriage.store.locks import exclusive, if_free
 from mailtriage.sweep.noticing import notice_moves
 
+AT_ONCE = 120  # seconds
 MANY = 50  # moves one way; more are as likely a slip of the mouse, or a migration
 
 
@@ -46,10 +48,17 @@ def label_moves(storage: Storage, pool: Pool) -> None:
     seen = journal.at(Stage.SEEN)
     for junked in (True, False):
         moves = [move for move in seen if move.junked == junked]
-        if len(moves) > MANY:
+        if moves and len(moves) + _lately_learned(storage, _label(moves[0])) > MANY:
             journal.save(replace(move, stage=Stage.HELD) for move in moves)
         else:
             _record(storage, pool, moves)
+
+
+def _lately_learned(storage: Storage, label: Label) -> int:
+    """A sync may pause in the middle of one large move."""
+    since = time.time_ns() - AT_ONCE * 10**9
+    latest = storage.store.latest_entries(2 * MANY)
+    return sum(e.pick is Pick.MOVED and e.label is label and e.time > since for e in latest)
 
 
 def held_moves(storage: Storage) -> Counter[Label]:
@@ -80,7 +89,7 @@ def held_advice(held: Mapping[Label, int]) -> str:
 
 
 def answer_sentence(learned: int) -> str:
-    return f"Learned from {counted(learned, 'move')}." if learned else "Those moves are no labels."
+    return f"Learned from {counted(learned, 'move')}." if learned else "Those moves are not labels."
 
 
 def _record(storage: Storage, pool: Pool, moves: Sequence[JournalEntry]) -> int:

@@ -11,8 +11,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from mailtriage.core import events
-from mailtriage.core.decisions import Decisions
-from mailtriage.core.who_wins import rule_for
 from mailtriage.errors import TriageError, explain
 from mailtriage.mail import maildir
 from mailtriage.mail.copies import Location, read_copy
@@ -21,38 +19,27 @@ from mailtriage.store.journal import JournalEntry, Stage
 from mailtriage.sweep import dovecot
 from mailtriage.sweep.accounts import Account
 from mailtriage.sweep.file_names import fresh_name, keyword_letters, names_in, renamed, unique_part
-from mailtriage.sweep.plan import Move, MoveKind
+from mailtriage.sweep.plan import Move
 from mailtriage.sweep.scene import MailFile, Scene
 from mailtriage.sweep.syncing import SyncTool
 
 
-def carry_out(scene: Scene, moves: Sequence[Move]) -> int:
+def carry_out(scene: Scene, moves: Sequence[Move[MailFile]]) -> int:
     """Gives how many moved. One that was relabelled or renamed since the plan stays."""
     sweep, after_label = scene.journal.next_sweep(), scene.core.snapshot.decisions.seq
     names = [name_after_move(move.source) for move in moves]
     scene.journal.save(
-        JournalEntry(
-            message=move.judged.summary.id,
-            junked=move.kind is MoveKind.JUNK,
-            source=move.source.folder,
-            target=move.target,
-            old_file=move.source.file,
-            new_name=name,
-            stage=Stage.MOVING,
-            sweep=sweep,
-            after_label=after_label,
-            filed=move.kind is MoveKind.FILE,
-        )
+        replace(move.as_begun(sweep, after_label), old_file=move.source.file, new_name=name)
         for move, name in zip(moves, names, strict=True)
     )
     moved = 0
     try:
-        for target, account in {move.target: move.source.account for move in moves}.items():
+        for target, account in {move.target.folder: move.source.account for move in moves}.items():
             make_maildir(target, account)
         for move, name in zip(moves, names, strict=True):
             decisions = scene.core.apply(events.LabelsMayHaveChanged()).decisions
-            if _still_holds(move, decisions):
-                moved += move_file(move.source, move.target, name)
+            if move.still_holds(decisions):
+                moved += move_file(move.source, move.target.folder, name)
     except (OSError, TriageError) as error:
         if not moved:
             raise
@@ -63,12 +50,6 @@ def carry_out(scene: Scene, moves: Sequence[Move]) -> int:
     finally:
         settle(scene)
     return moved
-
-
-def _still_holds(move: Move, decisions: Decisions) -> bool:
-    id, _, _, _, sender = move.judged.summary
-    rule = rule_for(sender, decisions.rules)
-    return (decisions.word_on(id, sender), rule) == (move.judged.word, move.judged.rule)
 
 
 def name_after_move(file: MailFile) -> str:

@@ -72,7 +72,7 @@ class _Noticing:
         changes.clear_idle(pool.folders, telling)
         changed = changes.by_message()
         astray = set(self._astray(self._lying_in({n for n in places if not places[n].is_junk})))
-        unsettled = {entry.message for entry in self._journal.unsettled()}
+        unsettled = {entry.message for entry in self._journal.at(Stage.MOVING, Stage.RETURNING)}
         ids = sorted((changed.keys() | astray) - unsettled)
         rows, is_telling = pool.rows_of(ids), self._lying_in(telling)
         for id, row in compress(zip(ids, rows.tolist(), strict=True), self._lying_in(places)[rows]):
@@ -103,28 +103,38 @@ class _Noticing:
     def _explain(self, id: str, row: int, changes: Sequence[Change]) -> None:
         """Find its move in each account, if any."""
         by_account: dict[Account | None, dict[_Place, Path]] = defaultdict(dict)
+        deliveries = set()
         for copy in self._storage.copies_of(row, self._now.pool):
             place = self._place(self._now.pool.folders[copy.folder].path)
             if place and not copy.gmail_labels and not reason_to_leave_out(copy.state, Role.MAIL):
                 file = Path(file_path(copy.data, copy.location.file))
                 by_account[self._account_of(place.path)][place] = file
+                deliveries.add(copy.delivery)
         for account, files in by_account.items():
             its = [change for change in changes if self._account_of(change.folder) is account]
-            known = {place: change for change in its if (place := self._place(change.folder))}
-            arrived = {
-                p: change for p, change in known.items() if change.has_arrived and p in files
-            }
-            left = [p for p, change in known.items() if not change.has_arrived and p not in files]
+            # A copy that has gone says nothing of one that was delivered apart from it.
+            alive = [change for change in its if change.delivery in deliveries]
+            known = [(place, change) for change in alive if (place := self._place(change.folder))]
+            arrived = {p: c for p, c in known if c.has_arrived and p in files}
+            left = [p for p, c in known if not c.has_arrived and p not in files]
             if arrived and all(place.keeps_moved_mail for place in files):
-                left += [place for place in files if place not in arrived]
-                files = {place: files[place] for place in arrived}
+                left += self._left_behind(row, arrived)
+                files = {place: file for place, file in files.items() if place not in left}
+                self._explained += [(id, change.folder) for change in its]
             if len({(place.is_junk, place.is_unsure) for place in files}) > 1:
                 continue  # on both sides, as halfway through a sync
             move = self._move(id, account, files, arrived, left)
-            move = move or self._return_to_inbox(id, account, files, its)
+            move = move or self._return_to_inbox(id, account, files, alive)
             self._noticed += [move] if move else []
             if move or not any(self._is_out_of_sight(change.folder) for change in its):
                 self._explained += [(id, change.folder) for change in its]
+
+    def _left_behind(self, row: int, arrived: dict[_Place, Change]) -> list[_Place]:
+        """The other folders that still show a copy which has just arrived in these."""
+        pool, deliveries = self._now.pool, {change.delivery for change in arrived.values()}
+        copies = [c for c in self._storage.copies_of(row, pool) if c.delivery in deliveries]
+        places = (self._place(pool.folders[copy.folder].path) for copy in copies)
+        return [p for p in places if p and p.keeps_moved_mail and p not in arrived]
 
     def _move(
         self,
@@ -175,12 +185,17 @@ class _Noticing:
         # Apple Mail spreads a folder over directories that come and go.
         if not arrived or not (source.kind is Kind.MESSAGES or source.path.exists()):
             return False
-        may_be_renamed = arrived[target].in_new_folder and not (source.is_inbox or target.is_inbox)
-        return not may_be_renamed or source.path in self._holding_mail
+        known_rows = arrived[target].rows_before_folder
+        if not known_rows or source.is_inbox or target.is_inbox:
+            return True
+        return self._first_rows.get(source.path, known_rows + 1) <= known_rows  # some mail stayed
 
     @cached_property
-    def _holding_mail(self) -> set[Path]:
-        return {folder.path for folder in self._storage.index.folders(holding_mail=True)}
+    def _first_rows(self) -> dict[Path, int]:
+        """The lowest row in each folder that holds mail."""
+        pool = self._now.pool
+        firsts = [(int(group.rows.min()), pool.folders[group.folder].path) for group in pool.groups]
+        return {path: row for row, path in sorted(firsts, reverse=True)}
 
     @cached_property
     def _kinds(self) -> dict[Path, Kind]:

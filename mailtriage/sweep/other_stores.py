@@ -8,7 +8,7 @@ from pathlib import Path
 from mailtriage.sweep import dovecot
 from mailtriage.sweep.file_names import names_in
 
-_MOVE_IT_THERE = "Move the spam in your mail program: `mailtriage classify PATH` lists it"
+_MOVE_IT_THERE = "Make the moves on its server, with `mailtriage sweep --account NAME`"
 _TAG_IT = (
     "Tag the spam instead: "
     "`mailtriage export --all --format notmuch --output - | notmuch tag --batch`"
@@ -21,11 +21,12 @@ class Way(Enum):
 
     SWEEP = auto()
     TAG = auto()
+    SERVER = auto()
     BY_HAND = auto()
 
 
 def way_to_act(maildirs: Iterable[Path]) -> Way:
-    way = Way.BY_HAND
+    way = Way.SERVER
     for program in map(_program_of, maildirs):
         if not program:
             return Way.SWEEP

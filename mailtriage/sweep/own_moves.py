@@ -14,5 +14,4 @@ def swept_messages(core: Core) -> dict[str, JournalEntry]:
         # Settling opens further folders, which the caller's core must not take for its own.
         with Core(setup) as other, exclusive(setup.home.sweep_lock):
             settle(Scene(other, lambda read, found: None))
-    latest = {entry.message: entry for entry in journal.entries()}
-    return {id: entry for id, entry in latest.items() if entry.sweep}
+    return journal.last_sweeps()

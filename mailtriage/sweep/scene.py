@@ -14,24 +14,16 @@ from mailtriage.mail.roles import FolderName, Role, is_view
 from mailtriage.mail.sources import Folder
 from mailtriage.store.journal import Journal
 from mailtriage.sweep.accounts import Account, Accounts
+from mailtriage.sweep.places import Placed
 
 
 @dataclass(frozen=True)
-class MailFile:
-    folder: Path
+class MailFile(Placed[Account]):
     file: str  # such as cur/name
-    account: Account
-    role: Role
-    in_view: bool
 
     @property
     def path(self) -> Path:
         return self.folder / self.file
-
-    @property
-    def is_filed(self) -> bool:
-        """Whether its place says if it is wanted: in Junk, or among ordinary mail."""
-        return self.role in (Role.MAIL, Role.JUNK) and not self.in_view
 
 
 class Scene:
@@ -76,10 +68,10 @@ class Scene:
         return [
             MailFile(
                 folder.path,
-                copy.location.file,
                 self.accounts.of(folder.path),
                 pool.role_of(copy),
                 is_view(folder.name),
+                copy.location.file,
             )
             for row in rows.values()
             for copy in storage.copies_of(row, pool)

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -48,20 +48,29 @@ class Undone:
 
 def undo_last(scene: Scene, within: Sequence[Path] = ()) -> Undone:
     """With paths, only the moves out of or into the folders under them."""
-    sweeps = defaultdict(list)
+    entries = []
     for entry in scene.journal.entries():
         entry = _relocated(entry, within)
         ends = entry.source, entry.target
         if entry.sweep and (not within or any(e.is_relative_to(p) for e in ends for p in within)):
-            sweeps[entry.sweep].append(entry)
+            entries.append(entry)
+    where = f" in {', '.join(map(str, within))}" if within else ""
+    return undo_latest(entries, lambda its: _undo(scene, its), where)
+
+
+def undo_latest(
+    swept: Sequence[JournalEntry], undo: Callable[[list[JournalEntry]], Undone], where: str
+) -> Undone:
+    """Of the sweeps that made these moves. `undo` takes back those of one."""
+    sweeps = defaultdict(list)
+    for entry in swept:
+        sweeps[entry.sweep].append(entry)
     for _, entries in sorted(sweeps.items(), reverse=True):
-        undone = _undo(scene, entries)
+        undone = undo(entries)
         # What an earlier undo reported, and still cannot be moved, does not stand in the way.
         if undone.back or any(entry.stage is not Stage.REPORTED for entry in entries):
             return undone
-    left = sum(map(len, sweeps.values()))
-    where = f" in {', '.join(map(str, within))}" if within else ""
-    rest = f" {left:,} swept messages have since been moved or deleted." if left else ""
+    rest = f" {len(swept):,} swept messages have since been moved or deleted." if swept else ""
     raise TriageError(f"There is no sweep to undo{where}.{rest}")
 
 
@@ -114,6 +123,7 @@ def _undo(scene: Scene, entries: list[JournalEntry]) -> Undone:
             name = without_flags(there[0].file)
             returning[there[0]] = replace(entry, stage=Stage.RETURNING, new_name=name)
     scene.journal.save([*(replace(e, stage=Stage.REPORTED) for e in reported), *returning.values()])
+    scene.core.storage.index.changes.note_undone(entry.message for entry in returning.values())
     try:
         for file, entry in returning.items():
             if _move_back(file, entry):

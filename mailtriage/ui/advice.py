@@ -6,11 +6,11 @@ from pathlib import Path
 
 from textual.content import Content
 
+from mailtriage.core.setup import Setup
 from mailtriage.core.snapshot import Mark, Snapshot
 from mailtriage.learn.estimate import FEWEST_LABELS, Need
 from mailtriage.learn.verdict import Caution
 from mailtriage.mail.files import Kind
-from mailtriage.mail.sources import Sources
 from mailtriage.plurals import counted
 from mailtriage.sweep.move_labels import held_sentence
 from mailtriage.sweep.other_stores import Way, way_to_act
@@ -49,16 +49,22 @@ def advice(now: Snapshot, key: Callable[[str], str]) -> Content:
 
 
 def step_after_rules(now: Snapshot, key: Callable[[str], str]) -> str:
-    way = way_for(now.setup.sources)
+    way = way_for(now.setup)
     if way is Way.SWEEP:
         return f"{key('sweep')} sweeps by your rules, after asking."
+    if way is Way.SERVER:
+        return (
+            f"{key('sweep')} sweeps your mail server by these rules. {key('export')} exports them."
+        )
     if way is Way.TAG:
         return f"{key('export')} exports notmuch tags, or rules for your server."
     return f"{key('export')} exports the rules, for Gmail or as Sieve."
 
 
-def way_for(sources: Sources) -> Way:
-    maildirs = tuple(folder.path for folder in sources.folders if folder.kind is Kind.MAILDIR)
+def way_for(setup: Setup) -> Way:
+    if setup.home.is_temporary:  # the demo's mail is on no server
+        return Way.BY_HAND
+    maildirs = tuple(f.path for f in setup.sources.folders if f.kind is Kind.MAILDIR)
     return _way_for(maildirs)
 
 
@@ -88,11 +94,12 @@ def _next_step(now: Snapshot, key: Callable[[str], str]) -> str:
         if left := len(now.tallies[Caution.NORMAL].to_sweep):
             return f"{left:,} spam stays at this level of caution. {key('caution')} changes that."
         return f"The inbox is clean. {key('export')} exports your labels."
-    way = way_for(now.setup.sources)
-    if way is Way.SWEEP:
+    way = way_for(now.setup)
+    if way in (Way.SWEEP, Way.SERVER):
+        where = " on your server" if way is Way.SERVER else ""
         moves = [f"sweep {spam:,} spam"] if spam else []
         moves += [f"rescue {counted(good, 'good message')}"] if good else []
-        return f"Next: {key('sweep')}, to {' and '.join(moves)}."
+        return f"Next: {key('sweep')}, to {' and '.join(moves)}{where}."
     if way is Way.TAG:
         return f"Next: {key('export')} exports notmuch tags for {spam:,} spam."
     found = [f"{spam:,} spam"] if spam else []

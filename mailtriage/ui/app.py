@@ -3,22 +3,28 @@
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
 from mailtriage.core.core import Core
+from mailtriage.errors import TriageError
 from mailtriage.index.background import BackgroundIndexer
 from mailtriage.mail.clean import one_line
 from mailtriage.plurals import counted
-from mailtriage.store.settings import recall, remember
+from mailtriage.store.settings import load_config, recall, remember
+from mailtriage.sweep.other_stores import Way
+from mailtriage.ui.advice import way_for
 from mailtriage.ui.base import TriageScreen
 from mailtriage.ui.core_app import CoreApp
 from mailtriage.ui.greeting import greeting, moves_learned
 from mailtriage.ui.keys import KEYS
 from mailtriage.ui.label_screen import LabelScreen
+
+if TYPE_CHECKING:
+    from mailtriage.imap.login import Login
 
 
 class TriageApp(CoreApp):
@@ -42,6 +48,7 @@ class TriageApp(CoreApp):
         self._memory = recall(self._home)
         self._is_to_greet = bool(core.snapshot.new_since)
         self._last_entry = core.snapshot.decisions.seq  # that the person has been told of
+        self._login: Login | None = None  # so that the password is asked for once
         self._has_read_all = False  # at least once
         self.sub_title = title or one_line(", ".join(map(_short, setup.sources.paths)))
         self.animation_level = "none"
@@ -114,7 +121,22 @@ class TriageApp(CoreApp):
     def action_sweep(self) -> None:
         from mailtriage.ui.sweep_screen import SweepScreen
 
-        self.push_screen(SweepScreen())
+        if self._login or way_for(self.snapshot.setup) is not Way.SERVER:
+            self.push_screen(SweepScreen(self._login))
+            return
+        from mailtriage.ui.account_screen import AccountScreen
+
+        def go_on(login: "Login | None") -> None:
+            if login:
+                self._login = login if len(known) < 2 else None  # or ask again which it is to be
+                self.push_screen(SweepScreen(login))
+
+        try:
+            known = [*load_config(self._home).accounts.values()]
+        except TriageError as error:
+            self.notify(str(error), severity="error", markup=False, timeout=15)
+        else:
+            self.push_screen(AccountScreen(known), go_on)
 
     def action_caution(self) -> None:
         from mailtriage.ui.caution_screen import CautionScreen

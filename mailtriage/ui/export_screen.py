@@ -52,7 +52,7 @@ class ExportScreen(TriageScreen[None]):
         super().__init__()
         now = self.triage.snapshot
         # Where no sweep is possible, this is the step that follows done.
-        way = way_for(now.setup.sources) if now.is_done or of_rules else Way.SWEEP
+        way = way_for(now.setup) if now.is_done or of_rules else Way.SWEEP
         self._first = "notmuch" if way is Way.TAG else "mbox"
         if way is not Way.TAG and (of_rules or (now.decisions.rules.in_force and not now.filter)):
             self._first = "gmail" if any(g.gmail_labels for g in now.pool.groups) else "sieve"

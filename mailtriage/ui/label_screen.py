@@ -241,7 +241,7 @@ class LabelScreen(SteppingScreen):
             lines = ["The mailbox has changed, or its disk is away.", "", carries_on]
         elif len(now.pool.rows):
             steps = {"list": "review", "sweep": "sweep", "export": "export", "report": "report"}
-            if way_for(now.setup.sources) is not Way.SWEEP:
+            if way_for(now.setup) not in (Way.SWEEP, Way.SERVER):
                 del steps["sweep"]
             next_steps = ", ".join(f"{key(action)} {name}" for action, name in steps.items())
             lines = ["Every message has a label or a rule, or was skipped.", "", next_steps]

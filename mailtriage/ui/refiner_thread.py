@@ -15,7 +15,7 @@ from mailtriage.learn.svm import Svm
 from mailtriage.sweep.following import MoveFollower
 
 LONGEST_HOLD = 0.05  # seconds
-RETRY = 0.15  # seconds, when it is too soon to load the pool again
+RETRY = 0.1  # seconds, when it is too soon to load the pool again
 
 
 class RefinerThread(threading.Thread):

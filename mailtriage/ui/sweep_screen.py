@@ -1,7 +1,8 @@
 """Sweep, from the app: a list of what would move, and a key to move it."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar
+from dataclasses import replace
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from textual.app import ComposeResult
@@ -14,12 +15,15 @@ from mailtriage.core.pool import no_rows
 from mailtriage.core.setup import Setup
 from mailtriage.plurals import counted
 from mailtriage.sweep.moving import stayed_lines
-from mailtriage.sweep.plan import Move, SweepPlan
-from mailtriage.sweep.sweeper import Sweeper
+from mailtriage.sweep.plan import AnyMove, AnyPlan, SweepPlan
+from mailtriage.sweep.sweeper import MaildirSweeper, Sweeper
 from mailtriage.ui.base import LEAVING_OUT, bind
 from mailtriage.ui.gated_app import now
 from mailtriage.ui.key_gate import Ignored
 from mailtriage.ui.relabel_screen import RelabelScreen
+
+if TYPE_CHECKING:
+    from mailtriage.imap.login import Login
 
 READING_A_PLAN = 0.1  # seconds; a key that comes sooner was meant for the plan before
 
@@ -35,9 +39,14 @@ class SweepScreen(RelabelScreen):
         *bind("spam", "ham", "undo", show=False),
     ]
 
-    def __init__(self) -> None:
+    def __init__(self, login: "Login | None") -> None:
+        """With a login, the moves are made on its server."""
         super().__init__()
-        self.plan: SweepPlan | None = None  # None while there is work under way
+        self._login = login
+        self._sweeper = self._new_sweeper()
+        self._doing = "Judging every message…"
+        self._told_at = 0.0
+        self.plan: AnyPlan | None = None  # None while there is work under way
         self.summary = Static()
         self.listing.mark_sign, self.listing.targets = "-", {}
         self._left_out: set[int] = set()  # kept while the list is away
@@ -47,7 +56,10 @@ class SweepScreen(RelabelScreen):
         self._is_moving = False
 
     def compose_top(self) -> ComposeResult:
-        yield Static("Sweep: nothing moves until you say so", classes="bar heading")
+        where = f" {self._login.server.key}" if self._login else ""
+        yield Static(
+            Content(f"Sweep{where}: nothing moves until you say so"), classes="bar heading"
+        )
         yield VerticalScroll(self.summary, id="summary", can_focus=False)
 
     def on_screen_resume(self) -> None:
@@ -60,7 +72,7 @@ class SweepScreen(RelabelScreen):
         if self._planned_at != revision and not self._is_moving:
             self.plan, self._planned_at = None, revision
             self.after_listing()
-            self.in_background(lambda setup: self.tell(self._show, self._sweeper(setup).plan(), []))
+            self.in_background(lambda _: self.tell(self._show, self._sweeper.plan(), []))
 
     def say(self, text: str | Content) -> None:
         self._outcome = text if isinstance(text, str) else text.plain
@@ -76,7 +88,7 @@ class SweepScreen(RelabelScreen):
         return []
 
     def after_listing(self) -> None:
-        words = [] if self.plan else ["Judging every message…"]
+        words = [] if self.plan else [self._doing]
         if self.plan and self.plan.outgoing:
             words.append(f"y moves {counted(len(self._kept(self.plan.outgoing)), 'message')}.")
         if self.plan and self.plan.rescues:
@@ -102,10 +114,10 @@ class SweepScreen(RelabelScreen):
         self.summary.update(Content.assemble((text, "$text-warning")))
         self.after_listing()
 
-    def _kept(self, moves: Sequence[Move]) -> list[Move]:
+    def _kept(self, moves: Sequence[AnyMove]) -> list[AnyMove]:
         return [move for move in moves if move.judged.row not in self.listing.marks]
 
-    def _move(self, moves: list[Move]) -> None:
+    def _move(self, moves: list[AnyMove]) -> None:
         def move(sweeper: Sweeper) -> list[str]:
             moved = sweeper.carry_out(moves)
             return [f"Moved {counted(moved, 'message')}.", *stayed_lines(len(moves), moved)]
@@ -119,8 +131,23 @@ class SweepScreen(RelabelScreen):
             return False
         return self.was_seen()
 
-    def _sweeper(self, setup: Setup) -> Sweeper:
-        return Sweeper(setup, lambda read, found: self.check_wanted())
+    def _new_sweeper(self) -> Sweeper:
+        setup = replace(self.triage.snapshot.setup, workers=False)
+        if not self._login:
+            return MaildirSweeper(setup, lambda read, found: self.check_wanted())
+        from mailtriage.imap.sweeper import ServerSweeper
+
+        return ServerSweeper(setup, self._login, self._on_step)
+
+    def _on_step(self, doing: str, done: int, total: int) -> None:
+        self.check_wanted()
+        if now() > self._told_at + 0.2:
+            self._told_at = now()
+            self.tell(self._show_step, f"{doing}: {done:,} of {total:,}…")
+
+    def _show_step(self, text: str) -> None:
+        self._doing = text
+        self.after_listing()
 
     def _do(self, change: Callable[[Sweeper], list[str]]) -> None:
         """Make a change, then show what is left to move."""
@@ -128,10 +155,10 @@ class SweepScreen(RelabelScreen):
         self.plan, self._is_moving, self._outcome, self.when_empty = None, True, "", ""
         self.list_rows(no_rows())
 
-        def work(setup: Setup) -> None:
-            outcome, *details = change(self._sweeper(setup))
+        def work(_: Setup) -> None:
+            outcome, *details = change(self._sweeper)
             self.tell(self._show_outcome, outcome)
-            self.tell(self._show, self._sweeper(setup).plan(), details)
+            self.tell(self._show, self._sweeper.plan(), details)
 
         self.in_background(work)
 
@@ -142,7 +169,7 @@ class SweepScreen(RelabelScreen):
         self._outcome = outcome
         self.after_listing()
 
-    def _show(self, plan: SweepPlan, details: list[str]) -> None:
+    def _show(self, plan: AnyPlan, details: list[str]) -> None:
         self.plan, self._is_moving, self._shown_at = plan, False, now()
         self.when_empty = "There is nothing to move."
         self.refresh_bindings()
@@ -151,6 +178,6 @@ class SweepScreen(RelabelScreen):
         self.summary.update(Content("\n").join(lines))
         self._remember_marks()
         self.listing.marks = set(self._left_out)
-        self.listing.targets = {m.judged.row: m.target_name for m in plan.least_sure_first()}
+        self.listing.targets = {m.judged.row: m.target.name for m in plan.least_sure_first()}
         self.listing.judge_again()
         self.list_rows(np.array([*self.listing.targets], np.int64), keep_place=True)

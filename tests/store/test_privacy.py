@@ -42,6 +42,8 @@ def test_commands_use_no_network_share_no_file_and_leave_the_mailbox_alone(cli, 
     out.mkdir()
     before = snapshot(maildir)
     cli.teach(tmp_path, 200)
+    (cli.home / "config.toml").touch(0o600)
+    (cli.home / "config.toml").write_text('[accounts.home]\nhost = "127.0.0.1"\nuser = "me"\n')
     for arguments in (
         ["index", maildir],
         ["status"],
@@ -52,6 +54,8 @@ def test_commands_use_no_network_share_no_file_and_leave_the_mailbox_alone(cli, 
         ["classify", "-e"],
         ["simulate", out / "corpus/spam", out / "corpus/ham", "--runs", "1", "--keys", "10"],
         ["sweep"],
+        ["senders"],
+        ["rule", "--ham", "example.com"],
         ["learn", "--forget", "-"],
     ):
         cli(*arguments, input=message(), umask=0)

@@ -21,7 +21,8 @@ state_dir = {root}/state
 log_path = {root}/log
 protocols = imap
 listen = 127.0.0.1
-ssl = no
+{tls}
+{extra}
 default_login_user = {login}
 default_internal_user = {user}
 default_internal_group = {group}
@@ -35,8 +36,15 @@ service imap-login {{
   inet_listener imap {{
     port = {port}
   }}
+  inet_listener imaps {{
+    port = {tls_port}
+  }}
 }}
 """
+CERTIFICATE = """req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2
+    -subj /CN=test -addext subjectAltName=IP:127.0.0.1"""
+TLS_2_3 = "ssl_cert = <{root}/cert.pem\nssl_key = <{root}/key.pem"
+TLS_2_4 = "ssl_server_cert_file = {root}/cert.pem\nssl_server_key_file = {root}/key.pem"
 STORAGE_2_3 = """mail_location = maildir:{root}/mail/%u/Maildir
 passdb {{
   driver = static
@@ -105,8 +113,9 @@ starttls = no
 
 
 class Server:
-    def __init__(self, root, port):
-        self.root, self.port, self._users = root, port, count()
+    def __init__(self, root, port, tls_port):
+        self.root, self.port, self.tls_port, self._users = root, port, tls_port, count()
+        self.certificate = root / "cert.pem"
 
     def account(self, *folders):
         return Account(self, f"user{next(self._users)}", folders)
@@ -116,7 +125,7 @@ class Account:
     """A new user's mail, as their mail client sees it."""
 
     def __init__(self, server, user, folders):
-        self.port, self.user = server.port, user
+        self.server, self.port, self.user = server, server.port, user
         self.maildir = server.root / "mail" / user / "Maildir"
         self.imap = imaplib.IMAP4("127.0.0.1", server.port, timeout=30)
         self.imap.login(user, "test")
@@ -174,12 +183,12 @@ def offlineimap(account, local, extra=""):
 
 
 @contextmanager
-def dovecot():
+def dovecot(extra=""):
     version = run("dovecot", "--version").stdout.decode()
     is_root = os.getuid() == 0
     owner = pwd.getpwnam("nobody") if is_root else pwd.getpwuid(os.getuid())
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
+        port, tls_port = a.getsockname()[1], b.getsockname()[1]
     # Not under tmp_path: its sockets need short paths, and its own users must get in.
     with TemporaryDirectory() as folder:
         root = Path(folder)
@@ -193,13 +202,18 @@ def dovecot():
             storage=(STORAGE_2_3 if is_old else STORAGE_2_4).format(**names),
             login="dovenull" if is_root else owner.pw_name,
             port=port,
+            tls_port=tls_port,
+            tls=(TLS_2_3 if is_old else TLS_2_4).format(root=root),
+            extra=extra,
             **names,
         )
         (root / "conf").write_text(config)
+        files = "-keyout", root / "key.pem", "-out", root / "cert.pem"
+        run("openssl", *CERTIFICATE.split(), *files)
         with subprocess.Popen([program("dovecot"), "-F", "-c", root / "conf"]) as server:
             try:
                 _wait_for(server, port)
-                yield Server(root, port)
+                yield Server(root, port, tls_port)
             finally:
                 server.terminate()
 

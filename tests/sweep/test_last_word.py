@@ -12,7 +12,7 @@ import pytest
 from mailtriage.core.setup import Setup
 from mailtriage.mail.sources import discover
 from mailtriage.store.home import Home
-from mailtriage.sweep.sweeper import Sweeper
+from mailtriage.sweep.sweeper import MaildirSweeper
 from tests.actions.mail import held, labelled, like
 from tests.support import message, snapshot, write_maildir
 
@@ -92,7 +92,9 @@ def test_a_sweep_of_one_account_says_nothing_of_anothers_copy(taught, tmp_path):
 def test_each_move_is_checked_when_it_is_made(taught, root):
     mail = [like("spam", number) for number in range(4)]
     write_maildir(root / "INBOX", mail)
-    sweeper = Sweeper(Setup(Home(taught.home), discover([root]), {}), lambda read, found: None)
+    sweeper = MaildirSweeper(
+        Setup(Home(taught.home), discover([root]), {}), lambda read, found: None
+    )
     shown = sweeper.plan().to_junk
     taught("learn", "--spam", "-", input=mail[3])
     taught("learn", "--ham", "-", input=mail[0])

@@ -67,7 +67,7 @@ def empty_junk(root):
 
 def rename_junk(root):
     (root / "Junk").rename(root / "Review")
-    write_maildir(root / "Junk", [])
+    write_maildir(root / "Junk", [message("The server has filled it again")])
 
 
 def rename_to_junk(root):
@@ -94,6 +94,19 @@ def test_what_is_not_a_move_is_not_a_label(cli, root, change):
     cli("index", root)
     change(root)
     assert cli.status()["labelled"] == {"spam": 0, "ham": 0}
+
+
+@pytest.mark.parametrize("sides", [("Junk", "INBOX"), ("INBOX", "Junk")])
+@pytest.mark.parametrize("deleted_first", [True, False])
+def test_a_second_delivery_and_a_deletion_are_no_move(cli, root, sides, deleted_first):
+    first, second = (b"Received: id %d; 5 Jan 2026 10:00 +0000\n%s" % (n, ONE) for n in (1, 2))
+    write_maildir(root / "Archive", [OTHER])
+    old = path_of(first, write_maildir(root / sides[0], [first]))
+    steps = [old.unlink, lambda: write_maildir(root / sides[1], [second])]
+    for step in steps if deleted_first else steps[::-1]:
+        cli("index", root)
+        step()
+    assert moved(cli) == {}
 
 
 def test_a_sweep_and_its_undo_are_no_labels_but_a_move_back_is(taught, root):
@@ -147,6 +160,12 @@ def test_thunderbirds_moves_count_once_whenever_it_compacts(cli, tmp_path, left_
     assert moved(cli) == {"One": "spam", "Two": "ham"}
     cli("learn", "--ham", "-", input=ONE)
     write("Inbox", (b"0001", OTHER), (b"0001", TWO))
+    assert moved(cli) == {"Two": "ham"}
+    # Into Junk by a slip, and straight back.
+    write("Junk", (left_behind, OTHER))
+    write("Inbox", (left_behind, OTHER), (b"0001", TWO), (b"0001", OTHER))
+    assert moved(cli) == {"Two": "ham"}
+    write("Inbox", (b"0001", TWO), (b"0001", OTHER))
     assert moved(cli) == {"Two": "ham"}
 
 

@@ -36,6 +36,11 @@ def test_only_new_mail_is_swept_and_an_undo_or_a_move_back_holds(taught, inbox):
         swept(watcher, inbox, message("Confidential"))
         swept(watcher, inbox, undone)
         assert taught("sweep", "--undo").stdout == b"Moved 1 message back.\n"
+        (path,) = (path for path in inbox.glob("new/*") if path.read_bytes() == undone)
+        path.unlink()  # a sync takes it away for a moment
+        taught("index")
+        deliver(inbox, undone)
+        deliver(write_maildir(inbox / ".Old", []), like("spam", 9))
         swept(watcher, inbox, wanted)
         assert taught.status()["labelled"] == before
         next(inbox.glob(".Junk/new/*")).rename(inbox / "cur/1767229999.phone:2,S")
@@ -59,7 +64,7 @@ def test_without_sweep_nothing_moves_and_a_slow_mass_move_is_asked_about(taught,
         deliver(inbox, like("spam", 60))
         for path in sorted(inbox.glob("cur/*")):
             path.rename(inbox / ".Junk/cur" / path.name)
-            time.sleep(0.03)
+            time.sleep(0.02)
         watcher.until(lambda: "You moved 60 messages into Junk at once" in watcher.log)
         assert "Learned" not in watcher.log
     assert held(inbox) == [like("spam", 60)]
@@ -75,7 +80,7 @@ def test_it_outlasts_its_disk_and_its_cache(taught, inbox, tmp_path):
         deliver(inbox, HAM)
         for name in ("filter.bin", "watched.json"):
             watcher.until((taught.home / "cache" / name).exists)
-        swept(watcher, write_maildir(inbox / ".New", []), like("spam", 1))
+        swept(watcher, inbox, like("spam", 1))
     assert held(inbox / ".Junk") == sorted([SPAM, like("spam", 1)])
 
 

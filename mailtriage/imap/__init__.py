@@ -1,0 +1,1 @@
+"""Sweeping on an IMAP server. Nothing else uses the network."""
