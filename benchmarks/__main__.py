@@ -19,6 +19,7 @@ PARTS = (
     "young",
     "report",
     "keeping_up",
+    "redacted",
     "papers",
     "waiting",
     "taught",

@@ -106,8 +106,10 @@ class Cli:
         return json.loads(self("status", *arguments, "--json").stdout)
 
     def records(self, *arguments):
-        """The JSON export of all messages."""
-        result = self("export", *arguments, "--all", "--format", "jsonl", "--output", "-")
+        """The JSON export of all messages, and of every label."""
+        if arguments:
+            self("index", *arguments)
+        result = self("export", "--all", "--format", "jsonl", "--output", "-")
         return [json.loads(line) for line in result.stdout.splitlines()]
 
     def teach(self, folder, count):

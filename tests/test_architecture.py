@@ -6,7 +6,16 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "mailtriage"
-LEVELS = {"errors": 0, "plurals": 0, "mail": 1, "learn": 2, "store": 3, "index": 4, "core": 5}
+LEVELS = {
+    "errors": 0,
+    "plurals": 0,
+    "mail": 1,
+    "learn": 2,
+    "redact": 2,
+    "store": 3,
+    "index": 4,
+    "core": 5,
+}
 LEVELS |= {"sweep": 6, "actions": 7, "watch": 7, "imap": 7, "evaluate": 7, "ui": 8, "cli": 9}
 ONLY_IN = {"textual": "ui", "rich": "ui", "click": "cli", "fast_mail_parser": "mail", "pickle": ""}
 ONLY_IN |= {"imapclient": "imap", "imaplib": "imap", "ssl": "imap", "watchdog": "watch"}

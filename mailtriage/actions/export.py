@@ -1,67 +1,75 @@
 """The labelled corpus, in arrival order, and if asked the rest with the filter's verdicts."""
 
-import json
 import os
 import sys
-import time
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
-
+from mailtriage.actions.description import Tally, describe
 from mailtriage.actions.destination import appearing_whole
-from mailtriage.actions.formats import CORPORA, STREAMS, Record
-from mailtriage.core.catching_up import fit_filter, give_verdicts, read_mail
+from mailtriage.actions.formats import CORPORA, STREAMS
+from mailtriage.actions.held_out import held_out_margins
+from mailtriage.actions.records import Record
+from mailtriage.actions.selection import Selection
+from mailtriage.core.catching_up import judge_pool, read_mail
 from mailtriage.core.core import Core
 from mailtriage.core.judging import Judged, in_arrival_order
-from mailtriage.core.query import Query
-from mailtriage.core.search import matching
 from mailtriage.core.snapshot import Mark
 from mailtriage.errors import TriageError
 from mailtriage.index.indexer import OnProgress
-from mailtriage.learn.features import Rows
-from mailtriage.mail.arrival import iso_time
+from mailtriage.redact.owner import Owner
+from mailtriage.redact.stand_ins import Detail
 from mailtriage.store.entries import Pick
 from mailtriage.store.label_store import FiledMessage
 
 _SOURCES = {Pick.IMPORTED: "imported", Pick.MOVED: "moved"}
 
 
-@dataclass
-class Tally:
-    groups: Counter[str] = field(default_factory=Counter)
-    picks: Counter[str] = field(default_factory=Counter)
-    first: int | None = None
-    last: int | None = None
-    notes: list[str] = field(default_factory=list)
-    when_empty: str = "Nothing is labelled yet, so nothing was exported."
+@dataclass(frozen=True)
+class Form:
+    format: str
+    owner: Owner | None = None  # if personal details are to be replaced
+    test_share: float = 0.0  # the newest part of the mail
 
-    def sentence(self) -> str:
-        parts = ", ".join(
-            f"{n:,} {group.replace('-', ' ')}" for group, n in sorted(self.groups.items())
+
+def check_redactable(format: str) -> None:
+    if format == "notmuch":
+        raise TriageError(
+            "A notmuch export holds only tags for your own mail, so nothing to redact."
         )
-        return f"Exported {parts}." if parts else self.when_empty
+
+
+def what_will_be_replaced(owner: Owner) -> list[str]:
+    """For the person to see before anything is written."""
+    return [
+        "These will be replaced wherever they occur:",
+        f"  Your addresses: {', '.join([*owner.addresses, *owner.domains]) or 'none was found'}",
+        f"  Your names: {', '.join(owner.names) or 'none was found'}",
+        "  Other people's addresses, but not their domains; phone and card numbers; IP addresses;",
+        "  the paths and queries of links; long codes. Attachments are emptied.",
+        "Prose can still identify people. Other people's names, street addresses and all that the "
+        "mail says stay as they are. Read it before you share it.",
+    ]
 
 
 def export(
     core: Core,
-    format: str,
+    selection: Selection,
+    form: Form,
     destination: Path | BinaryIO,
-    *,
-    everything: bool,
     on_progress: OnProgress,
-    query: Query | None = None,
 ) -> Tally:
-    tally = Tally()
-    if query:  # it may ask for a verdict
-        give_verdicts(core)
-    else:
-        fit_filter(core)
-    rows = _chosen(core, everything, format, query, tally, on_progress)
-    records = _records(core, rows, format, tally, on_progress)
+    format, tally = form.format, Tally(notes=[*selection.notes])
+    if selection.undecided and format == "trec" and not core.snapshot.filter:
+        raise TriageError("TREC needs a verdict for each message. First label some spam and ham.")
+    if selection.undecided and format in CORPORA:
+        tally.estimate = judge_pool(core).estimate
+    records = _records(core, selection, form, tally, on_progress)
+    if form.owner:
+        records = _redacted(records, form.owner, tally)
     if not isinstance(destination, Path):
         tally.notes += STREAMS[format](records, destination)
         return tally
@@ -73,53 +81,58 @@ def export(
                 os.fsync(file.fileno())
         else:
             partial.mkdir(mode=0o700)
-            CORPORA[format](records, partial)
-            (partial / "manifest.json").write_text(_manifest(format, tally), encoding="utf-8")
+            CORPORA[format](_tabled(records, partial), partial)
+            describe(partial, format, tally)
     return tally
 
 
-def _chosen(
-    core: Core,
-    everything: bool,
-    format: str,
-    query: Query | None,
-    tally: Tally,
-    on_progress: OnProgress,
-) -> Rows:
-    now = core.snapshot
-    labelled = np.array([*core.storage.rows_of_labelled(now.decisions.labelled).values()], np.int64)
-    ruled = now.marked(Mark.RULED_SPAM, Mark.RULED_HAM)
-    decided = np.union1d(labelled, ruled)
-    rows = np.union1d(labelled, now.pool.rows) if everything or query else decided
-    if query:
-        rows = matching(now, core.storage, rows, query, on_progress)
-        tally.when_empty = "Nothing was exported."
-    undecided = np.count_nonzero(~np.isin(rows, decided))
-    if everything and undecided and format == "trec" and not now.filter:
-        raise TriageError("TREC needs a verdict for each message. First label some spam and ham.")
-    if undecided and not everything:
-        note = f"{undecided:,} matches have no label or rule. Export all mail to add them."
-        tally.notes.append(note)
-        rows = np.intersect1d(rows, decided)
-    return rows
-
-
 def _records(
-    core: Core, rows: Rows, format: str, tally: Tally, on_progress: OnProgress
+    core: Core, selection: Selection, form: Form, tally: Tally, on_progress: OnProgress
 ) -> Iterator[Record]:
+    rows, held_out = selection.rows, {}
+    if form.format != "notmuch":
+        ruled = core.snapshot.marked(Mark.RULED_SPAM, Mark.RULED_HAM).tolist()
+        held_out = held_out_margins(core, rows, ruled, lambda: on_progress(0, len(rows)))
+    received = core.storage.index.summaries(rows).values() if form.test_share else ()
+    first_tested = sum(bool(summary.received) for summary in received) * (1 - form.test_share)
     for done, judged in enumerate(in_arrival_order(core, rows)):
-        if done % 200 == 0:
+        if done % 50 == 0:
             on_progress(done, len(rows))
-        found = _read(core, judged.summary.id, tally, whole=format in CORPORA)
+        found = _read(core, judged.summary.id, tally, whole=form.format in CORPORA)
         if not found:
             tally.notes.append(f"Left out {judged.summary.id}: it left the mailbox meanwhile.")
             continue
-        record = _record(judged, found)
-        tally.groups[record.group] += 1
         if judged.word:
-            tally.picks[judged.entry.pick.value if judged.entry else "rule"] += 1
-        tally.first, tally.last = tally.first or record.received, record.received or tally.last
+            judged = judged._replace(margin=held_out.get(judged.row))
+        if judged.rule and not judged.entry:
+            tally.rules[judged.rule.sender] = judged.rule
+        is_tested = form.test_share and judged.summary.received and done >= round(first_tested)
+        record = _record(judged, found, "test" if is_tested else "train")
+        tally.add(record)
         yield record
+
+
+def _redacted(records: Iterable[Record], owner: Owner, tally: Tally) -> Iterator[Record]:
+    """The old id goes too: it is a hash of the message, against which a guess could be checked."""
+    from mailtriage.redact.message import Redactor  # its libraries are slow to load
+
+    redactor = Redactor(owner)
+    for record in records:
+        message = redactor.message(record.message)
+        yield replace(record, id=message.id, message=message, folder=redactor.text(record.folder))
+    tally.replaced = {detail.value: redactor.stand_ins.counts[detail] for detail in Detail}
+
+
+def _tabled(records: Iterable[Record], folder: Path) -> Iterator[Record]:
+    """Write each record's row as it passes."""
+    with ExitStack() as stack:
+        tables: dict[str, BinaryIO] = {}
+        for record in records:
+            if record.split not in tables:
+                path = folder / f"{record.split}.jsonl"
+                tables[record.split] = stack.enter_context(path.open("xb"))
+            tables[record.split].write(record.as_json())
+            yield record
 
 
 def _read(core: Core, id: str, tally: Tally, *, whole: bool) -> FiledMessage | None:
@@ -137,42 +150,21 @@ def _read(core: Core, id: str, tally: Tally, *, whole: bool) -> FiledMessage | N
     return found
 
 
-def _record(judged: Judged, found: FiledMessage) -> Record:
-    label: str | None
-    if judged.entry:
-        label = judged.verdict.value
-        source = _SOURCES.get(judged.entry.pick, "user")
-    elif judged.word:
-        label, source = judged.verdict.value, "rule"
-    else:
-        label = judged.likelier.value if judged.likelier else None
-        source = "predicted"
-    summary = judged.summary
+def _record(judged: Judged, found: FiledMessage, split: str) -> Record:
+    entry, word, summary = judged.entry, judged.word, judged.summary
+    label = judged.verdict if word else judged.likelier
     return Record(
         summary.id,
-        label,
-        source,
+        label.value if label else None,
+        _SOURCES.get(entry.pick, "user") if entry else "rule" if word else "predicted",
         judged.score,
         summary.received,
         found.folder,
         found.message,
         judged.verdict.value,
         judged.folder,
+        entry.pick.value if entry else None,
+        entry.weight if entry else None,
+        word.time // 10**9 if word else None,
+        split,
     )
-
-
-def _manifest(format: str, tally: Tally) -> str:
-    manifest = {
-        "made_by": "mailtriage",
-        "format": format,
-        "exported": iso_time(int(time.time())),
-        "messages": tally.groups.total(),
-        "counts": dict(sorted(tally.groups.items())),
-        "first_received": iso_time(tally.first),
-        "last_received": iso_time(tally.last),
-        "how_labels_were_made": dict(sorted(tally.picks.items())),
-        "about": "`spam` and `ham` are labels, given by key, by a rule or imported. Whatever is "
-        "named `predicted` is the filter's verdict, which nobody has confirmed.",
-        "notes": tally.notes,
-    }
-    return json.dumps(manifest, indent=2) + "\n"

@@ -3,23 +3,20 @@
 import csv
 import hashlib
 import io
-import json
 import os
 import re
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import quote
 
+from mailtriage.actions.records import COLUMNS, Record
 from mailtriage.learn.verdict import Verdict
 from mailtriage.mail import mbox
-from mailtriage.mail.arrival import iso_time
 from mailtriage.mail.clean import one_line
 from mailtriage.mail.message import Message
 
-COLUMNS = "id label source score received from subject text message_id folder verdict".split()
 CELL_LIMIT = 32_000  # characters; a spreadsheet spills a longer cell into rows of its own
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
@@ -30,35 +27,9 @@ _PLAIN_HEADER = re.compile(
 _LONGEST_ID = 189  # bytes; notmuch knows a longer one by its hash
 
 
-@dataclass(frozen=True)
-class Record:
-    id: str
-    label: str | None
-    source: str  # user, rule, imported or predicted
-    score: float | None
-    received: int | None
-    folder: str
-    message: Message
-    verdict: str  # the label, or else the filter's verdict, which may be unsure
-    to_file_in: str | None = None  # by a rule
-
-    @property
-    def group(self) -> str:
-        """The name of the mailbox or tag that it goes under."""
-        if self.label is None:
-            return "unsorted"
-        return f"predicted-{self.label}" if self.source == "predicted" else self.label
-
-    def fields(self) -> dict[str, object]:
-        message = self.message
-        values = [self.id, self.label, self.source, self.score, iso_time(self.received)]
-        values += [message.sender, message.subject, message.body.text, message.message_id or None]
-        return dict(zip(COLUMNS, [*values, self.folder, self.verdict], strict=True))
-
-
 def write_jsonl(records: Iterable[Record], out: BinaryIO) -> list[str]:
     for record in records:
-        out.write(json.dumps(record.fields(), ensure_ascii=False).encode() + b"\n")
+        out.write(record.as_json())
     return []
 
 
@@ -71,7 +42,7 @@ def write_csv(records: Iterable[Record], out: BinaryIO) -> list[str]:
     write(COLUMNS)
     cut = 0
     for record in records:
-        values = record.fields().values()
+        values = [" ".join(v) if isinstance(v, list) else v for v in record.fields().values()]
         cut += any(isinstance(value, str) and len(value) > CELL_LIMIT for value in values)
         write(_inert(value) if isinstance(value, str) else value for value in values)
     note = f"The text of {cut:,} messages was cut to fit a spreadsheet cell. jsonl keeps it whole."

@@ -4,15 +4,18 @@ import shutil
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from mailtriage.actions.filings import filings_in
 from mailtriage.actions.given_mail import GivenMail, mail_given
 from mailtriage.actions.importing import Learned, import_sorted
+from mailtriage.actions.restoring import OwnExport, own_export, restore
 from mailtriage.core.catching_up import fit_filter, fit_holding_lock, read_mail
 from mailtriage.core.core import Core
 from mailtriage.core.one_message import label_piped
 from mailtriage.core.setup import Setup
+from mailtriage.errors import TriageError
 from mailtriage.index.indexer import OnProgress
 from mailtriage.mail.message import Message
 from mailtriage.mail.piped import several_in
@@ -23,6 +26,7 @@ from mailtriage.store.database import rebuilding_cache
 from mailtriage.store.entries import Label
 from mailtriage.store.home import Home
 from mailtriage.store.locks import exclusive
+from mailtriage.store.settings import recall
 from mailtriage.sweep.move_labels import follow_moves
 from mailtriage.sweep.own_moves import swept_messages
 
@@ -43,6 +47,14 @@ def learn(
     on_reading: OnProgress,
     on_saving: OnProgress,
 ) -> Learned:
+    exports = {path: found for path in request.paths["filed"] if (found := own_export(path))}
+    outcome: Counter[str] = Counter()
+    for found in exports.values():
+        outcome += rebuilding_cache(home, partial(_restore, home, found, on_reading, on_saving))
+    filed = [path for path in request.paths["filed"] if path not in exports]
+    request = replace(request, paths={**request.paths, "filed": filed})
+    if not request.piped and not any(request.paths.values()):
+        return Learned(outcome, {})
     several = several_in(request.piped)
     message = Message(request.piped) if request.piped and not several else None
     labels = {"spam": Label.SPAM, "ham": Label.HAM, "filed": None, "forget": None}
@@ -52,7 +64,6 @@ def learn(
     setup = _setup(home, roles, given.values())
     passed_over = sum((mail.passed_over for mail in given.values()), setup.sources.passed_over)
     to_forget = given.pop("forget")
-    outcome: Counter[str] = Counter()
     if message and (label := labels[request.piped_to]):
         outcome[f"new {label}" if label_piped(home, message, label) else "already known"] += 1
         if not any(request.paths.values()):
@@ -73,6 +84,27 @@ def learn(
             return replace(learned, outcome=total, passed_over=passed_over)
 
     return rebuilding_cache(home, attempt)
+
+
+def _restore(
+    home: Home, export: OwnExport, on_reading: OnProgress, on_saving: OnProgress
+) -> Counter[str]:
+    """A table alone names its messages, which must then be in the mailboxes last opened."""
+    last = [path for path in map(Path, recall(home).mailboxes) if path.exists()]
+    paths = [export.path] if export.holds_mail else last
+    if not paths:
+        raise TriageError(
+            f"{export.path} holds labels but no mail. Open the mailbox first, with "
+            "`mailtriage index PATH`, or use an export in the format mbox, maildir or trec."
+        )
+    sources = discover(paths, require_mail=False)
+    sources = replace(sources, looked_at=frozenset(folder.path for folder in sources.folders))
+    with Core(Setup(home, sources)) as core:
+        read_mail(core, on_reading)
+        outcome = restore(core, export, on_saving)
+        fit_filter(core)
+        back_up(core.storage.store)
+    return outcome
 
 
 def _setup(home: Home, roles: Mapping[str, Role], given: Collection[GivenMail]) -> Setup:

@@ -127,9 +127,20 @@ def report(**options: Any) -> None:
 @click.option("-o", "--output", required=True, type=PATH, help="A new file or folder, or -.")
 @click.option("--all", "everything", is_flag=True, help="Add the rest, with the filter's verdicts.")
 @click.option("--query", metavar="SEARCH", help="Only the mail that matches, as in the app.")
+@click.option("--redact", is_flag=True, help="Replace personal details.")
+@click.option("--me", multiple=True, metavar="TEXT", help="A further name or address of yours.")
+@click.option("--yes", is_flag=True, help="Do not ask before a redacted export.")
+@click.option(
+    "--split",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    metavar="SHARE",
+    help="Set this share of the mail, the newest, aside for testing.",
+)
 def export(**options: Any) -> None:
-    """Write out the labelled mail."""
-    _job("export", options)
+    """Write out the labelled mail of each PATH, or with none every label."""
+    from mailtriage.cli import exporting
+
+    exporting.run(**options)
 
 
 @mailtriage.command()
@@ -183,7 +194,9 @@ class _ManyPathsAnOption(click.Command):
 @mailtriage.command(cls=_ManyPathsAnOption)
 @click.option("--spam", multiple=True, type=PATH, help="Mail that is all spam.")
 @click.option("--ham", multiple=True, type=PATH, help="Mail that is all good.")
-@click.option("--filed", multiple=True, type=PATH, help="Junk as spam, inbox and archive as ham.")
+@click.option(
+    "--filed", multiple=True, type=PATH, help="Mail as it is filed, or an export of ours."
+)
 @click.option("--forget", multiple=True, type=PATH, help="Erase its labels and stored copies.")
 @click.option(
     "--moves", type=click.Choice(["yes", "no"]), help="Learn from a move of very many messages?"

@@ -8,10 +8,9 @@ from typing import Any
 
 import click
 
-from mailtriage.cli.opening import STANDARD_STREAM, Paths, Progress, setup_for, with_core
-from mailtriage.cli.output import remark, say, to_json
+from mailtriage.cli.opening import Paths, Progress, setup_for, with_core
+from mailtriage.cli.output import say, to_json
 from mailtriage.core.core import Core
-from mailtriage.errors import TriageError
 from mailtriage.mail.sources import NO_SOURCES
 from mailtriage.store.home import Home
 
@@ -93,37 +92,6 @@ def report(
     if output:
         with appearing_whole(output, setup.sources) as partial:
             partial.write_text("\n".join(said) + "\n", encoding="utf-8")
-
-
-def export(
-    paths: Paths,
-    roles: Sequence[str],
-    format: str,
-    output: Path,
-    everything: bool,
-    query: str | None,
-) -> None:
-    from mailtriage.actions.destination import check_destination
-    from mailtriage.actions.export import Tally, export
-    from mailtriage.actions.formats import STREAMS
-    from mailtriage.core.query import parse_query
-
-    wanted = None if query is None else parse_query(query)
-    setup = setup_for(paths, roles, labels_suffice=not everything)
-    if output != STANDARD_STREAM:
-        check_destination(output, setup.sources)
-    elif format not in STREAMS:
-        raise TriageError(f"A {format} export is a folder. Give --output the name of a new one.")
-    destination = sys.stdout.buffer if output == STANDARD_STREAM else output
-
-    def write(core: Core) -> Tally:
-        with Progress("Exporting") as progress:
-            return export(
-                core, format, destination, everything=everything, on_progress=progress, query=wanted
-            )
-
-    tally = with_core(setup, write, as_last_opened=bool(paths))
-    remark("\n".join([*tally.notes, tally.sentence()]))
 
 
 def classify(paths: Paths, roles: Sequence[str]) -> None:

@@ -27,13 +27,14 @@ STANDARD_STREAM = Path("-")
 
 
 def setup_for(
-    paths: Sequence[Path], roles: Sequence[str], *, labels_suffice: bool = False
+    paths: Paths, roles: Sequence[str], *, labels_suffice: bool = False, may_be_empty: bool = False
 ) -> Setup:
     """Creates nothing, so that a wrong path leaves no trace."""
     home = Home.default()
     setup = Setup(home, NO_SOURCES, overrides_for(home, roles), caution=load_config(home).caution)
     if paths:
-        return replace(setup, sources=discover(paths))
+        is_mail_needed = not (may_be_empty and home.has_labels)
+        return replace(setup, sources=discover(paths, require_mail=is_mail_needed))
     last = [Path(path) for path in recall(home).mailboxes]
     if labels_suffice and home.has_labels:  # the labelled mail may be all that is left
         present = [path for path in last if path.exists()]

@@ -22,6 +22,7 @@ from mailtriage.store.settings import load_config, remember
 from mailtriage.sweep.moving import stayed_lines
 from mailtriage.sweep.plan import AnyMove, AnyPlan
 from mailtriage.sweep.sweeper import MaildirSweeper, Sweeper, check_sweepable
+from mailtriage.sweep.undo import NoSweepError, Undone
 
 T = TypeVar("T")
 
@@ -55,14 +56,36 @@ def undo(paths: Paths, account: str | None) -> int:
     home = Home.default()
     if not home.root.exists():
         raise TriageError("There is no sweep to undo.")
-    within = [path.expanduser().resolve() for path in paths]
-    setup = Setup(home, NO_SOURCES, load_config(home).folders)
-    server = _server_named(home, account) if account else None if paths else _last_swept(home)
-    if server and home.has_labels:  # so that what a mail program has synced is not taken amiss
+    with closing(LabelStore(home)) as store:
+        swept = Journal(store).swept_accounts()
+    keys = [_server_named(home, account).key] if account else [""] if paths else swept or [""]
+    failures = []
+    for key in keys:
+        try:
+            undone = _undo_in(home, key, paths)
+        except NoSweepError as error:
+            failures.append(str(error))
+        else:
+            say("\n".join(undone.lines()))
+            return 1 if undone.left else 0
+    hint = " For a sweep on a server, add --account NAME." if any(swept) and not any(keys) else ""
+    raise TriageError(failures[0] + hint)
+
+
+def _undo_in(home: Home, key: str, paths: Paths) -> Undone:
+    """On the server with that key, or with none on this machine."""
+    config = load_config(home)
+    server = next((server for server in config.accounts.values() if server.key == key), None)
+    if key and not server:
+        raise TriageError(
+            f"The last sweep was of {key}, which is no longer in {home.config}. Put it back, or "
+            "give the PATH of a Maildir to undo its last sweep."
+        )
+    setup = Setup(home, NO_SOURCES, config.folders)
+    if server:  # so that the moves which a mail program has synced are known as the sweep's
         setup = setup_for(paths, [], labels_suffice=True)
-    undone = _Runner(setup, server, None)(lambda sweeper: sweeper.undo(within))
-    say("\n".join(undone.lines()))
-    return 1 if undone.left else 0
+    within = [path.expanduser().resolve() for path in paths]
+    return _Runner(setup, server, None)(lambda sweeper: sweeper.undo(within))
 
 
 def _approved(plan: AnyPlan, *, yes: bool, rescue: bool) -> list[AnyMove]:
@@ -121,16 +144,3 @@ def _server_named(home: Home, name: str) -> MailServer:
             f'[accounts.{name}] in {home.config}, with host = "..." and user = "..." under it.'
         )
     return accounts[name]
-
-
-def _last_swept(home: Home) -> MailServer | None:
-    """None if the last sweep was on this machine."""
-    with closing(LabelStore(home)) as store:
-        key = Journal(store).account_last_swept()
-    server = next((s for s in load_config(home).accounts.values() if s.key == key), None)
-    if key and not server:
-        raise TriageError(
-            f"The last sweep was of {key}, which is no longer in {home.config}. Put it back, or "
-            "give the PATH of a Maildir to undo its last sweep."
-        )
-    return server

@@ -79,6 +79,8 @@ class Core:
                 return _counted(replace(now, setup=replace(now.setup, caution=caution)))
             case events.ChecksWanted():
                 return replace(now, wants_checks=True, question=None, queue=Queue())
+            case events.ServerSwept():
+                return replace(now, has_swept_server=True)
             case events.LabelsMayHaveChanged():
                 return self._with_new_entries(now)
             case events.MovesFollowed(held):

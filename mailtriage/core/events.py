@@ -66,6 +66,11 @@ class ChecksWanted:
     """The random checks that an estimate still needs are to come next, in a row."""
 
 
+@dataclass(frozen=True)
+class ServerSwept:
+    """The local mail may show it late, or never."""
+
+
 # What other programs do
 
 
@@ -135,6 +140,7 @@ Event = (
     | Imported
     | CautionSet
     | ChecksWanted
+    | ServerSwept
     | LabelsMayHaveChanged
     | MovesFollowed
     | MailRead

@@ -57,6 +57,7 @@ class Candidate(NamedTuple):
 class Content(NamedTuple):
     id: str
     sender: Sender
+    delivery: int
     outline: str  # empty unless it was asked for
 
 
@@ -96,6 +97,10 @@ class Finder:
                         )
         return found
 
+    def last_uid(self, folder: Path) -> int:
+        """Of a folder that has been looked through."""
+        return self._listings[folder].last_uid
+
     def content_of(self, candidate: Candidate) -> Content | None:
         """None until it has been read."""
         return self._contents.get(candidate.place)
@@ -114,7 +119,7 @@ class Finder:
                     message, self.downloaded = Message(raw), self.downloaded + len(raw)
                     outline = outline_of(message) if outlines else ""
                     self._contents[folder, validity, uid] = Content(
-                        message.id, message.sent_by, outline
+                        message.id, message.sent_by, message.delivery, outline
                     )
 
     def _list(self, client: IMAPClient, folder: Path) -> _Listing:

@@ -59,7 +59,7 @@ class ServerAccount:
             if not flags & _HOLDING_NO_MAIL and not name.startswith(shared):
                 levels = name.split(separator.decode()) if separator else [name]
                 self.folders[path_of(name)] = _folder(name, levels, flags, roles)
-        self.has_view = self.is_gmail or any(rb"\all" in f.flags for f in self.folders.values())
+        self.has_view = self.is_gmail  # elsewhere two copies are two messages
 
     def describe(self, folder: Path) -> Target:
         name = name_of(folder)

@@ -91,7 +91,8 @@ def _connect(server: MailServer) -> IMAPClient:
     except ssl.SSLCertVerificationError as error:
         problem = (
             f"The certificate of {server.host} is not trusted: {error.verify_message.rstrip('.')}. "
-            "No password was sent. If the server is your own, name its certificate in `ca_file`."
+            "No password was sent. If the server is your own, set it up in config.toml, "
+            "with its certificate as `ca_file`."
         )
     except CapabilityError:
         problem = f"{where}, offers no STARTTLS, and no password is sent without TLS."

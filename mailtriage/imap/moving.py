@@ -8,38 +8,15 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from mailtriage.core import events
 from mailtriage.errors import TriageError
 from mailtriage.imap.finding import Candidate, batches, examine
 from mailtriage.imap.folders import ServerAccount, name_of
+from mailtriage.imap.notes import Note
 from mailtriage.imap.scene import ServerCopy, ServerScene, Sought
 from mailtriage.store.journal import JournalEntry, Stage
 from mailtriage.sweep.plan import Move
-
-
-class _Note(NamedTuple):
-    """What the journal keeps of a move on a server, in place of file names."""
-
-    sought: Sought
-    old: tuple[int, int]  # the source's UIDVALIDITY, and the UID there
-    new: tuple[int, int]  # the target's, and its next UID before the move
-
-    @classmethod
-    def of(cls, entry: JournalEntry) -> "_Note":
-        validity, uid, clue, outline = entry.old_file.split(",")
-        new_validity, next_uid = map(int, entry.new_name.split(","))
-        sought = Sought(entry.message, clue, outline)
-        return cls(sought, (int(validity), int(uid)), (new_validity, next_uid))
-
-    def put_in(self, entry: JournalEntry) -> JournalEntry:
-        old_file = ",".join(map(str, (*self.old, *self.sought[1:])))
-        return replace(entry, old_file=old_file, new_name=",".join(map(str, self.new)))
-
-
-def sought_in(entry: JournalEntry) -> Sought:
-    return _Note.of(entry).sought
 
 
 def carry_out(scene: ServerScene, moves: Sequence[Move[ServerCopy]]) -> int:
@@ -73,7 +50,9 @@ def move_copies(
     for copy, entry in entries.items():
         folder, validity, uid = copy.candidate.place
         routes[folder, validity, entry.target][uid] = copy
-        note = _Note(copy.sought, (validity, uid), starts[entry.target])
+        assert copy.content
+        facts = scene.finder.last_uid(folder), copy.content.delivery, *starts[entry.target]
+        note = Note(copy.sought, validity, uid, *facts)
         begun.append(note.put_in(replace(entry, account=key)))
     scene.journal.save(begun, removed=in_place_of)
     # Without MOVE, `settle` removes each original once it has seen the copy.
@@ -92,9 +71,9 @@ def move_copies(
 def settle(scene: ServerScene, *, was_cut_off: bool) -> list[JournalEntry]:
     """Finish the moves that were begun, and write in the journal which took place. Gives those."""
     journal, key = scene.journal, scene.account.server.key
-    begun = {entry: _Note.of(entry) for entry in journal.unsettled(key)}
+    begun = {entry: Note.of(entry) for entry in journal.unsettled(key)}
     ends = {end for entry in begun for end in (entry.source, entry.target)}
-    originals = {(entry.source, *note.old) for entry, note in begun.items()}
+    originals = {(entry.source, note.validity, note.uid) for entry, note in begun.items()}
 
     def needs_proof(_: Sought, candidates: list[Candidate]) -> bool:
         return was_cut_off or any(candidate.place in originals for candidate in candidates)
@@ -113,28 +92,24 @@ def settle(scene: ServerScene, *, was_cut_off: bool) -> list[JournalEntry]:
 
 
 def _outcome(
-    entry: JournalEntry, note: _Note, copies: list[ServerCopy]
+    entry: JournalEntry, note: Note, copies: list[ServerCopy]
 ) -> tuple[bool, ServerCopy | None]:
     """Whether it reached the target, and the original if that is still there.
 
     The copy that arrived is taken from the list, so that it cannot vouch for a second original.
     """
     in_source = [copy for copy in copies if copy.folder == entry.source]
-    original = next((copy for copy in in_source if copy.candidate[1:3] == note.old), None)
-    is_renumbered = any(copy.candidate.validity != note.old[0] for copy in in_source)
+    original = next(filter(note.is_original, in_source), None)
+    renumbered = [copy for copy in in_source if copy.candidate.validity != note.validity]
     for copy in copies:
         _, validity, uid = copy.candidate.place
-        is_new = validity != note.new[0] or uid >= note.new[1]
-        if (
-            copy.folder == entry.target
-            and not copy.candidate.is_deleted
-            and (is_new or not original)
-        ):
+        is_new = validity != note.new_validity or uid >= note.next_uid
+        is_in_target = copy.folder == entry.target and not copy.candidate.is_deleted
+        if is_in_target and (is_new or not (original or renumbered)):
             copies.remove(copy)
-            return True, in_source[0] if is_renumbered and len(in_source) == 1 else original
-    # Under a later UID, it has been there and the person has brought it back.
-    is_back = not is_renumbered and any(copy.candidate.uid > note.old[1] for copy in in_source)
-    return is_back and not original, None
+            return True, renumbered[0] if len(renumbered) == 1 else original
+    # Then it has been there, and the person has brought it back.
+    return not original and any(map(note.is_back, in_source)), None
 
 
 def _expunge(scene: ServerScene, originals: Sequence[Candidate]) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from mailtriage.core.judging import Judged
 from mailtriage.core.who_wins import is_by_key, is_own_act, overrules_move
 from mailtriage.imap.finding import Candidate, clue_to, outline_of
+from mailtriage.imap.notes import Note
 from mailtriage.imap.scene import ServerCopy, ServerScene, Sought
 from mailtriage.learn.verdict import Verdict
 from mailtriage.mail.filing import folder_names
@@ -16,6 +17,7 @@ from mailtriage.store.journal import JournalEntry, Stage
 from mailtriage.sweep.plan import SweepPlan
 from mailtriage.sweep.planner import Planner
 
+OWN_COPY = "they are copies that you have made in other folders"
 UNPROVEN = "they could not be read on the server just now"
 
 _ARCHIVED = Path()  # no folder has this name
@@ -28,6 +30,7 @@ class ServerPlanner(Planner[ServerCopy]):
         self._scene, self._account = scene, scene.account
         self._junked = set(scene.journal.ever_moved(junked=True, account=scene.account.server.key))
         self._copies: dict[str, list[ServerCopy]] = {}
+        self._known_places: dict[str, set[Path | Role]] = {}  # in which each has ever been seen
         self._counterparts = cache(self._find_counterparts)
         self.not_found = 0
 
@@ -81,6 +84,8 @@ class ServerPlanner(Planner[ServerCopy]):
         return ""
 
     def why_not_movable(self, copy: ServerCopy, target: Path) -> str:
+        if self._known_places[copy.sought.id].isdisjoint([copy.folder, copy.role]):
+            return OWN_COPY
         return "" if copy.content else UNPROVEN
 
     def sender_of(self, copy: ServerCopy) -> Sender | None:
@@ -110,33 +115,29 @@ class ServerPlanner(Planner[ServerCopy]):
         return [Sought(filed.id, clue_to(filed.message.headers), outline)]
 
     def _own_move(self, judged: Judged) -> JournalEntry | None:
-        """If it lies elsewhere than where we left it, or else than where the local copy says."""
+        """If it lies elsewhere than where it was last seen, or else than the local copy says."""
         id, key = judged.summary.id, self._account.server.key
-        copies = [copy for copy in self._copies[id] if copy.is_filed and copy.content]
-        last = next((e for e in self._scene.journal.of(id)[::-1] if e.account == key), None)
-        expected = {last.target} if last else self._local_places(judged)
+        copies = [copy for copy in self._copies[id] if copy.is_filed]
+        history = [entry for entry in self._scene.journal.of(id) if entry.account == key]
+        last, local = history[-1] if history else None, self._local_places(judged)
+        self._known_places[id] = local.union(*((e.source, e.target) for e in history))
+        expected = {last.target} if last else local
         if not copies or any(c.folder in expected or c.role in expected for c in copies):
             return None
-        junked, decisions = copies[0].role is Role.JUNK, self.now.decisions
-        source = last.target if last else self._account.inbox
-        # The server does not say when it moved, so a label from after the sweep may be the later.
-        is_relabelled = (
-            last
-            and judged.entry
-            and is_own_act(judged.entry)
-            and judged.entry.seq > last.after_label
-        )
-        is_reversal = last and last.sweep and not last.filed and last.junked != junked
-        stage = Stage.SEEN if is_reversal and not is_relabelled else Stage.MOVED
-        return JournalEntry(
-            id,
-            junked,
-            source,
-            copies[0].folder,
-            stage=stage,
-            after_label=decisions.seq,
-            account=key,
-        )
+        stage, place = Stage.MOVED, copies[0]
+        if last and last.sweep:
+            note, entry = Note.of(last), judged.entry
+            if all(copy.content and copy.content.delivery != note.delivery for copy in copies):
+                return None  # it was delivered again
+            back = [copy for copy in copies if copy.folder == last.source and note.is_back(copy)]
+            # The server does not say when it moved, so a label from after the sweep may be later.
+            is_relabelled = entry and is_own_act(entry) and entry.seq > last.after_label
+            if back and last.stage is Stage.MOVED and not last.filed and not is_relabelled:
+                stage, place = Stage.SEEN, back[0]
+        self._known_places[id].add(place.folder)
+        ends = last.target if last else place.folder, place.folder
+        seq, junked = self.now.decisions.seq, place.role is Role.JUNK
+        return JournalEntry(id, junked, *ends, stage=stage, after_label=seq, account=key)
 
     def _local_places(self, judged: Judged) -> set[Path | Role]:
         """The server's folders in which the local copies lie. Any Junk folder stands for all."""

@@ -9,6 +9,7 @@ class Provider(NamedTuple):
     host: str
     domains: tuple[str, ...]
     advice: str
+    takes_password: bool = True
 
 
 PROVIDERS = (
@@ -35,7 +36,8 @@ PROVIDERS = (
     Provider(
         "outlook.office365.com",
         ("outlook.com", "hotmail.com", "live.com", "msn.com"),
-        "Microsoft takes no password, only OAuth. Set `token_command` in config.toml.",
+        "Microsoft takes only OAuth. Set it up in config.toml, with a `token_command`.",
+        takes_password=False,
     ),
 )
 

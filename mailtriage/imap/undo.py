@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mailtriage.imap.folders import name_of
-from mailtriage.imap.moving import move_copies, settle, sought_in
+from mailtriage.imap.moving import move_copies, settle
+from mailtriage.imap.notes import Note
 from mailtriage.imap.scene import ServerCopy, ServerScene
 from mailtriage.store.journal import JournalEntry, Stage
 from mailtriage.sweep.undo import Undone, undo_latest
@@ -26,14 +27,15 @@ def undo_last(scene: ServerScene) -> Undone:
 
 def _undo(scene: ServerScene, entries: Sequence[JournalEntry]) -> Undone:
     ends = {end for entry in entries for end in (entry.source, entry.target)}
-    found = scene.find({*map(sought_in, entries)}, ends, lambda *_: True)
+    found = scene.find({Note.of(entry).sought for entry in entries}, ends, lambda *_: True)
     undone, reported = Undone(), []
     returning: dict[ServerCopy, JournalEntry] = {}
     for entry in entries:
         copies = [copy for copy in found.get(entry.message, ()) if not copy.candidate.is_deleted]
         there = [copy for copy in copies if copy.folder == entry.target and copy not in returning]
         later = [move for move in scene.journal.of(entry.message) if move.seq > entry.seq]
-        if any(c.folder == entry.source for c in copies) or any(not move.sweep for move in later):
+        is_back = any(c.folder == entry.source and Note.of(entry).is_back(c) for c in copies)
+        if is_back or any(not move.sweep for move in later):
             undone.moved_since += 1
             reported.append(entry)
         elif there:

@@ -46,6 +46,14 @@ class Changes:
             found[id.hex()].append(Change(as_path(path), bool(has_arrived), *rest))
         return found
 
+    def departures(self) -> list[tuple[str, Path]]:
+        """With those of mail that was deleted, which are never cleared."""
+        query = (
+            "SELECT message, path FROM changes JOIN folders ON folders.id = folder WHERE gained < 0"
+        )
+        as_path = cache(lambda path: Path(os.fsdecode(path)))
+        return [(id.hex(), as_path(path)) for id, path in self._db.execute(query)]
+
     def clear(self, changes: Sequence[tuple[str, Path]]) -> None:
         if changes:
             with transaction(self._db):

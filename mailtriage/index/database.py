@@ -125,9 +125,8 @@ class Index:
                 new[id] = derive(copy.message.id, copy.message)
             file, start, length = copy.location
             where = (folder, os.fsencode(file), start, length)
-            delivery = zlib.crc32(b"".join(copy.message.headers.raw(b"received").split()))
-            facts = (copy.fingerprint, id, int(copy.state), copy.gmail_labels, delivery)
-            records.append((*where, *facts))
+            facts = copy.fingerprint, id, int(copy.state), copy.gmail_labels
+            records.append((*where, *facts, copy.message.delivery))
         with transaction(self._db):
             self._insert(new.values())
             self._db.executemany(

@@ -40,7 +40,7 @@ CREATE TABLE copies (
     folder INTEGER, file BLOB, start INTEGER, length INTEGER, fingerprint INTEGER,
     row INTEGER NOT NULL,  -- 0 for what is no message
     state INTEGER, gmail_labels TEXT,
-    delivery INTEGER,  -- a hash of its last hop, which a move keeps and a second delivery does not
+    delivery INTEGER,
     PRIMARY KEY (folder, file, start)
 ) WITHOUT ROWID;
 CREATE TABLE changes (  -- copies that have come and gone, so that a person's moves show

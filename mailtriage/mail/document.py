@@ -62,6 +62,10 @@ def links_in(lines: Iterable[Line]) -> Iterator[Link]:
                 yield Link("".join(span.text for span in spans).strip(), target)
 
 
+def urls_in(text: str) -> list[str]:
+    return _URL.findall(text) if "://" in text else []
+
+
 def plain_lines(text: str) -> Iterator[Line]:
     """Plain text has quotes and links too."""
     for row in text.split("\n"):

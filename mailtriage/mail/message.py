@@ -1,5 +1,6 @@
 """One message. Each view of it is worked out when first asked for."""
 
+import zlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -45,6 +46,11 @@ class Message:
     @cached_property
     def sent_by(self) -> Sender:
         return sender_of(self.headers)
+
+    @property
+    def delivery(self) -> int:
+        """A hash of its last hop, which a move keeps and a second delivery does not."""
+        return zlib.crc32(b"".join(self.headers.raw(b"received").split()))
 
     @property
     def message_id(self) -> str:

@@ -67,11 +67,10 @@ class Journal:
         query = "SELECT message FROM moves WHERE (junked = 1) = ? AND account = ? AND message != ''"
         return [message for (message,) in self._store.query(query, (junked, account))]
 
-    def account_last_swept(self) -> str:
-        """Of the sweep that an undo would take back. Empty for one on this machine."""
-        query = "SELECT account FROM moves WHERE sweep AND stage IN (?, ?, ?) ORDER BY sweep DESC"
-        rows = self._store.query(f"{query} LIMIT 1", (Stage.MOVING, Stage.MOVED, Stage.RETURNING))
-        return rows[0][0] if rows else ""
+    def swept_accounts(self) -> list[str]:
+        """With a sweep to take back, the latest first. This machine is the empty one."""
+        query = f"SELECT account FROM moves WHERE sweep AND {_MADE} GROUP BY 1 ORDER BY max(sweep)"
+        return [account for (account,) in reversed(self._store.query(query))]
 
     def last_sweeps(self) -> dict[str, JournalEntry]:
         """Each message that a sweep was the last to move, and that move."""

@@ -7,7 +7,8 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
+from pathlib import Path
 from typing import Any
 
 from mailtriage.errors import TriageError
@@ -88,6 +89,12 @@ class LabelStore:
         self, entries: Sequence[Entry], messages: Sequence[FiledMessage], step: int = 0
     ) -> int:
         """Save a new step, or more of a given one. Gives its number. It is then on the disk."""
+        step = step or time.time_ns()
+        self.restore([entry._replace(step=step, time=0) for entry in entries], messages)
+        return step
+
+    def restore(self, entries: Sequence[Entry], messages: Sequence[FiledMessage]) -> None:
+        """Save entries with their own steps and times."""
         large = [filed for filed in messages if len(filed.message.raw) > LARGE]
         copies = [
             (filed.id, filed.message.received, filed.folder, packed)
@@ -96,14 +103,12 @@ class LabelStore:
         origins = [(filed.id, os.fsencode(filed.origin)) for filed in messages if filed.origin]
         partial = [(f.id,) for f in messages if len(f.message.raw) > LARGE or not f.is_whole]
         with self.explaining_failure(), transaction(self.db):
-            step = step or time.time_ns()
             self.db.executemany("INSERT OR IGNORE INTO copies VALUES (?, ?, ?, ?)", copies)
             self.db.executemany("INSERT OR IGNORE INTO large_copies VALUES (?)", partial)
             self.db.executemany("INSERT OR IGNORE INTO origins VALUES (?, ?)", origins)
-            self._append(entry._replace(step=step) for entry in entries)
+            self._append(entries)
         for filed in large:
             self.large.keep(filed.id, filed.message.raw)
-        return step
 
     def undo(self, step: int, messages: Sequence[str]) -> None:
         with self.explaining_failure(), transaction(self.db):
@@ -143,6 +148,11 @@ class LabelStore:
     def folders_of_copies(self) -> dict[str, str]:
         """Where each labelled message lay, as it was shown."""
         return dict(self.query("SELECT message, folder FROM copies"))
+
+    def origins(self) -> list[tuple[str, Path]]:
+        """Each labelled message, with each folder in which it lay when it was labelled."""
+        as_path = cache(lambda path: Path(os.fsdecode(path)))
+        return [(id, as_path(path)) for id, path in self.query("SELECT message, path FROM origins")]
 
     def forget(self, messages: Iterable[str]) -> int:
         """Erase all about these messages, also from the free space. Gives how many were known."""
@@ -237,11 +247,12 @@ class LabelStore:
             raise self.damaged() from None
 
     def _append(self, entries: Iterable[Entry]) -> None:
+        now = time.time_ns()
         self.db.executemany(
             "INSERT INTO log "
             "(message, label, pick, margin, weight, estimate, step, time, id_version) "
-            f"VALUES (?, ?, ?, ?, ?, ?, ?, {time.time_ns()}, {ID_VERSION})",
-            (entry[:7] for entry in entries),
+            f"VALUES (?, ?, ?, ?, ?, ?, ?, ?, {ID_VERSION})",
+            ((*entry[:7], entry.time or now) for entry in entries),
         )
 
     def _delete(self, tables: Iterable[str], messages: Sequence[str]) -> None:

@@ -3,8 +3,7 @@
 import json
 import threading
 import tomllib
-from collections.abc import Iterator, MutableMapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -85,27 +84,35 @@ def caution_for_delivery(home: Home) -> tuple[Caution, str]:
 
 
 def save_caution(home: Home, caution: Caution) -> None:
-    with _editing(home) as settings:
-        settings["caution"] = caution.value
+    import tomlkit
+
+    settings = tomlkit.parse(_config_text(home))
+    settings["caution"] = caution.value
+    _replace_config(home, tomlkit.dumps(settings))
 
 
 def save_account(home: Home, server: "MailServer") -> None:
-    with _editing(home) as settings:
-        table = {"host": server.host, "port": server.port, "user": server.user}
-        settings.setdefault("accounts", {})[server.name] = table
-
-
-@contextmanager
-def _editing(home: Home) -> Iterator[MutableMapping[str, Any]]:
-    """The rest of the file stays as the person wrote it."""
+    """At the end of the file, where it can swallow no other line."""
     import tomlkit
 
-    file = home.config.resolve()  # it may be a link into a folder of dotfiles
+    table = {"host": server.host, "port": server.port, "user": server.user}
+    text = f"{_config_text(home)}\n{tomlkit.dumps({'accounts': {server.name: table}})}"
+    _replace_config(home, text.lstrip("\n"))
+
+
+def _config_text(home: Home) -> str:
     load_config(home)  # so that a faulty file is named, and left alone
-    settings = tomlkit.parse(file.read_text(encoding="utf-8-sig") if file.exists() else "")
-    yield settings
+    return home.config.read_text(encoding="utf-8-sig") if home.config.exists() else ""
+
+
+def _replace_config(home: Home, text: str) -> None:
+    try:
+        tomllib.loads(text)
+    except ValueError:
+        raise TriageError(f"{home.config} cannot take that. Write it there yourself.") from None
+    file = home.config.resolve()  # it may be a link into a folder of dotfiles
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_atomically(file, tomlkit.dumps(settings).encode(), durable=True)
+    write_atomically(file, text.encode(), durable=True)
 
 
 def recall(home: Home) -> Memory:

@@ -85,7 +85,7 @@ class SweepPlan(Generic[C]):
 
         return sorted((*self.outgoing, *self.rescues), key=sureness)
 
-    def lines(self, *, with_messages: bool = True) -> list[str]:
+    def lines(self, *, with_moves: bool = True, with_staying: bool = True) -> list[str]:
         lines = []
         if not self.to_junk:
             held = self.staying or self.refusals
@@ -97,11 +97,11 @@ class SweepPlan(Generic[C]):
             lines.append(f"{kind}, to move to {one_line(target.whereabouts)}: {len(messages):,}")
             if target.is_new:
                 lines.append("That folder does not exist yet, and will be made.")
-            if with_messages:
+            if with_moves:
                 lines += [*map(_line, messages), ""]
         for reason, messages in self.staying.items():
             lines.append(f"Staying, as {reason}: {len(messages):,}")
-            if with_messages:
+            if with_staying:
                 more = [f"  and {len(messages) - NAMED:,} more"] if len(messages) > NAMED else []
                 lines += [*map(_line, messages[:NAMED]), *more, ""]
         return [*lines, *self.notes]

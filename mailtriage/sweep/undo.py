@@ -24,6 +24,10 @@ from mailtriage.sweep.scene import MailFile, Scene
 from mailtriage.sweep.wholeness import Wholeness
 
 
+class NoSweepError(TriageError):
+    pass
+
+
 @dataclass
 class Undone:
     back: int = 0
@@ -71,7 +75,7 @@ def undo_latest(
         if undone.back or any(entry.stage is not Stage.REPORTED for entry in entries):
             return undone
     rest = f" {len(swept):,} swept messages have since been moved or deleted." if swept else ""
-    raise TriageError(f"There is no sweep to undo{where}.{rest}")
+    raise NoSweepError(f"There is no sweep to undo{where}.{rest}")
 
 
 def _relocated(entry: JournalEntry, paths: Sequence[Path]) -> JournalEntry:

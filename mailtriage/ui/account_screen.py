@@ -37,7 +37,7 @@ class AccountScreen(TriageScreen[Login]):
 
     def __init__(self, known: list[MailServer]) -> None:
         super().__init__()
-        self._known = known
+        self._known, self._config = known, self.triage.snapshot.setup.home.config
         names = [*(f"{server.name}: {server.key}" for server in known), "Another account"]
         buttons = (Choice(Content(one_line(n)), n is names[0], compact=True) for n in names)
         self._choices = Choices(*buttons, compact=True)
@@ -80,6 +80,10 @@ class AccountScreen(TriageScreen[Login]):
             self._advise()
 
     def action_go_on(self) -> None:
+        provider = provider_at(self._host.value.strip())
+        if not self._chosen and provider and not provider.takes_password:
+            self.show_problem(f"{provider.advice} That file is {self._config}.")
+            return
         boxes = [] if self._chosen else [self._user, self._host]
         boxes += [self._password] if self._secret.display else []
         if empty := next((box for box in boxes if not box.value.strip()), None):
@@ -106,6 +110,8 @@ class AccountScreen(TriageScreen[Login]):
         self.in_background(log_in)
 
     def show_problem(self, text: str) -> None:
+        if text.endswith("`ca_file`."):
+            text += f" That file is {self._config}."
         self._outcome.update(Content.assemble((text, "$text-warning")))
 
     def _close(self, login: Login) -> None:

@@ -95,6 +95,8 @@ def _next_step(now: Snapshot, key: Callable[[str], str]) -> str:
             return f"{left:,} spam stays at this level of caution. {key('caution')} changes that."
         return f"The inbox is clean. {key('export')} exports your labels."
     way = way_for(now.setup)
+    if way is Way.SERVER and now.has_swept_server:
+        return f"Your server has been swept. {key('sweep')} looks for more to move."
     if way in (Way.SWEEP, Way.SERVER):
         where = " on your server" if way is Way.SERVER else ""
         moves = [f"sweep {spam:,} spam"] if spam else []

@@ -9,11 +9,13 @@ from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from mailtriage.core import events
 from mailtriage.core.core import Core
 from mailtriage.errors import TriageError
 from mailtriage.index.background import BackgroundIndexer
 from mailtriage.mail.clean import one_line
 from mailtriage.plurals import counted
+from mailtriage.store.journal import Journal
 from mailtriage.store.settings import load_config, recall, remember
 from mailtriage.sweep.other_stores import Way
 from mailtriage.ui.advice import way_for
@@ -63,6 +65,8 @@ class TriageApp(CoreApp):
             self.theme = self._memory.theme
         self.theme_changed_signal.subscribe(self, lambda _: remember(self._home, theme=self.theme))
         remember(self._home, mailboxes=self._mailboxes)
+        if self.snapshot.new_since and any(Journal(self.core.storage.store).swept_accounts()):
+            self.apply(events.ServerSwept())
 
     def on_unmount(self) -> None:
         pool = self.snapshot.pool
@@ -128,7 +132,8 @@ class TriageApp(CoreApp):
 
         def go_on(login: "Login | None") -> None:
             if login:
-                self._login = login if len(known) < 2 else None  # or ask again which it is to be
+                # With several, it must ask which. A command's token may expire.
+                self._login = login if len(known) < 2 and not login.server.command else None
                 self.push_screen(SweepScreen(login))
 
         try:

@@ -23,8 +23,8 @@ class ConfirmScreen(ModalScreen[bool]):
         Binding("q,escape", "dismiss"),
     ]
 
-    def __init__(self, question: str) -> None:
-        super().__init__()
+    def __init__(self, question: str, *, wide: bool = False) -> None:
+        super().__init__(classes="-roomy" if wide else "")
         self._question = question
 
     def compose(self) -> ComposeResult:

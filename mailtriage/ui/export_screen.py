@@ -10,17 +10,20 @@ from textual.content import Content
 from textual.widgets import Footer, Input, RadioSet, Static
 
 from mailtriage.actions.destination import appearing_whole
-from mailtriage.actions.export import export
+from mailtriage.actions.export import Form, export, what_will_be_replaced
 from mailtriage.actions.formats import STREAMS
 from mailtriage.actions.rule_formats import RULE_FORMATS
+from mailtriage.actions.selection import Wanted, owner_of, select
 from mailtriage.core.catching_up import read_mail
 from mailtriage.core.core import Core
 from mailtriage.core.query import parse_query
 from mailtriage.core.setup import Setup
 from mailtriage.mail.clean import clean
 from mailtriage.plurals import counted
+from mailtriage.redact.owner import Owner
 from mailtriage.sweep.other_stores import Way
 from mailtriage.ui.advice import way_for
+from mailtriage.ui.asking import ConfirmScreen
 from mailtriage.ui.base import TriageScreen
 from mailtriage.ui.choices import Choice, Choices, TickBox
 
@@ -59,6 +62,7 @@ class ExportScreen(TriageScreen[None]):
         self.everything = TickBox(
             "Add the other messages, with the filter's verdicts", way is not Way.SWEEP, compact=True
         )
+        self.redacting = TickBox("Replace personal details, to share it", compact=True)
         self.query_box = Input(placeholder="Only what matches a search (optional)", compact=True)
         self.path_box = Input(_suggestion(self._first), compact=True)
 
@@ -69,7 +73,7 @@ class ExportScreen(TriageScreen[None]):
             with Choices(compact=True):
                 for name, about in _FORMATS.items():
                     yield Choice(f"{name:<8} {about}", name == self._first, compact=True)
-            yield from (self.everything, self.query_box)
+            yield from (self.everything, self.redacting, self.query_box)
             yield Static("A new file or folder (enter exports)", classes="label")
             yield from (self.path_box, Static(id="outcome"))
         yield Footer(show_command_palette=False, compact=True)
@@ -85,6 +89,7 @@ class ExportScreen(TriageScreen[None]):
         if self.path_box.value in map(_suggestion, _FORMATS):
             self.path_box.value = _suggestion(self.format)
         self.everything.display = self.query_box.display = self.format not in RULE_FORMATS
+        self.redacting.display = self.format not in (*RULE_FORMATS, "notmuch")
         self.on_checkbox_changed()
 
     def on_checkbox_changed(self) -> None:
@@ -97,6 +102,18 @@ class ExportScreen(TriageScreen[None]):
         self.action_export()
 
     def action_export(self) -> None:
+        self._export(None)
+
+    def _confirm(self, owner: Owner) -> None:
+        self.on_checkbox_changed()
+        question = ConfirmScreen(
+            clean("\n".join([*what_will_be_replaced(owner), "Export?"])), wide=True
+        )
+        self.app.push_screen(question, lambda yes: self._export(owner) if yes else None)
+
+    def _export(self, owner: Owner | None) -> None:
+        """A redacted export stops to ask, and then comes here again with its owner."""
+        is_to_ask = self.redacting.display and self.redacting.value and not owner
         format, everything, text = self.format, self.everything.value, self.query_box.value.strip()
         path = Path(self.path_box.value.strip() or _suggestion(format))
         self._say("Exporting… Going back cancels it.")
@@ -107,9 +124,11 @@ class ExportScreen(TriageScreen[None]):
         def write_mail(core: Core) -> list[str]:
             query = parse_query(text) if text else None
             read_mail(core, lambda read, found: self.check_wanted())
-            tally = export(
-                core, format, path, everything=everything, on_progress=on_progress, query=query
-            )
+            selection = select(core, Wanted(everything, True, query), on_progress)
+            if is_to_ask:
+                self.tell(self._confirm, owner_of(core, selection, ()))
+                return []
+            tally = export(core, selection, Form(format, owner), path, on_progress)
             return [tally.sentence(), *tally.notes[:10]]
 
         def write_rules(core: Core) -> list[str]:
@@ -122,7 +141,9 @@ class ExportScreen(TriageScreen[None]):
         def write(setup: Setup) -> None:
             with Core(setup.rediscovered()) as core:
                 lines = (write_rules if format in RULE_FORMATS else write_mail)(core)
-            self.tell(self._say, "\n".join([f"Written to {path.expanduser().absolute()}", *lines]))
+            if lines:
+                written = f"Written to {path.expanduser().absolute()}"
+                self.tell(self._say, "\n".join([written, *lines]))
 
         self.in_background(write)
 

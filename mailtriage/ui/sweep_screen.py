@@ -11,6 +11,7 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
+from mailtriage.core import events
 from mailtriage.core.pool import no_rows
 from mailtriage.core.setup import Setup
 from mailtriage.plurals import counted
@@ -167,6 +168,8 @@ class SweepScreen(RelabelScreen):
 
     def _show_outcome(self, outcome: str) -> None:
         self._outcome = outcome
+        if self._login:
+            self.triage.apply(events.ServerSwept())
         self.after_listing()
 
     def _show(self, plan: AnyPlan, details: list[str]) -> None:
@@ -174,7 +177,7 @@ class SweepScreen(RelabelScreen):
         self.when_empty = "There is nothing to move."
         self.refresh_bindings()
         lines = [Content.assemble((x, "$text-warning")) for x in (*details, *plan.refusal_lines())]
-        lines += map(Content, plan.lines(with_messages=False))
+        lines += map(Content, plan.lines(with_moves=False, with_staying=bool(self._login)))
         self.summary.update(Content("\n").join(lines))
         self._remember_marks()
         self.listing.marks = set(self._left_out)

@@ -27,7 +27,8 @@ def fresh(tmp_path):
 @pytest.mark.parametrize(("format", "suffix"), [("maildir", ""), ("mbox", ".mbox")])
 def test_a_corpus_keeps_labels_apart_from_verdicts(taught, fresh, tmp_path, format, suffix):
     out, read = tmp_path / "out", in_mbox if suffix else held
-    export(taught, format, out, fresh, "--all")
+    taught("index", fresh)
+    export(taught, format, out, "--all")
     for kind in ("spam", "ham"):
         found = [raw.replace(b"\n>From ", b"\nFrom ") for raw in read(out / f"{kind}{suffix}")]
         assert sorted(found) == sorted(r.replace(b"\n>From ", b"\nFrom ") for r in labelled(kind))
@@ -53,7 +54,8 @@ def test_deleted_mail_goes_out_byte_for_byte(cli, tmp_path):
 
 def test_trec_is_in_arrival_order_and_says_whose_judgement_each_line_is(taught, fresh, tmp_path):
     out = tmp_path / "out"
-    export(taught, "trec", out, fresh, "--all")
+    taught("index", fresh)
+    export(taught, "trec", out, "--all")
 
     def listed(name):
         lines = map(str.split, (out / name / "index").read_text().splitlines())
@@ -135,7 +137,8 @@ def test_learning_an_export_gives_the_same_labels_and_verdicts(taught, tmp_path,
 
 
 def test_verdicts_in_an_export_are_not_taken_for_filed_mail(taught, fresh, tmp_path):
-    export(taught, "maildir", tmp_path / "out", fresh, "--all")
+    taught("index", fresh)
+    export(taught, "maildir", tmp_path / "out", "--all")
     said = taught("learn", "--filed", tmp_path / "out").stdout
     assert b"300 already known" in said
     assert b"new" not in said

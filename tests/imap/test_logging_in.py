@@ -62,6 +62,7 @@ def test_each_failure_is_one_line_and_shows_no_secret(taught, account, export):
 
 async def test_the_app_sets_up_an_account_and_sweeps_it(taught, account, export, monkeypatch):
     monkeypatch.setenv("SSL_CERT_FILE", str(account.server.certificate))
+    (taught.home / "config.toml").write_text('keys.spam = "s"\ncaution = "normal"')
     async with running(taught.home, export) as person:
         await person.press("m")
         await person.sees("never saved")

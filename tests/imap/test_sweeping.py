@@ -67,6 +67,30 @@ def test_a_move_back_on_the_server_is_a_label_and_a_later_key_wins(taught, accou
     assert (account.mail("Unwanted"), account.mail("INBOX")) == ([SPAM[0]], [SPAM[1]])
 
 
+def test_nothing_else_that_happens_on_the_server_is_a_label(taught, account, tmp_path):
+    account.imap.create("Everything")
+    account.deliver("INBOX", SPAM[:4])
+    account.deliver("Archive", SPAM[1:2])  # the person's own copy
+    export = write_mbox(tmp_path / "export.mbox", SPAM[:4])
+    assert b"copies that you have made" in taught(*SWEEP, export, "--yes", "--to", "Held").stdout
+    for raw in SPAM[:2]:
+        account.command("Held", raw, "STORE", "+FLAGS", r"(\Deleted)")
+    account.imap.expunge()
+    account.imap.select("INBOX")
+    account.imap.rename("Held", "Renamed")
+    account.deliver("INBOX", [again := b"Received: by mx; 5 Jan 2026 10:00 +0000\n" + SPAM[0]])
+    taught(*SWEEP, "--yes")
+    assert not [record for record in taught.records() if record["source"] == "moved"]
+    assert account.mail("Unwanted") == [again]
+
+
+def test_mail_that_was_seen_in_junk_and_taken_out_stays(taught, account, tmp_path):
+    account.deliver("Unwanted", SPAM[:1])
+    taught(*SWEEP, write_mbox(tmp_path / "export.mbox", SPAM[:1]))
+    account.command("Unwanted", SPAM[0], "MOVE", "INBOX")
+    assert b"you moved them" in taught(*SWEEP, "--yes").stdout
+
+
 def test_rules_and_rescues_go_by_where_the_mail_is_now(taught, account, tmp_path):
     bills = [message(f"Bill {number}", sender="till@shop.example") for number in range(2)]
     junked_since = like("ham", 1)
@@ -150,6 +174,8 @@ def test_undo_finds_mail_in_a_folder_that_was_renumbered(taught, account, tmp_pa
     account.deliver("Junk", [HAM, SPAM[1]])
     assert b"1 could not be moved back" in taught("sweep", "--undo", expect=1).stdout
     assert (account.mail("INBOX"), account.mail("Junk")) == ([SPAM[1]], [HAM])
+    account.deliver("Junk", SPAM[:1])
+    assert taught("sweep", "--undo").stdout == b"Moved 1 message back.\n"
 
 
 def test_after_a_cut_at_any_point_running_it_again_finishes(lesser_server, taught, tmp_path):

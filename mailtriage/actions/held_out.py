@@ -1,0 +1,46 @@
+"""Scores for labelled mail that do not give its labels away."""
+
+from collections.abc import Callable, Collection
+
+import numpy as np
+
+from mailtriage.core.core import Core
+from mailtriage.core.training import load_examples
+from mailtriage.core.vectors import Vectors
+from mailtriage.learn.features import Rows
+from mailtriage.learn.svm import TABLE_LIMIT, Svm, fit_roughly
+from mailtriage.learn.work import finish
+from mailtriage.store.entries import IN_BULK
+
+FOLDS, FOLDS_OF_MANY = 10, 3
+
+
+def held_out_margins(
+    core: Core, rows: Rows, ruled: Collection[int], between_steps: Callable[[], None]
+) -> dict[int, float]:
+    """For the labelled and the ruled among the rows, each from a filter of the other labels alone.
+
+    The mailbox does not teach those filters, as its verdicts follow from all the labels.
+    """
+    decisions, vectors = core.snapshot.decisions, Vectors(core.storage.index, Svm(), keep=0)
+    ids = sorted(decisions.labelled)
+    examples = finish(load_examples(ids, decisions, core.storage, vectors), between_steps)
+    count = FOLDS if len(examples) <= TABLE_LIMIT else FOLDS_OF_MANY
+    # What one key labelled stays together, or its look-alikes would speak for each other.
+    steps = {step[0].step: step[0].message for step in decisions.steps.values() if len(step) > 1}
+    bulk = {entry.step for entry in decisions.labelled.values() if entry.pick in IN_BULK}
+    folds = {}
+    for id in examples:
+        step = decisions.labelled[id].step
+        folds[id] = int((steps.get(step, id) if step in bulk else id)[:8], 16) % count
+    margins: dict[int, float] = {}
+    wanted = set(rows.tolist())
+    unlabelled = sorted(set(ruled) & wanted - {example.row for example in examples.values()})
+    for fold in range(count):
+        held = [e.row for id, e in examples.items() if folds[id] == fold and e.row in wanted]
+        held += unlabelled[fold::count]
+        others = {id: example for id, example in examples.items() if folds[id] != fold}
+        if held and len({example.spam for example in others.values()}) == 2:
+            filter = finish(fit_roughly(others), between_steps)
+            margins.update(zip(held, vectors.margins(filter, np.array(held)).tolist(), strict=True))
+    return margins

@@ -1,0 +1,129 @@
+"""Reading one of our own exports back, so that labels move to another machine."""
+
+import csv
+import json
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from mailtriage.actions.description import MANIFEST
+from mailtriage.core import events
+from mailtriage.core.core import Core
+from mailtriage.core.storage import BATCH
+from mailtriage.core.who_wins import is_own_act
+from mailtriage.errors import TriageError
+from mailtriage.index.indexer import OnProgress
+from mailtriage.store.entries import Entry, Label, Pick
+from mailtriage.store.rules import Action, Rule
+
+_FIRST_COLUMNS = ('{"id": "', '"id","label","source"', "id,label,source")
+_NOT_LABELS = {"predicted": "left out, as verdicts", "rule": "left to their rules"}
+_PICKS = {"user": Pick.CHOSEN, "moved": Pick.MOVED, "imported": Pick.IMPORTED}  # if none is given
+_NEVER_PICKED = (Pick.UNDO, Pick.FORGET, Pick.RULES)
+
+
+@dataclass(frozen=True)
+class OwnExport:
+    path: Path
+    tables: Sequence[Path]
+    rules: Sequence[Rule] = ()
+
+    @property
+    def holds_mail(self) -> bool:
+        return self.path.is_dir()
+
+
+def own_export(path: Path) -> OwnExport | None:
+    """None if it is anything else."""
+    path = path.expanduser()
+    if path.is_file():
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            return OwnExport(path, [path]) if file.read(30).startswith(_FIRST_COLUMNS) else None
+    try:
+        manifest = json.loads((path / MANIFEST).read_bytes())
+        if manifest["made_by"] != "mailtriage":
+            return None
+        rules = [
+            Rule(sender, Action(action), folder) for sender, action, folder in manifest["rules"]
+        ]
+        return OwnExport(path, [path / Path(name).name for name in manifest["tables"]], rules)
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def restore(core: Core, export: OwnExport, on_progress: OnProgress) -> Counter[str]:
+    """The core's mailboxes must hold the mail. Gives how many rows came to each end."""
+    outcome: Counter[str] = Counter()
+    entries = []
+    for row in (row for table in export.tables for row in _rows(table)):
+        if isinstance(row, Entry):
+            end = _why_not(row, core.snapshot.decisions.entry_of(row.message))
+            entries += [] if end else [row]
+        else:
+            end = row
+        outcome[end] += bool(end)
+    entries.sort(key=lambda entry: entry.time)
+    first_step = time.time_ns()
+    for start in range(0, len(entries), BATCH):
+        on_progress(start, len(entries))
+        batch = [
+            e._replace(step=first_step + n)
+            for n, e in enumerate(entries[start : start + BATCH], start)
+        ]
+        found = {f.id: f for e in batch if (f := core.storage.read(e.message, core.snapshot.pool))}
+        core.storage.store.restore([e for e in batch if e.message in found], [*found.values()])
+        core.storage.store.large.wait()
+        outcome.update(
+            f"new {e.label}" if e.message in found else "not in your mailboxes" for e in batch
+        )
+    # Whatever has been decided here about a sender stands, even the end of a rule.
+    decided = {
+        rule.sender for step in core.snapshot.decisions.rules.steps.values() for rule in step
+    }
+    if rules := [rule for rule in export.rules if rule.sender not in decided]:
+        core.apply(events.Ruled(rules))
+    outcome["new rules"] = len(rules)
+    core.apply(events.LabelsMayHaveChanged())
+    return +outcome
+
+
+def _why_not(entry: Entry, known: Entry | None) -> str:
+    """The person's latest act wins, on whichever machine it was."""
+    if not known:
+        return ""
+    is_kept = is_own_act(known) and (not is_own_act(entry) or known.time >= entry.time)
+    if known.label is entry.label and (is_own_act(known) or not is_own_act(entry)):
+        return "already known"
+    return "kept as labelled by key" if is_kept else ""
+
+
+def _rows(table: Path) -> Iterator[Entry | str]:
+    """Each row's entry, or why it has none."""
+    csv.field_size_limit(1 << 30)
+    number = 0
+    try:
+        with table.open(encoding="utf-8-sig", newline="") as file:
+            is_json = file.read(1) == "{"
+            file.seek(0)
+            rows = map(json.loads, filter(str.strip, file)) if is_json else csv.DictReader(file)
+            for row in rows:
+                yield _NOT_LABELS.get(row["source"]) or _entry(row)
+                number += 1
+    except (ValueError, KeyError, TypeError, csv.Error):
+        raise TriageError(
+            f"Row {number + 1:,} of {table} is not as mailtriage writes it. Nothing was taken."
+        ) from None
+
+
+def _entry(row: Mapping[str, Any]) -> Entry:
+    pick = Pick(row.get("pick") or _PICKS[row["source"]])
+    if pick in _NEVER_PICKED or len(bytes.fromhex(row["id"])) != 16:
+        raise ValueError
+    # With no time it counts as older than any key.
+    moment = datetime.fromisoformat(row["labelled_at"]).timestamp() if row.get("labelled_at") else 1
+    weight = float(row["weight"]) if row.get("weight") else None
+    return Entry(row["id"], Label(row["label"]), pick, weight=weight, time=int(moment) * 10**9)

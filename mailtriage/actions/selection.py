@@ -1,0 +1,92 @@
+"""Which mail an export takes, and whose mail that is."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from mailtriage.core.catching_up import fit_filter, give_verdicts
+from mailtriage.core.core import Core
+from mailtriage.core.query import Query
+from mailtriage.core.search import matching
+from mailtriage.core.snapshot import Mark
+from mailtriage.index.indexer import OnProgress
+from mailtriage.learn.features import Rows
+from mailtriage.mail.headers import Headers
+from mailtriage.redact.owner import Owner, find_owner
+from mailtriage.store.settings import load_config
+
+SAMPLED = 5000  # messages of each kind, for the owner's names and addresses
+
+
+@dataclass(frozen=True)
+class Wanted:
+    everything: bool = False  # and not only the mail with a label or a rule
+    only_open: bool = False  # labels from other mailboxes stay out
+    query: Query | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    rows: Rows
+    undecided: int  # of them, which have only a verdict
+    notes: list[str]
+
+
+def select(core: Core, wanted: Wanted, on_progress: OnProgress) -> Selection:
+    now = give_verdicts(core) if wanted.query else fit_filter(core)  # a query may ask for a verdict
+    notes, ids = [], [*now.decisions.labelled]
+    if wanted.only_open:
+        ids = _of_open_mailboxes(core, ids)
+        if elsewhere := len(now.decisions.labelled) - len(ids):
+            notes.append(
+                f"{elsewhere:,} labels are of other mail, and stay out. "
+                "`mailtriage export` with no PATH takes every label."
+            )
+    labelled = np.array([*core.storage.rows_of_labelled(ids).values()], np.int64)
+    decided = np.union1d(labelled, now.marked(Mark.RULED_SPAM, Mark.RULED_HAM))
+    rows = np.union1d(labelled, now.pool.rows) if wanted.everything or wanted.query else decided
+    if wanted.query:
+        rows = matching(now, core.storage, rows, wanted.query, on_progress)
+    undecided = int(np.count_nonzero(~np.isin(rows, decided)))
+    if undecided and not wanted.everything:
+        notes.append(f"{undecided:,} matches have no label or rule. Export all mail to add them.")
+        return Selection(np.intersect1d(rows, decided), 0, notes)
+    return Selection(rows, undecided, notes)
+
+
+def owner_of(core: Core, selection: Selection, given: Sequence[str]) -> Owner:
+    """From the mail that goes out, the rest of its mailbox, and the accounts that are set up."""
+    now = core.snapshot
+    users = [account.user for account in load_config(now.setup.home).accounts.values()]
+    received = np.union1d(_spread(selection.rows), _spread(now.pool.rows))
+    sent = _headers(core, _spread(now.pool.sent))
+    return find_owner(_headers(core, received), sent, [*given, *users])
+
+
+def _of_open_mailboxes(core: Core, ids: Sequence[str]) -> list[str]:
+    """Those that lie in one, in any folder, or once did."""
+    now, storage = core.snapshot, core.storage
+    places = {*now.setup.sources.paths, *(folder.path for folder in now.pool.folders.values())}
+
+    @cache
+    def is_open(folder: Path) -> bool:
+        return not places.isdisjoint([folder, *folder.parents])
+
+    origins = [*storage.store.origins(), *storage.index.changes.departures()]
+    once = {id for id, folder in origins if is_open(folder)}
+    here = {row for group in storage.index.groups(now.pool.folders) for row in group.rows.tolist()}
+    rows = storage.index.rows_of(ids)
+    return [id for id in ids if id in once or rows.get(id) in here]
+
+
+def _spread(rows: Rows) -> Rows:
+    return rows[:: len(rows) // SAMPLED + 1]
+
+
+def _headers(core: Core, rows: Rows) -> Iterator[Headers]:
+    for id in core.storage.index.ids_of(rows).values():
+        if filed := core.storage.read(id, core.snapshot.pool):
+            yield filed.message.headers

@@ -1,0 +1,1 @@
+"""Replacing personal details in mail that is to be shared."""

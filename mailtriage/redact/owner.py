@@ -1,0 +1,147 @@
+"""Whose mail it is: their addresses and names, and every way in which those get written."""
+
+import base64
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from email.utils import getaddresses
+
+from mailtriage.mail.headers import Headers
+from mailtriage.mail.sites import is_shared, site_of
+
+RARE = 0.01  # of the messages; a rarer address of delivery is a list's, or forged
+USUAL = 0.2  # of the messages that come through no list
+MOST_NAMES = 50
+LONG = 7  # characters; a shorter word is replaced only where it stands alone
+
+_DELIVERED_TO = (b"delivered-to", b"x-original-to", b"envelope-to", b"x-delivered-to")
+_NO_NAMES = frozenset(
+    """admin and client contact customer dear email for friend friends hello home info list mail me
+    member mr mrs ms net office org com our owner post recipient recipients sales subscriber support
+    supporter team the undisclosed user valued webmaster you your""".split()
+)
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_LETTER = r"[^\W\d_]"
+_GMAIL = ("gmail.com", "googlemail.com")
+
+
+@dataclass(frozen=True)
+class Owner:
+    addresses: tuple[str, ...]  # in lower case, without a `+tag`
+    names: tuple[str, ...]  # whole, and their words
+
+    @property
+    def domains(self) -> list[str]:
+        """Those that are theirs or their employer's, and not a provider's."""
+        sites = dict.fromkeys(map(site_of, self.addresses))
+        return [site for site in sites if "." in site and not is_shared(site)]
+
+    def has(self, address: str) -> bool:
+        return _as_gmail_reads(untagged(address)) in map(_as_gmail_reads, self.addresses)
+
+    def pattern(self) -> re.Pattern[str]:
+        """For their names, and for all traces of an address but the plain one."""
+        users = [address.partition("@")[0] for address in self.addresses]
+        users = [user for user in users if len(user) > 2 and user not in _NO_NAMES]
+        names = [spelling for name in self.names for spelling in (name, _unaccented(name))]
+        words = sorted({*names, *users, *self.domains}, key=lambda word: (-len(word), word))
+        long = [value for value in (*self.addresses, *words) if len(value) >= LONG]
+        # As in a bounce address, where `=` stands for the `@`.
+        joined = [a.replace("@", sign) for a in self.addresses for sign in ("=", " at ", "_at_")]
+        encoded = sorted({re.escape(form) for value in long for form in _encoded(value)})
+        forms = [*map(re.escape, joined), *map(_spelled, words), *encoded]
+        return re.compile("|".join(forms) or "(?!)", re.IGNORECASE)
+
+
+def untagged(address: str) -> str:
+    user, _, domain = address.lower().rpartition("@")
+    return f"{user.partition('+')[0]}@{domain}"
+
+
+def people_in(headers: Headers, value: bytes) -> list[tuple[str, str]]:
+    """Names and addresses. Split before decoding: a name can hold a comma."""
+    try:
+        pairs = getaddresses([value[:20_000].decode("latin-1")])
+    except RecursionError:
+        return []
+    decoded = ([headers.decode(text.encode("latin-1")) for text in pair] for pair in pairs)
+    return [(name, address) for name, address in decoded if "@" in address]
+
+
+def find_owner(received: Iterable[Headers], sent: Iterable[Headers], given: Sequence[str]) -> Owner:
+    """`given` are names and addresses that the person states."""
+    delivered: Counter[str] = Counter()
+    written_to: Counter[str] = Counter()
+    names: dict[str, Counter[str]] = defaultdict(Counter)
+    total = direct = 0
+    for headers in received:
+        is_direct = b"list-post" not in headers.fields
+        total, direct = total + 1, direct + is_direct
+        stamped = (people_in(headers, headers.raw(field)) for field in _DELIVERED_TO)
+        delivered.update({untagged(address) for people in stamped for _, address in people})
+        for field in (b"to", b"cc"):
+            for name, address in people_in(headers, headers.raw(field)):
+                written_to[untagged(address)] += is_direct
+                names[untagged(address)][name] += 1
+    senders = [person for headers in sent for person in people_in(headers, headers.raw(b"from"))]
+    addresses = [untagged(value) for value in (*given, *(a for _, a in senders)) if "@" in value]
+    addresses += [address for address, count in delivered.most_common() if count >= RARE * total]
+    usual = [a for a, count in written_to.most_common(5) if count and count >= USUAL * direct]
+    addresses = [*dict.fromkeys([*addresses, *usual] or [a for a, _ in written_to.most_common(1)])]
+    stated = [value for value in (*given, *(name for name, _ in senders)) if "@" not in value]
+    called = sum((names[address] for address in addresses), Counter[str]())
+    found = _names(stated, called, addresses)
+    whole = {name for name in found if " " in name and (name in stated or called[name] > 1)}
+    addresses += [a for a in names if a not in addresses and not whole.isdisjoint(names[a])][:10]
+    return Owner(tuple(addresses), tuple(found))
+
+
+def _names(stated: Sequence[str], called: Counter[str], addresses: Sequence[str]) -> list[str]:
+    """Spam calls its reader anything, so a word must be common, or show in an address."""
+    called = Counter({name: count for name, count in called.items() if name and "@" not in name})
+    users = " ".join(address.partition("@")[0] for address in addresses)
+    whole = [*stated, *(name for name, _ in called.most_common(MOST_NAMES))]
+    words = [word for name in stated for word in _WORD.findall(name)]
+    words += [word for word in _WORD.findall(users) if len(word) > 3]
+    for name, count in called.most_common(MOST_NAMES):
+        is_common = count >= called.total() / 10
+        words += [word for word in _WORD.findall(name) if is_common or word.lower() in users]
+    several = [name for name in whole if len(name.split()) > 1]
+    found = {name.casefold(): name for name in reversed([*stated, *several, *words])}
+    return sorted(name for name in found.values() if not _is_no_name(name))
+
+
+def _is_no_name(name: str) -> bool:
+    return all(word in _NO_NAMES for word in _WORD.findall(name.lower()))
+
+
+def _spelled(word: str) -> str:
+    """Its dots and spaces may differ, and a line may break inside a long one."""
+    is_spaced_script = any(letter.lower() != letter.upper() for letter in word)
+    if len(word) < LONG and is_spaced_script:
+        return f"(?<!{_LETTER}){re.escape(word)}(?!{_LETTER})"
+    pieces = (r"\.?\n?".join(map(re.escape, piece)) for piece in re.split(r"[\s.]+", word) if piece)
+    return r"[\s._+-]{0,3}".join(pieces)
+
+
+def _encoded(value: str) -> Iterator[str]:
+    """In hexadecimal, and in base64 at each of its three alignments."""
+    yield value.encode().hex()
+    for data in {value.encode(), value.lower().encode()}:
+        for start in range(3):
+            whole = data[start : start + (len(data) - start) // 3 * 3]
+            if len(whole) >= 6:
+                yield base64.b64encode(whole).decode()
+
+
+def _unaccented(name: str) -> str:
+    return unicodedata.normalize(
+        "NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name))
+    )
+
+
+def _as_gmail_reads(address: str) -> str:
+    user, _, domain = address.rpartition("@")
+    return f"{user.replace('.', '')}@{_GMAIL[0]}" if domain in _GMAIL else address

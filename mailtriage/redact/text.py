@@ -1,0 +1,188 @@
+"""Finding personal details in a text, and replacing them."""
+
+import html
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from mailtriage.mail.clean import clean
+from mailtriage.redact import numbers
+from mailtriage.redact.numbers import Span
+from mailtriage.redact.owner import Owner, untagged
+from mailtriage.redact.stand_ins import Detail, StandIns
+
+RANDOMNESS = 0.2  # changes of case or to digits for each character: base64 has 0.4, and prose 0.05
+TAKEN = "\0"  # no cleaned text has it
+
+_HOST = r"(?:[\w%-]{1,63}\.){1,10}"
+_ENDING = r"(?:[^\s<>\"\0]*[^\s<>\"\0.,;:!?)\]'])?"
+_LINK = re.compile(
+    rf"(?<![\w.-])(?:(?P<scheme>[a-z][a-z0-9+.-]{{1,15}}:[/\\]{{2,3}})(?:[^\s/?#<>\"\0]{{0,200}}@)?"
+    rf"(?P<host>\[[\w:.]+\]|[\w%.-]*)|(?P<bare>{_HOST}[a-z]{{2,24}})(?=(?::\d{{1,5}})?[/?]\S))"
+    rf"(?P<rest>{_ENDING})",
+    re.IGNORECASE,
+)
+_ADDRESS = re.compile(
+    r"(?<![\w.+=%$!#&*~^'-])(?P<user>(?:\"[^\"\n]{1,64}\"|[\w.+=%$!#&*~^'-]++))"
+    rf"@(?P<domain>{_HOST}[\w-]+|localhost|\[[\w.:]+\])(?P<query>\?\w+={_ENDING})?"
+)
+_ESCAPE = re.compile(r"%[\dA-Fa-f]{2}|&#|&\w+;|=[2-7C-F][\dA-F]|\\u00|\\x[2-7]")
+_WORDS = re.compile(r"[^\s\0]+")
+_BYTE_ESCAPE = re.compile(r"(?:=(?=[2-9A-F][\dA-F])|\\u00(?=[2-7])|\\x)([\dA-Fa-f]{2})")
+_CODE = re.compile(r"[A-Za-z\d+/_=-]{16,}")
+_CHANGE = re.compile(r"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])")
+_SOFT_BREAK = re.compile(r"=(?<=[^\n]{60}[^=\n]=)\n")
+
+
+class _Found(NamedTuple):
+    start: int
+    end: int
+    replace: Callable[[], str]
+
+
+class TextRedactor:
+    def __init__(self, owner: Owner) -> None:
+        self.owner, self.stand_ins = owner, StandIns()
+        self._owners_traces = owner.pattern()
+
+    def text(self, text: str) -> str:
+        return self.pieces([text])[0]
+
+    def pieces(self, texts: Sequence[str]) -> list[str]:
+        """Of one text, such as a page's words between its tags. A detail may span several."""
+        texts = [*map(_plain, texts)]
+        starts, whole = [0, *accumulate(map(len, texts))], "".join(texts)
+        found = []
+        if len(texts) > 1:
+            found = [f for f in self._find(whole) if starts[bisect_right(starts, f.start)] < f.end]
+        # Read apart too, since a word that touches its neighbour would not be known.
+        rest = _without(whole, found)
+        apart = "\n".join(rest[a:b] for a, b in pairwise(starts))
+        shifted = [start + number for number, start in enumerate(starts)]
+        for start, end, replace in self._find(apart):
+            gaps = (bisect_right(shifted, place) - 1 for place in (start, end - 1))
+            found.append(_Found(start - next(gaps), end - next(gaps), replace))
+        return _replaced(whole, starts, sorted(found, key=lambda one: one.start))
+
+    def names_owner(self, text: str) -> bool:
+        return bool(self._owners_traces.search(text))
+
+    def link(self, target: str) -> str:
+        """For what is known to be one, whatever its form."""
+        target = "".join(_plain(target).split())
+        scheme, _, rest = target.partition(":")
+        if scheme.lower() == "mailto" and (match := _ADDRESS.match(unquote(rest))):
+            return "mailto:" + self.address(f"{match[1]}@{match[2]}")
+        if match := _LINK.match(f"https:{target}" if target.startswith("//") else target):
+            return self._link(match, match.string[match.start("rest") :])
+        return f"#{self.stand_ins.of(Detail.LINK, target)}" if target.strip("#") else target
+
+    def _find(self, text: str) -> list[_Found]:
+        """What one finder has taken, the later ones do not see."""
+        found: list[_Found] = []
+        for finder in (self._links, self._escaped, self._addresses, self._codes, self._traces):
+            if more := list(finder(text)):
+                text, found = _without(text, more), found + more
+        for detail, spans_in in _NUMBERS.items():
+            if more := [self._number(detail, span) for span in sorted(spans_in(text))]:
+                more = [
+                    one for at, one in enumerate(more) if not at or one.start >= more[at - 1].end
+                ]
+                text, found = _without(text, more), found + more
+        return found
+
+    def _links(self, text: str) -> Iterator[_Found]:
+        for match in _LINK.finditer(text) if "/" in text or "?" in text or ":\\" in text else ():
+            if match["scheme"] or text[match.start() - 1 : match.start()] != "@":
+                yield _Found(*match.span(), partial(self._link, match, match["rest"]))
+
+    def _escaped(self, text: str) -> Iterator[_Found]:
+        """Words in URL encoding or the like, if they hide a detail."""
+        for match in _WORDS.finditer(text) if _ESCAPE.search(text) else ():
+            if _ESCAPE.search(match[0]):
+                plain = _unescaped(match[0])
+                if len(plain) < len(match[0]) and self._find(plain):
+                    yield _Found(*match.span(), partial(self.text, plain))
+
+    def _addresses(self, text: str) -> Iterator[_Found]:
+        for match in _ADDRESS.finditer(text) if "@" in text else ():
+            yield _Found(*match.span(), partial(self.address, f"{match[1]}@{match[2]}"))
+
+    def _codes(self, text: str) -> Iterator[_Found]:
+        """Only their sender knows what they stand for, and often it is the reader."""
+        for match in _CODE.finditer(text):
+            if len(_CHANGE.findall(match[0])) >= RANDOMNESS * len(match[0]):
+                yield _Found(*match.span(), partial(self.stand_ins.of, Detail.CODE, match[0]))
+
+    def _traces(self, text: str) -> Iterator[_Found]:
+        for match in self._owners_traces.finditer(text):
+            yield _Found(*match.span(), partial(self.owners_stand_in, match[0]))
+
+    def _number(self, detail: Detail, span: Span) -> _Found:
+        return _Found(*span[:2], partial(self.stand_ins.of, detail, span[2]))
+
+    def owners_stand_in(self, trace: str) -> str:
+        return self.stand_ins.of(Detail.OWNER, "".join(trace.casefold().split()))
+
+    def _link(self, match: re.Match[str], rest: str) -> str:
+        host = self._host(match["host"] or match["bare"] or "")
+        path = f"/{self.stand_ins.of(Detail.LINK, rest)}" if rest.strip("/") else rest
+        return f"{match['scheme'] or ''}{host}{path}"
+
+    def address(self, address: str) -> str:
+        """Another's keeps its domain. A message id is treated as one too."""
+        if self.owner.has(address):
+            return f"{self.owners_stand_in(untagged(address))}@example.invalid"
+        user, _, domain = address.lower().rpartition("@")
+        host = self._host(domain) if user else "invalid"
+        return f"{self.stand_ins.of(Detail.ADDRESS, address.lower())}@{host}"
+
+    def _host(self, host: str) -> str:
+        return self.text(re.split(r"[^\w.:\[\]-]", unquote(host))[0])
+
+
+_NUMBERS = {
+    Detail.IP: numbers.ip_addresses,
+    Detail.CARD: numbers.card_numbers,
+    Detail.PHONE: numbers.phone_numbers,
+}
+
+
+def _plain(text: str) -> str:
+    """Without what could hide a detail from the patterns and not from a reader."""
+    text = clean(text)
+    if "=\n" in text:  # of quoted-printable that was not declared
+        text = _SOFT_BREAK.sub("", text)
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+def _unescaped(word: str) -> str:
+    return clean(html.unescape(unquote(_BYTE_ESCAPE.sub(r"%\1", word))))
+
+
+def _without(text: str, found: Sequence[_Found]) -> str:
+    """With these blotted out, and all else in its place."""
+    parts, done = [], 0
+    for start, end, _ in sorted(found, key=lambda one: one.start):
+        parts += [text[done:start], TAKEN * (end - start)]
+        done = end
+    return "".join([*parts, text[done:]])
+
+
+def _replaced(whole: str, starts: Sequence[int], found: Sequence[_Found]) -> list[str]:
+    """Cut again at the starts. A stand-in goes in the piece where its detail began."""
+    pieces, done, waiting = [], 0, [*reversed(found)]
+    for stop in starts[1:]:
+        parts = []
+        while waiting and waiting[-1].start < stop:
+            start, end, replace = waiting.pop()
+            parts += [whole[done:start], replace()]
+            done = max(done, end)
+        pieces.append("".join([*parts, whole[done:stop]]))
+        done = max(done, stop)
+    return pieces

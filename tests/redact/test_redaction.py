@@ -1,0 +1,167 @@
+"""Personal details are planted in every place and encoding, and none may come out."""
+
+import base64
+import email
+import email.policy
+import html
+import quopri
+import re
+from email.header import Header
+from urllib.parse import quote, unquote
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mailtriage.mail.message import Message
+from mailtriage.redact.message import Redactor
+from mailtriage.redact.owner import Owner, find_owner
+from tests.support import message, sample
+
+OWNER = Owner(("zoe.quillfeather@gmail.com",), ("Zoë Quillfeather", "Zoë", "Quillfeather"))
+ADDRESS = OWNER.addresses[0]
+# Each value, and the part of it that must not be found.
+SECRETS = {
+    ADDRESS: "quillfeather",
+    "Zoe.Quillfeather+shop@GMail.com": "quillfeather",
+    "zoequillfeather@googlemail.com": "quillfeather",
+    "bounce-77-zoe.quillfeather=gmail.com@lists.example": "quillfeather",
+    "zoe.quill\u200bfeather at gmail dot com": "feather",
+    "Dear Zoë,": "zoë",
+    "QUILLFEATHER, Zoe": "quillfeather",
+    quote(ADDRESS.replace("q", "Q")): "quillfeather",
+    quote(quote("ted.marlowe@example.net")): "marlowe",
+    base64.b64encode(b"to:" + ADDRESS.encode()).decode(): "pbGxmZWF0aGVy",
+    ADDRESS.encode().hex(): b"quill".hex(),
+    "ted.marlowe@example.net": "marlowe",
+    "ted.marlowe&#64;example.net": "marlowe",
+    "+44 20 7946 0958": "7946",
+    "(202) 555-0147": "0147",
+    "030 90182042": "90182042",
+    "4111 1111 1111 1111": "1111",
+    "378282246310005": "378282246",
+    "203.0.113.77": "113.77",
+    "2a00:1450:4864:20::52f": "1450:4864",
+    "https://shop.example/u/plainword?id=7": "plainword",
+    "www.shop.example/plainword": "plainword",
+    "https://plainword:x@shop.example/": "plainword",
+    "mailto:list@shop.example?subject=plainword": "plainword",
+}
+HEADERS = "Subject To Cc From Reply-To Received Message-ID References X-Own List-Unsubscribe Date"
+PAGES = [
+    "<p>{}</p>",
+    "<p>{split}</p>",
+    "<p>{entities}</p>",
+    "<!-- {} -->",
+    "<script>var a = '{}'</script>",
+    "<style>/* {} */ p {{ background: url('{}') }}</style>",
+    "<p style='background: url({})' data-x='{}' title='{}'>Hi</p>",
+    "<a href='{}'>Here</a><img src='{}' alt='{}'>",
+    "<input type=hidden value='{}'><meta content='{}'>",
+    "<p>Write to <{}> now</p>",
+]
+
+
+def part(kind, text, charset, encoding, more=""):
+    data = text.encode(charset, "xmlcharrefreplace")
+    if encoding == "base64" or charset == "utf-16":
+        data, encoding = base64.encodebytes(data), "base64"
+    elif encoding == "quoted-printable":
+        data = quopri.encodestring(b"x" * 65 + b" " + data)
+    head = f"Content-Type: {kind}; charset={charset}\nContent-Transfer-Encoding: {encoding}\n{more}"
+    return f"{head}\n".encode() + data
+
+
+@st.composite
+def planted(draw):
+    value = draw(st.sampled_from(sorted(SECRETS)))
+    charset = draw(st.sampled_from(["utf-8", "iso-8859-1", "utf-16"]))
+    encoding = draw(st.sampled_from(["8bit", "base64", "quoted-printable"]))
+    place = draw(st.sampled_from(["header", "plain", "html", "html", "file name", "attachment"]))
+    head, body = b"", part("text/plain", "Hello.", "utf-8", "8bit")
+    if place == "header":
+        written = Header(value, "utf-8").encode() if encoding == "base64" else value
+        head = f"{draw(st.sampled_from(HEADERS.split()))}: {written}\n".encode()
+    elif place == "plain":
+        body = part("text/plain", f"See {value} today.", charset, encoding)
+    elif place == "html":
+        middle = draw(st.integers(1, len(value) - 1))
+        split = f"{html.escape(value[:middle])}<b>{html.escape(value[middle:])}</b>"
+        entities = "".join(f"&#{ord(letter)};" for letter in value)
+        page = draw(st.sampled_from(PAGES)).format(*[value] * 3, split=split, entities=entities)
+        body = part("text/html", page, charset, encoding)
+    elif place == "file name":
+        naming = f"Content-Disposition: attachment; filename*=utf-8''{quote(value)}\n"
+        body = part("application/pdf", "%PDF", "utf-8", "base64", naming)
+    else:
+        body = part(draw(st.sampled_from(["image/png", "text/calendar"])), value, charset, encoding)
+    raw = b"X-Start: 1\n" + head + body
+    for wrapping in draw(st.lists(st.sampled_from(["forward", "mixed", "broken"]), max_size=2)):
+        if wrapping == "forward":
+            raw = b"Subject: Fwd\nContent-Type: message/rfc822\n\n" + raw
+        else:
+            mark = b"b%d" % len(raw)
+            end = b"--%s--\n" % mark if wrapping == "mixed" else b""
+            start = b"Content-Type: multipart/mixed; boundary=%s\n\n%s\n" % (mark, value.encode())
+            raw = b"%s--%s\n%s\n%s" % (start, mark, raw, end)
+    return raw.replace(b"\n", b"\r\n") if draw(st.booleans()) else raw, SECRETS[value]
+
+
+def everything_in(raw):
+    """As the standard library decodes it, which must find no fault in it."""
+    texts = [raw.decode("utf-8")]
+    for entity in email.message_from_bytes(raw, policy=email.policy.default).walk():
+        assert not entity.defects
+        texts += [*map(str, entity.values()), (entity.get_payload(decode=True) or b"").decode()]
+    text = "\n".join(texts)
+    return unquote(html.unescape(text + re.sub("<[^<>]*>", "", text))).lower()
+
+
+@settings(max_examples=1500)
+@given(planted())
+def test_no_planted_value_comes_out(case):
+    raw, secret = case
+    assert secret.lower() not in everything_in(Redactor(OWNER).message(Message(raw)).raw)
+
+
+def test_a_value_has_one_stand_in_within_an_export_and_another_in_the_next():
+    text = "Ted@example.net, ted@example.net, al@example.net, 202-555-0147, +1 (202) 555 0147"
+    ted, again, other, phone, same = Redactor(OWNER).text(text).split(", ")
+    assert (ted, phone) == (again, same)
+    assert other != ted != Redactor(OWNER).text("ted@example.net")
+    assert ted.endswith("@example.net")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "On 2026-01-05 at 10:30:15, or 05.01.2026, and/or in 1999-2004.",
+        "It costs $1,299.00, 50%off. Version 2.4.1 of UnsubscribeFromThisList.",
+        "Zoetrope is a well-known-and-long-winded word. See example.org or ask.",
+    ],
+)
+def test_ordinary_text_stays(text):
+    assert Redactor(OWNER).text(text) == text
+
+
+def test_the_sample_stays_valid_and_loses_its_owner():
+    mail = [Message(raw) for raw, _ in sample()[:150]]
+    owner = find_owner((one.headers for one in mail), [], [])
+    assert set(owner.addresses) == {"robin@example.org", "robin.ashgrove@tessellary.example"}
+    redactor = Redactor(owner)
+    for one in mail:
+        redacted = redactor.message(one)
+        assert not re.search("robin|ashgrove|tessellary", everything_in(redacted.raw))
+        assert len(redacted.body.text) > len(one.body.text) / 2
+        assert redacted.received == one.received
+
+
+def test_the_owner_is_known_from_deliveries_and_sent_mail_and_not_from_spams_flattery():
+    def to(name):
+        text = f"Delivered-To: zq+x@example.org\nTo: {name} <zq@example.org>\n\n"
+        return Message(text.encode()).headers
+
+    sent = Message(message(sender="Zoe Q. Feather <zoe@work.example>")).headers
+    owner = find_owner([*[to("Zoe")] * 20, to("Winner"), to("Friend")], [sent], ["Quill"])
+    assert set(owner.addresses) == {"zq@example.org", "zoe@work.example"}
+    assert set(owner.names) == {"Zoe", "Feather", "Zoe Q. Feather", "Quill"}
