@@ -24,7 +24,7 @@ FIRST_GUESSES = 25  # are left out once there are enough others: they test whole
 EVIDENCE = 0.65  # what each counts for: picks are alike, and chosen to be hard
 QUANTILES = (0.02, 0.5, 0.97)
 SPREAD_DOWN, SPREAD_UP = 2.0, 2.9  # widen the range, for all that this model leaves out
-MISLED = 0.01  # the share of a mailbox that slips may make wrong with no sign in the margins
+MISLED = 0.02  # of a mailbox; the most that a slip made wrong on the corpora, with no other sign
 TOO_VARIED = 0.25  # if keys have corrected this share of a mailbox, all the rest may be wrong
 
 IN_DOUBT = 0.3  # of margin; on both corpora, keys find few mistakes beyond it

@@ -36,6 +36,9 @@ _WRITTEN_ANEW = frozenset(
 _NAME = re.compile(r"[A-Za-z][A-Za-z\d-]{0,60}")
 _TYPE = re.compile(r"[a-z]{1,15}/[a-z\d.+-]{1,80}")
 _SIGNER = re.compile(r"\b[vads]=[\w.-]+")
+_QUEUE_ID = re.compile(r" id \S+")
+_SIGNATURE = re.compile(r" header\.b=[^\s;]+")
+_PROPERTY = re.compile(r"\b(?:header|smtp)\.\w+=")
 _UUENCODED = re.compile(r"^begin [0-7]{3} .*(?:\n[ -`]*$)*(?:\nend$)?", re.MULTILINE)
 _STARTS_AS_HTML = re.compile(r"\s*<(?:html|!doctype h)", re.IGNORECASE)
 
@@ -90,7 +93,9 @@ class Redactor:
         if name == "date":
             return _date(value)
         if name == "received" and (moment := _date(value.rpartition(";")[2])):
-            return f"{self.text(value.rpartition(';')[0])}; {moment}"
+            return f"{self.text(_QUEUE_ID.sub('', value.rpartition(';')[0]))}; {moment}"
+        if name == "authentication-results":
+            return self.text(_PROPERTY.sub(r"\g<0> ", _SIGNATURE.sub("", value))).replace("= ", "=")
         if name == "dkim-signature":
             return self.text("; ".join(_SIGNER.findall(value)[:4]))
         if name in _READABLE or name in _PEOPLE:

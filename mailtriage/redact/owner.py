@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from email.utils import getaddresses
 
 from mailtriage.mail.headers import Headers
+from mailtriage.mail.roles import fold
 from mailtriage.mail.sites import is_shared, site_of
 
 RARE = 0.01  # of the messages; a rarer address of delivery is a list's, or forged
@@ -41,18 +42,33 @@ class Owner:
     def has(self, address: str) -> bool:
         return _as_gmail_reads(untagged(address)) in map(_as_gmail_reads, self.addresses)
 
-    def pattern(self) -> re.Pattern[str]:
-        """For their names, and for all traces of an address but the plain one."""
-        users = [address.partition("@")[0] for address in self.addresses]
+
+class Traces:
+    """The owner's names, and all forms of their addresses but the plain one."""
+
+    def __init__(self, owner: Owner) -> None:
+        users = [address.partition("@")[0] for address in owner.addresses]
         users = [user for user in users if len(user) > 2 and user not in _NO_NAMES]
-        names = [spelling for name in self.names for spelling in (name, _unaccented(name))]
-        words = sorted({*names, *users, *self.domains}, key=lambda word: (-len(word), word))
-        long = [value for value in (*self.addresses, *words) if len(value) >= LONG]
+        names = [spelling for name in owner.names for spelling in (name, _unaccented(name))]
+        words = sorted({*names, *users, *owner.domains}, key=lambda word: (-len(word), word))
+        long = [value for value in (*owner.addresses, *words) if len(value) >= LONG]
         # As in a bounce address, where `=` stands for the `@`.
-        joined = [a.replace("@", sign) for a in self.addresses for sign in ("=", " at ", "_at_")]
-        encoded = sorted({re.escape(form) for value in long for form in _encoded(value)})
-        forms = [*map(re.escape, joined), *map(_spelled, words), *encoded]
-        return re.compile("|".join(forms) or "(?!)", re.IGNORECASE)
+        joined = [a.replace("@", sign) for a in owner.addresses for sign in ("=", " at ", "_at_")]
+        encoded = sorted({form for value in long for form in _encoded(value)})
+        self._forms = {form: re.escape(form) for form in joined}
+        self._forms |= {word: _spelled(word) for word in words}
+        self._forms |= {form: re.escape(form) for form in encoded}
+        self._squeezed = [(form, _squeezed(form)) for form in self._forms]
+
+    def find(self, text: str) -> Iterator[re.Match[str]]:
+        """Only the forms that may be there go in the pattern, as one with all is very slow."""
+        squeezed = _squeezed(text)
+        likely = [self._forms[form] for form, letters in self._squeezed if letters in squeezed]
+        return re.finditer("|".join(likely), text, re.IGNORECASE) if likely else iter(())
+
+
+def _squeezed(text: str) -> bytes:
+    return "".join(fold(text).split()).encode(errors="replace").translate(None, b"._+-")
 
 
 def untagged(address: str) -> str:

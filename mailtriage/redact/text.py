@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from mailtriage.mail.clean import clean
 from mailtriage.redact import numbers
 from mailtriage.redact.numbers import Span
-from mailtriage.redact.owner import Owner, untagged
+from mailtriage.redact.owner import Owner, Traces, untagged
 from mailtriage.redact.stand_ins import Detail, StandIns
 
 RANDOMNESS = 0.2  # changes of case or to digits for each character: base64 has 0.4, and prose 0.05
@@ -48,10 +48,18 @@ class _Found(NamedTuple):
 class TextRedactor:
     def __init__(self, owner: Owner) -> None:
         self.owner, self.stand_ins = owner, StandIns()
-        self._owners_traces = owner.pattern()
+        self._owners_traces = Traces(owner)
+        self._harmless: set[str] = set()  # short texts that recur, such as hosts
 
     def text(self, text: str) -> str:
-        return self.pieces([text])[0]
+        if text in self._harmless:
+            return text
+        plain = _plain(text)
+        if found := self._find(plain):
+            return _replaced(plain, [0, len(plain)], sorted(found, key=lambda one: one.start))[0]
+        if text == plain and len(text) < 100:
+            self._harmless.add(text)
+        return plain
 
     def pieces(self, texts: Sequence[str]) -> list[str]:
         """Of one text, such as a page's words between its tags. A detail may span several."""
@@ -70,7 +78,7 @@ class TextRedactor:
         return _replaced(whole, starts, sorted(found, key=lambda one: one.start))
 
     def names_owner(self, text: str) -> bool:
-        return bool(self._owners_traces.search(text))
+        return text not in self._harmless and any(self._owners_traces.find(text))
 
     def link(self, target: str) -> str:
         """For what is known to be one, whatever its form."""
@@ -120,7 +128,7 @@ class TextRedactor:
                 yield _Found(*match.span(), partial(self.stand_ins.of, Detail.CODE, match[0]))
 
     def _traces(self, text: str) -> Iterator[_Found]:
-        for match in self._owners_traces.finditer(text):
+        for match in self._owners_traces.find(text):
             yield _Found(*match.span(), partial(self.owners_stand_in, match[0]))
 
     def _number(self, detail: Detail, span: Span) -> _Found:
