@@ -6,7 +6,7 @@ A mistake is spam that is not called spam, or good mail that is.
 import shutil
 import socket
 from collections import Counter, defaultdict
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
@@ -112,7 +112,8 @@ def _correct(mail: Mail, inbox: Path, watcher: Watcher, store: LabelStore) -> No
     ids = [Message(file.read_bytes()).id for _, file in mail]
     for spam, file in mail:
         _place(inbox, file, not spam).rename(_place(inbox, file, spam))
-    watcher.until(lambda: all(map(journal.of, ids)) and not journal.at(Stage.SEEN), timeout=600)
+    with suppress(TimeoutError):  # no move is seen while a twin stays behind
+        watcher.until(lambda: all(map(journal.of, ids)) and not journal.at(Stage.SEEN))
     if journal.at(Stage.HELD):
         seconds(home.root, MAILTRIAGE, "learn", "--moves", "yes")
     watcher.until(lambda: store.revision().encode() in _start_of(home.filter), timeout=600)

@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from tests.support import Cli, sample_maildir
 
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile all anew
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")

@@ -125,7 +125,7 @@ def _card(format: str, tally: Tally) -> list[str]:
 
 
 def _about_verdicts(count: int, estimate: Estimate | None) -> str:
-    start = f"{count:,} rows have the `source` `predicted`: they are the filter's, and unconfirmed."
+    start = f"{count:,} rows have the `source` `predicted`: nobody has labelled them."
     if not estimate:
         return f"{start} Too few random checks were made to say how many are wrong."
     return (

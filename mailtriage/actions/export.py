@@ -48,8 +48,9 @@ def what_will_be_replaced(owner: Owner) -> list[str]:
         "These will be replaced wherever they occur:",
         f"  Your addresses: {', '.join([*owner.addresses, *owner.domains]) or 'none was found'}",
         f"  Your names: {', '.join(owner.names) or 'none was found'}",
-        "  Other people's addresses, but not their domains; phone and card numbers; IP addresses;",
-        "  the paths and queries of links; long codes. Attachments are emptied.",
+        "  Other people's addresses, but not their domains",
+        "  Phone numbers, card numbers, IP addresses and long codes",
+        "  The paths and queries of links, and the contents of attachments",
         "Prose can still identify people. Other people's names, street addresses and all that the "
         "mail says stay as they are. Read it before you share it.",
     ]

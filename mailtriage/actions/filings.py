@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mailtriage.actions.given_mail import GivenMail
+from mailtriage.actions.restoring import own_export
 from mailtriage.core.core import Core
 from mailtriage.index.records import Group
 from mailtriage.mail.copies import Copy, State, read_file
@@ -136,6 +137,8 @@ def _filings(
     roles = _roles_when_named(folder.name, by_name, overrides) if label else by_name
     levels = folder.name.levels[folder.name.opened :] if label else folder.name.levels
     is_own_verdict = any(level in NOT_FILED or is_unsure(level) for level in levels)
+    # Only the table of a TREC export says which of its messages are spam.
+    is_own_verdict |= folder.path.name == "data" and own_export(folder.path.parent) is not None
     in_view = is_view(folder.name)
     for copy in found:
         role = roles[copy.gmail_labels]

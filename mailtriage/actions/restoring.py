@@ -31,6 +31,7 @@ class OwnExport:
     path: Path
     tables: Sequence[Path]
     rules: Sequence[Rule] = ()
+    is_redacted: bool = False
 
     @property
     def holds_mail(self) -> bool:
@@ -50,7 +51,8 @@ def own_export(path: Path) -> OwnExport | None:
         rules = [
             Rule(sender, Action(action), folder) for sender, action, folder in manifest["rules"]
         ]
-        return OwnExport(path, [path / Path(name).name for name in manifest["tables"]], rules)
+        tables = [path / Path(name).name for name in manifest["tables"]]
+        return OwnExport(path, tables, rules, manifest["redacted"] is not None)
     except (OSError, ValueError, KeyError, TypeError):
         return None
 
@@ -59,9 +61,14 @@ def restore(core: Core, export: OwnExport, on_progress: OnProgress) -> Counter[s
     """The core's mailboxes must hold the mail. Gives how many rows came to each end."""
     outcome: Counter[str] = Counter()
     entries = []
+    # A redacted message has another id, so its original is known by when it was labelled.
+    known = core.snapshot.decisions.labelled.values() if export.is_redacted else ()
+    originals = {(entry.label, entry.pick, entry.time // 10**9) for entry in known}
     for row in (row for table in export.tables for row in _rows(table)):
         if isinstance(row, Entry):
             end = _why_not(row, core.snapshot.decisions.entry_of(row.message))
+            if (row.label, row.pick, row.time // 10**9) in originals:
+                end = "already known"
             entries += [] if end else [row]
         else:
             end = row

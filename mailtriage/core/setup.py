@@ -20,6 +20,8 @@ class Setup:
 
     def rediscovered(self) -> "Setup":
         """With the folders that are under its paths now."""
-        if not self.sources.paths:
+        sources = self.sources
+        can_tell = sources.stamps and not sources.looked_at
+        if not sources.paths or (can_tell and not sources.may_have_new_folders()):
             return self
-        return replace(self, sources=discover(self.sources.paths, require_mail=False))
+        return replace(self, sources=discover(sources.paths, require_mail=False))

@@ -97,10 +97,12 @@ def maildir_around(path: Path) -> Path | None:
 
 
 def _levels(path: Path, root: Path, *, is_maildir: bool) -> _Levels:
-    if root not in path.parents:
+    if path.parts[: len(root.parts)] != root.parts:
         root = path
     highest = highest_folder(root)
-    places = [place for place in (*reversed(path.parents), path) if place.is_relative_to(highest)]
+    places = [path]
+    while len(places[0].parts) > len(highest.parts):
+        places.insert(0, places[0].parent)
     if path.name == "Messages":  # Apple Mail's store: Name.mbox/<id>/Data/1/Messages
         places = [place for place in places if place.suffix in _APPLE_FOLDER] or places
     levels: list[str] = []
@@ -117,7 +119,7 @@ def _levels(path: Path, root: Path, *, is_maildir: bool) -> _Levels:
             levels += _split(place.name, is_maildir=is_maildir, is_mbox=not path.is_dir())
         else:
             levels += _split(place.name)
-        if root.is_relative_to(place):
+        if len(place.parts) <= len(root.parts):
             opened = len(levels)
     # What lies above the opened folder is shown only from where it gives a role.
     special = [depth for depth, level in enumerate(levels) if guess(level)]

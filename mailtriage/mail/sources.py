@@ -153,9 +153,9 @@ def _each_once(folders: Iterable[Folder], links: Links) -> Iterator[Folder]:
         real = real_path(folder.path)
         if real not in by_real or folder.path == real != by_real[real].path:
             by_real[real] = folder
-    for folder in by_real.values():
-        aliases = tuple(links.aliases(folder.path, folder.kind))
-        yield replace(folder, name=replace(folder.name, aliases=aliases))
+    for real, folder in by_real.items():
+        aliases = tuple(links.aliases(folder.path, real, folder.kind))
+        yield replace(folder, name=replace(folder.name, aliases=aliases)) if aliases else folder
 
 
 def _under(search: "_Search", links: list[Link]) -> Iterator[Folder]:

@@ -28,12 +28,11 @@ class Links:
         for link in links:
             self._by_target[real_path(link.path)].append(link)
 
-    def aliases(self, path: Path, kind: Kind) -> Iterator[FolderName]:
+    def aliases(self, path: Path, real: Path, kind: Kind) -> Iterator[FolderName]:
         """The names that the folder at `path` has by every other way to it."""
-        real = real_path(path)
         if real != path:  # the person opened none of this name
             yield replace(_name(real, real, kind), opened=0)
-        for target in (real, *real.parents):
+        for target in (real, *real.parents) if self._by_target else ():
             for link in self._by_target.get(target, ()):
                 other = link.path / real.relative_to(target)
                 if other != path:

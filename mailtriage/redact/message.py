@@ -13,6 +13,7 @@ from mailtriage.mail.charsets import to_text
 from mailtriage.mail.flowed import unflowed
 from mailtriage.mail.headers import Headers, envelope_length, split
 from mailtriage.mail.message import Message
+from mailtriage.mail.sender import plain_address
 from mailtriage.redact.owner import Owner, people_in
 from mailtriage.redact.page import redacted_page
 from mailtriage.redact.stand_ins import Detail
@@ -21,8 +22,8 @@ from mailtriage.redact.text import TextRedactor
 DEEPEST = 20  # levels of parts
 LONGEST_LINE = 990  # bytes
 
-_PEOPLE = frozenset("from to cc bcc reply-to sender resent-from resent-to".split())
-_IDS = frozenset("message-id in-reply-to references content-id".split())
+_PEOPLE = frozenset("from to cc bcc reply-to sender resent-from resent-to resent-sender".split())
+_IDS = frozenset("message-id resent-message-id in-reply-to references content-id".split())
 # Any other header may hold a code for the reader, so its value is replaced whole.
 _READABLE = frozenset(
     """subject received return-path delivered-to errors-to organization precedence importance
@@ -90,7 +91,7 @@ class Redactor:
             return ", ".join(self._person(*person) for person in people)
         if name in _IDS:
             return " ".join(map(self._id, re.findall("<([^<>]*)>", value) or [value]))
-        if name == "date":
+        if name in ("date", "resent-date"):
             return _date(value)
         if name == "received" and (moment := _date(value.rpartition(";")[2])):
             return f"{self.text(_QUEUE_ID.sub('', value.rpartition(';')[0]))}; {moment}"
@@ -103,9 +104,17 @@ class Redactor:
         return self.stand_ins.of(Detail.CODE, value)
 
     def _person(self, name: str, address: str) -> str:
-        is_owners = name and self._text.owner.has(address)
-        name = self._text.owners_stand_in(name) if is_owners else self.text(name)
-        return formataddr((name, self._text.address(address).encode("ascii", "replace").decode()))
+        new = self._text.address(address)
+        if name and self._text.owner.has(address):
+            name = self._text.owners_stand_in(name)
+        elif name.lower() == address.lower().rpartition("@")[0]:
+            name = new.partition("@")[0]
+        else:
+            name = self.text(name)
+        new = (plain_address(new) or new).encode("ascii", "ignore").decode()
+        if name.isascii():
+            return formataddr((name, new))
+        return f"{Header(name, 'utf-8').encode(maxlinelen=72)} <{new}>"
 
     def _id(self, id: str) -> str:
         return f"<{self._text.address(id)}>"

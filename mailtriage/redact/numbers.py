@@ -11,14 +11,27 @@ from stdnum import luhn
 
 Span = tuple[int, int, str]  # its start, its end, and its value in one spelling
 
+LONGEST_PHONE = 24  # characters
 # A number with no country code is read as each of these would. They cover the world's lengths.
 _REGIONS = ("US", "GB", "DE", "FR", "IT", "ES", "NL", "JP", "IN", "BR", "AU", "CN")
-_DIGITS = re.compile(r"[+(]{0,2}\d(?:[ \xa0()./\u2010-\u2015-]{0,3}\d){6,40}")
+_SIGNS = r" \xa0\u2009\u202f()./\u2010-\u2015\uff0d-"
+_DIGITS = re.compile(rf"[+(]{{0,2}}\d(?:[{_SIGNS}]{{0,3}}\d){{6,40}}")
+# The same, across lines and the cells of a table.
+_WRAPPED = re.compile(rf"[+(]{{0,2}}\d(?:[\s>{_SIGNS}]{{0,16}}\d){{8,40}}")
+_THIN = str.maketrans("\u2009\u202f", "  ")
 _GROUP = re.compile(r"\d+")
 _DATE = re.compile(r"(?:(?:19|20)\d\d([-./])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2(?:19|20)\d\d)(?!\d)")
-_YEARS = re.compile(r"(?:19|20)\d\d ?[-\u2013] ?(?:19|20)\d\d")
+_NO_PHONE = re.compile(
+    r"""(?:19|20)\d\d\ ?[-\u2013]\ ?(?:19|20)\d\d   # years
+      | ^\d\d?\.\d\d\ ?[-\u2013]\ ?\d\d?\.\d\d$      # hours
+      | ^(?:[1-9]\d?(?:\.\d{3})+|\d\d?\.\d+)$        # amounts
+    """,
+    re.VERBOSE,
+)
 _IP_4 = re.compile(r"(?<!\d)\d{1,3}([.-])\d{1,3}\1\d{1,3}\1\d{1,3}(?!\d)")
-_IP_6 = re.compile(r"(?:(?<=IPv6:)|(?<![\w:]))(?:[\da-f]{0,4}:){2,7}[\da-f]{1,4}(?![\w:])", re.I)
+_IP_6 = re.compile(
+    r"(?<![^\W_])(?:[\da-f]{0,4}:){2,7}(?:\d{1,3}(?:\.\d{1,3}){3}|[\da-f]{1,4})(?!\w)", re.I
+)
 
 
 def ip_addresses(text: str) -> Iterator[Span]:
@@ -27,12 +40,12 @@ def ip_addresses(text: str) -> Iterator[Span]:
         if value := _ip(".".join(str(int(part)) for part in match[0].split(match[1]))):
             yield (*match.span(), value)
     for match in _IP_6.finditer(text) if text.count(":") > 1 else ():
-        if len(match[0]) > 6 and (value := _ip(match[0])):
+        if len(match[0]) > 6 and (value := _ip(match[0]) or _ip(match[0].removeprefix(":"))):
             yield (*match.span(), value)
 
 
 def card_numbers(text: str) -> Iterator[Span]:
-    for run in _DIGITS.finditer(text):
+    for run in _WRAPPED.finditer(text):
         groups, done = list(_GROUP.finditer(text, *run.span())), 0
         for first, end in combinations(range(len(groups) + 1), 2):
             digits = "".join(group[0] for group in groups[first:end])
@@ -43,8 +56,14 @@ def card_numbers(text: str) -> Iterator[Span]:
 
 
 def phone_numbers(text: str) -> Iterator[Span]:
+    for run in _WRAPPED.finditer(text) if "\n" in text or "\t" in text else ():
+        joined = " ".join(run[0].replace(">", " ").split())
+        if joined != run[0] and len(joined) < LONGEST_PHONE:
+            for start, end, value in _phones_in(joined):
+                if (start, end) == (0, len(joined)):
+                    yield (*run.span(), value)
     for run in _DIGITS.finditer(text):
-        for start, end, value in _phones_in(run[0]):
+        for start, end, value in _phones_in(run[0].translate(_THIN)):
             yield run.start() + start, run.start() + end, value
 
 
@@ -57,7 +76,7 @@ def _ip(text: str) -> str:
 
 @lru_cache(100_000)
 def _phones_in(run: str) -> list[Span]:
-    run = _YEARS.sub(_blank, _DATE.sub(_blank, run)) if run[0] != "+" else run
+    run = _NO_PHONE.sub(_blank, _DATE.sub(_blank, run)) if run[0] != "+" else run
     found: list[Span] = []
     # In the first reading a number need only have a possible length, as made-up ones do.
     readings = [("US", phonenumbers.Leniency.POSSIBLE)]
@@ -70,7 +89,7 @@ def _phones_in(run: str) -> list[Span]:
             if is_whole or leniency != phonenumbers.Leniency.POSSIBLE:
                 found.append((match.start, match.end, str(match.number.national_number)))
                 run = run[: match.start] + "#" * (match.end - match.start) + run[match.end :]
-    is_written_as_one = run.lstrip("(")[0] in "+0" or any(sign in run for sign in "()")
+    is_written_as_one = run.lstrip("(")[0] in "+0０" or any(sign in run for sign in "()")
     if not found and is_written_as_one and sum(map(str.isdigit, run)) >= 9:  # of some other country
         return [(0, len(run), "".join(_GROUP.findall(run)))]
     return found

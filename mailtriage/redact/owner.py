@@ -24,7 +24,13 @@ _NO_NAMES = frozenset(
     supporter team the undisclosed user valued webmaster you your""".split()
 )
 _WORD = re.compile(r"[^\W\d_]{2,}")
-_LETTER = r"[^\W\d_]"
+_SMALL = "a-z\u00df-\u024f\u03ac-\u03ce\u0430-\u045f"
+_LETTER = f"[{_SMALL}]"  # of either case, in the patterns that it is for
+_ALSO_WORDS = frozenset(
+    """art bill black brown chase dawn faith frank grace grant green hill hope jack joy king long
+    mark max may page pat price ray rich rob rose sue white will wood young""".split()
+)
+_WRITTEN_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss", "ø": "oe", "å": "aa"})
 _GMAIL = ("gmail.com", "googlemail.com")
 
 
@@ -49,8 +55,11 @@ class Traces:
     def __init__(self, owner: Owner) -> None:
         users = [address.partition("@")[0] for address in owner.addresses]
         users = [user for user in users if len(user) > 2 and user not in _NO_NAMES]
-        names = [spelling for name in owner.names for spelling in (name, _unaccented(name))]
-        words = sorted({*names, *users, *owner.domains}, key=lambda word: (-len(word), word))
+        names = [spelling for name in owner.names for spelling in _spellings(name)]
+        brands = [name for domain in owner.domains if len(name := domain.split(".")[0]) > LONG]
+        words = sorted(
+            {*names, *users, *owner.domains, *brands}, key=lambda word: (-len(word), word)
+        )
         long = [value for value in (*owner.addresses, *words) if len(value) >= LONG]
         # As in a bounce address, where `=` stands for the `@`.
         joined = [a.replace("@", sign) for a in owner.addresses for sign in ("=", " at ", "_at_")]
@@ -126,19 +135,26 @@ def _names(stated: Sequence[str], called: Counter[str], addresses: Sequence[str]
         words += [word for word in _WORD.findall(name) if is_common or word.lower() in users]
     several = [name for name in whole if len(name.split()) > 1]
     found = {name.casefold(): name for name in reversed([*stated, *several, *words])}
-    return sorted(name for name in found.values() if not _is_no_name(name))
+    return sorted(name for name in found.values() if name.strip() and not _is_no_name(name))
 
 
 def _is_no_name(name: str) -> bool:
-    return all(word in _NO_NAMES for word in _WORD.findall(name.lower()))
+    words = _WORD.findall(name.lower())
+    return bool(words) and _NO_NAMES.issuperset(words)
 
 
 def _spelled(word: str) -> str:
     """Its dots and spaces may differ, and a line may break inside a long one."""
     is_spaced_script = any(letter.lower() != letter.upper() for letter in word)
     if len(word) < LONG and is_spaced_script:
-        return f"(?<!{_LETTER}){re.escape(word)}(?!{_LETTER})"
-    pieces = (r"\.?\n?".join(map(re.escape, piece)) for piece in re.split(r"[\s.]+", word) if piece)
+        letters = r"\.?".join(map(re.escape, word.replace(".", "")))
+        start = f"(?:(?<!{_LETTER})|(?-i:(?<![{_SMALL}])(?=.[{_SMALL}])(?![{_SMALL}])))"  # JSmith
+        capital = f"(?-i:(?![{_SMALL}]))" if word.lower() in _ALSO_WORDS else ""
+        if len(word) <= 3:
+            return f"(?<!{_LETTER}){capital}{letters}(?!{_LETTER})"
+        return f"{start}{capital}{letters}(?=s?(?!{_LETTER}))"
+    gap = r"\.?\n?" if is_spaced_script else r"\s?"
+    pieces = (gap.join(map(re.escape, piece)) for piece in re.split(r"[\s.]+", word) if piece)
     return r"[\s._+-]{0,3}".join(pieces)
 
 
@@ -150,6 +166,14 @@ def _encoded(value: str) -> Iterator[str]:
             whole = data[start : start + (len(data) - start) // 3 * 3]
             if len(whole) >= 6:
                 yield base64.b64encode(whole).decode()
+
+
+def _spellings(name: str) -> set[str]:
+    """With UTF-8 misread as Latin-1, and a Chinese or Korean name without its surname."""
+    found = {name, _unaccented(name), name.translate(_WRITTEN_OUT)}
+    if name.lower() != name.upper():
+        return found | {name.encode().decode("latin-1")}
+    return found | {name[1:]} if len(name) == 3 and name.isalpha() else found
 
 
 def _unaccented(name: str) -> str:

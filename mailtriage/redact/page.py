@@ -18,7 +18,8 @@ _INLINE = frozenset(
 )
 _TAG = re.compile(r"[a-z][a-z\d]{0,9}(?::[a-z]{1,15})?")
 _QUOTED = r"\"[^\"]*\"|'[^']*'"
-_CSS_LINK = re.compile(rf"url\(\s*({_QUOTED}|[^)]*)\s*\)?|@import\s*({_QUOTED})", re.IGNORECASE)
+_CSS_TARGET = rf"{_QUOTED}|[^;}}]*(?=\))|[^)]*"
+_CSS_LINK = re.compile(rf"url\(\s*({_CSS_TARGET})\s*\)?|@import\s*({_QUOTED})", re.IGNORECASE)
 _CSS_TEXT = re.compile(r"/\*.*?(?:\*/|\Z)|(?<![\w-])content\s*:[^;}]*", re.DOTALL)
 _MAY_HOLD_DETAIL = re.compile(
     r"\w@|/|%[\dA-Fa-f]{2}|\d{7}|\d[ .-]\d+[ .-]\d|[\w+=]{16}|::\w{1,4}\b"
@@ -28,8 +29,10 @@ _MAY_HOLD_DETAIL = re.compile(
 def redacted_page(markup: str, redactor: TextRedactor) -> str:
     """Comments, scripts and attributes that no reader sees are left out."""
     page = _Page(redactor)
+    closed, end, rest = markup.rpartition(">")
     try:
-        page.feed(markup)
+        # The parser takes quadratic time over tags that never close.
+        page.feed(closed + end + rest.replace("<", "&lt;"))
         page.close()
     except AssertionError:  # how the parser refuses a broken declaration
         return redacted_page(markup.replace("<![", "<!--["), redactor) if "<![" in markup else ""
@@ -55,6 +58,8 @@ class _Page(HTMLParser):
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._within = tag
         if self._keeps(tag):
+            if tag == "input" and (dict(attrs).get("type") or "").lower() == "hidden":
+                return
             kept = filter(None, (self._attribute(name, value or "") for name, value in attrs))
             self.out.append(f"<{' '.join([tag, *kept])}>")
 
@@ -88,7 +93,7 @@ class _Page(HTMLParser):
             value = self._redactor.link(value)
         elif name in _WORDS:
             value = self._redactor.text(value)
-        elif name in _LOOKS:
+        elif name in _LOOKS and not (name == "id" and re.search(r"\d{3}", value)):
             value = self._css(value)
         else:
             return ""

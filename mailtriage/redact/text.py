@@ -11,26 +11,42 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from mailtriage.mail.clean import clean
+from mailtriage.mail.headers import Headers
+from mailtriage.mail.sites import has_known_ending
 from mailtriage.redact import numbers
 from mailtriage.redact.numbers import Span
 from mailtriage.redact.owner import Owner, Traces, untagged
 from mailtriage.redact.stand_ins import Detail, StandIns
 
 RANDOMNESS = 0.2  # changes of case or to digits for each character: base64 has 0.4, and prose 0.05
+CHANGES_IN_A_HOST = 5  # of the same kind, in a subdomain that is a code
 TAKEN = "\0"  # no cleaned text has it
 
-_HOST = r"(?:[\w%-]{1,63}\.){1,10}"
-_ENDING = r"(?:[^\s<>\"\0]*[^\s<>\"\0.,;:!?)\]'])?"
+_UNSPACED = r"\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"  # these end a link or an address
+_LETTER = rf"[^\W{_UNSPACED}]"
+_IN_LINK = rf"[^\s<>\"\0{_UNSPACED}]"
+_HOST = rf"(?:(?:{_LETTER}|[%-]){{1,63}}\.){{1,10}}"
+_WRAPPED = rf"{_IN_LINK}*\n(?:> ?)*(?!https?:|www\.)(?={_IN_LINK}*?\w[=&/%]\w)"
+_ENDING = rf"(?:(?:{_WRAPPED})*{_IN_LINK}*(?<![.,;:!?)\]']))?"
 _LINK = re.compile(
-    rf"(?<![\w.-])(?:(?P<scheme>[a-z][a-z0-9+.-]{{1,15}}:[/\\]{{2,3}})(?:[^\s/?#<>\"\0]{{0,200}}@)?"
-    rf"(?P<host>\[[\w:.]+\]|[\w%.-]*)|(?P<bare>{_HOST}[a-z]{{2,24}})(?=(?::\d{{1,5}})?[/?]\S))"
-    rf"(?P<rest>{_ENDING})",
+    r"(?:(?<![a-z\d])(?P<scheme>[a-z][a-z0-9+-]{1,15}:[/\\]{2,3})(?:[^\s/?#<>\"\0]{0,200}@)?"
+    rf"(?P<host>\[[\w:.]+\]|(?:{_LETTER}|[%.-])*)"
+    rf"|(?<![a-z\d@-])(?<![a-z\d]\.)(?P<bare>{_HOST}[a-z]{{2,24}}|\d+(?:\.\d+){{3}})"
+    rf"(?=(?::\d{{1,5}})?[/?]\S))(?P<rest>{_ENDING})",
     re.IGNORECASE,
 )
+_IN_USER = rf"(?:{_LETTER}|[.+=%$!#&*~^'-])"
+_AT = r"(?:[@\uff20]| ?[\[(]at[\])] ?)"
 _ADDRESS = re.compile(
-    r"(?<![\w.+=%$!#&*~^'-])(?P<user>(?:\"[^\"\n]{1,64}\"|[\w.+=%$!#&*~^'-]++))"
-    rf"@(?P<domain>{_HOST}[\w-]+|localhost|\[[\w.:]+\])(?P<query>\?\w+={_ENDING})?"
+    rf"(?<!{_IN_USER})(\"[^\"\n]{{1,64}}\"|{_IN_USER}++){_AT}"
+    rf"({_HOST}(?:{_LETTER}|-)+|localhost|\[[\w.:]+\])(?:\?\w+={_ENDING})?"
 )
+_ANY_AT = re.compile(_AT)
+# As Mailman writes them. A plain word before `at` is more likely prose.
+_SPELLED_OUT = re.compile(r"(?<![\w.])([a-z]+[._\d][\w.]*+) at ((?:[a-z\d-]+\.)+[a-z]{2,})")
+_MAILTO_QUERY = re.compile(rf"(?<=mailto:){_ADDRESS.pattern}")
+_BRACKETED_LINK = re.compile(r"<(?:https?|mailto):[^<>]{1,4000}>")
+_ENCODED_WORDS = re.compile(r"(?:=\?[\w-]+\?[bBqQ]\?[!->@-~]*\?= ?)+")
 _ESCAPE = re.compile(r"%[\dA-Fa-f]{2}|&#|&\w+;|=[2-7C-F][\dA-F]|\\u00|\\x[2-7]")
 _WORDS = re.compile(r"[^\s\0]+")
 _BYTE_ESCAPE = re.compile(r"(?:=(?=[2-9A-F][\dA-F])|\\u00(?=[2-7])|\\x)([\dA-Fa-f]{2})")
@@ -93,20 +109,19 @@ class TextRedactor:
     def _find(self, text: str) -> list[_Found]:
         """What one finder has taken, the later ones do not see."""
         found: list[_Found] = []
-        for finder in (self._links, self._escaped, self._addresses, self._codes, self._traces):
+        finders = self._links, self._mailtos, self._escaped, self._addresses, self._spelled_out
+        for finder in (*finders, self._codes, self._traces):
             if more := list(finder(text)):
                 text, found = _without(text, more), found + more
         for detail, spans_in in _NUMBERS.items():
-            if more := [self._number(detail, span) for span in sorted(spans_in(text))]:
-                more = [
-                    one for at, one in enumerate(more) if not at or one.start >= more[at - 1].end
-                ]
+            spans = sorted(spans_in(text), key=_longest_first)
+            if more := _apart([self._number(detail, span) for span in spans]):
                 text, found = _without(text, more), found + more
         return found
 
     def _links(self, text: str) -> Iterator[_Found]:
         for match in _LINK.finditer(text) if "/" in text or "?" in text or ":\\" in text else ():
-            if match["scheme"] or text[match.start() - 1 : match.start()] != "@":
+            if match["scheme"] or _is_host(match["bare"]):
                 yield _Found(*match.span(), partial(self._link, match, match["rest"]))
 
     def _escaped(self, text: str) -> Iterator[_Found]:
@@ -117,8 +132,17 @@ class TextRedactor:
                 if len(plain) < len(match[0]) and self._find(plain):
                     yield _Found(*match.span(), partial(self.text, plain))
 
+    def _mailtos(self, text: str) -> Iterator[_Found]:
+        return self._addresses_by(_MAILTO_QUERY, text if "mailto:" in text else "")
+
     def _addresses(self, text: str) -> Iterator[_Found]:
-        for match in _ADDRESS.finditer(text) if "@" in text else ():
+        return self._addresses_by(_ADDRESS, text if _ANY_AT.search(text) else "")
+
+    def _spelled_out(self, text: str) -> Iterator[_Found]:
+        return self._addresses_by(_SPELLED_OUT, text if " at " in text else "")
+
+    def _addresses_by(self, pattern: re.Pattern[str], text: str) -> Iterator[_Found]:
+        for match in pattern.finditer(text):
             yield _Found(*match.span(), partial(self.address, f"{match[1]}@{match[2]}"))
 
     def _codes(self, text: str) -> Iterator[_Found]:
@@ -147,11 +171,15 @@ class TextRedactor:
         if self.owner.has(address):
             return f"{self.owners_stand_in(untagged(address))}@example.invalid"
         user, _, domain = address.lower().rpartition("@")
-        host = self._host(domain) if user else "invalid"
+        host = (self._host(domain) if user else "") or "invalid"
         return f"{self.stand_ins.of(Detail.ADDRESS, address.lower())}@{host}"
 
     def _host(self, host: str) -> str:
-        return self.text(re.split(r"[^\w.:\[\]-]", unquote(host))[0])
+        labels = re.split(r"[^\w.:\[\]-]", unquote(host))[0].split(".")
+        for place, label in enumerate(labels[:-2]):
+            if len(_CHANGE.findall(label)) >= CHANGES_IN_A_HOST and ":" not in label:
+                labels[place] = self.stand_ins.of(Detail.CODE, label)
+        return self.text(".".join(labels))
 
 
 _NUMBERS = {
@@ -161,16 +189,43 @@ _NUMBERS = {
 }
 
 
+def _is_host(name: str) -> bool:
+    """And not a product such as Node.js or ASP.NET."""
+    ending = name.rpartition(".")[2]
+    if name.lower().startswith("www.") or ending.isdigit() or ending == "example":
+        return True
+    return ending.islower() and has_known_ending(name.lower())
+
+
 def _plain(text: str) -> str:
     """Without what could hide a detail from the patterns and not from a reader."""
     text = clean(text)
+    if "<" in text:  # a link that was wrapped or folded
+        text = _BRACKETED_LINK.sub(lambda link: "".join(link[0].split()), text)
+    if "=?" in text:  # in the headers that a bounce or a forward quotes
+        text = _ENCODED_WORDS.sub(
+            lambda words: Headers({}, b"").decode(words[0].encode()) + " ", text
+        )
     if "=\n" in text:  # of quoted-printable that was not declared
         text = _SOFT_BREAK.sub("", text)
     return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
+def _longest_first(span: Span) -> tuple[int, int]:
+    return span[0], -span[1]
+
+
 def _unescaped(word: str) -> str:
     return clean(html.unescape(unquote(_BYTE_ESCAPE.sub(r"%\1", word))))
+
+
+def _apart(found: Sequence[_Found]) -> list[_Found]:
+    """Of those that overlap, the first."""
+    kept: list[_Found] = []
+    for one in found:
+        if not kept or one.start >= kept[-1].end:
+            kept.append(one)
+    return kept
 
 
 def _without(text: str, found: Sequence[_Found]) -> str:

@@ -18,7 +18,7 @@ from mailtriage.mail.sources import Sources
 from mailtriage.store.journal import JournalEntry
 from mailtriage.sweep import dovecot
 from mailtriage.sweep.file_names import names_in
-from mailtriage.sweep.other_stores import why_not_sweepable
+from mailtriage.sweep.other_stores import OtherStores
 from mailtriage.sweep.places import Target
 from mailtriage.sweep.syncing import Syncing, SyncTool
 
@@ -166,23 +166,27 @@ class Accounts:
         self.of = cache(self._account_of)
         self.obstacle = cache(self._obstacle)
         self._inbox_in = cache(self._find_inbox)
+        self._stores = OtherStores()
+        self._why_no_target = cache(self._fault_in_target)
+        self._is_whole_account = cache(self._holds_whole_account)
 
     def _obstacle(self, source: Path, target: Path) -> str:
         """Why mail must not move from one folder to the other, and what to do. Empty if it may."""
-        if (
-            reason := why_not_sweepable(source)
-            or _why_no_maildir(target)
-            or why_not_sweepable(target)
-        ):
+        if reason := self._stores.why_not_sweepable(source) or self._why_no_target(target):
             return reason
-        if is_view("/".join(_split("/".join(target.parts[-2:])))):
-            return f"{target} only shows mail that is in other folders. Choose another."
         tool = self.of(source).sync_tool
         if tool and (reason := self.syncing.why_not_carried(tool, source, target)):
             return (
                 f"The server could lose or double the mail: {reason}. Check that it is on "
                 f"the server and that {tool} syncs it both ways, then sync and try again."
             )
+        return ""
+
+    def _fault_in_target(self, target: Path) -> str:
+        if reason := _why_no_maildir(target) or self._stores.why_not_sweepable(target):
+            return reason
+        if is_view("/".join(_split("/".join(target.parts[-2:])))):
+            return f"{target} only shows mail that is in other folders. Choose another."
         return ""
 
     def _account_of(self, folder: Path) -> Account:
@@ -218,7 +222,7 @@ class Accounts:
         opened = (path for path in self.open_paths if highest.is_relative_to(path))
         return min(opened, key=lambda path: len(path.parts), default=highest)
 
-    def _is_whole_account(self, place: Path) -> bool:
+    def _holds_whole_account(self, place: Path) -> bool:
         """Whether this is an inbox by another name, with its account's folders inside it."""
         if is_inbox(place.name) or not maildir.is_maildir(place):
             return False

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from mailtriage.core.snapshot import Snapshot
 from mailtriage.core.storage import Storage
 from mailtriage.index.changes import Change
+from mailtriage.index.records import IndexedCopy
 from mailtriage.mail.copies import file_path
 from mailtriage.mail.files import UNPACKED_KINDS, Kind
 from mailtriage.mail.filing import reason_to_leave_out
@@ -102,17 +103,24 @@ class _Noticing:
 
     def _explain(self, id: str, row: int, changes: Sequence[Change]) -> None:
         """Find its move in each account, if any."""
-        by_account: dict[Account | None, dict[_Place, Path]] = defaultdict(dict)
-        deliveries = set()
+        by_account: dict[Account | None, list[tuple[_Place, IndexedCopy]]] = defaultdict(list)
         for copy in self._storage.copies_of(row, self._now.pool):
             place = self._place(self._now.pool.folders[copy.folder].path)
             if place and not copy.gmail_labels and not reason_to_leave_out(copy.state, Role.MAIL):
-                file = Path(file_path(copy.data, copy.location.file))
-                by_account[self._account_of(place.path)][place] = file
-                deliveries.add(copy.delivery)
-        for account, files in by_account.items():
+                by_account[self._account_of(place.path)].append((place, copy))
+        for account, copies in by_account.items():
             its = [change for change in changes if self._account_of(change.folder) is account]
-            # A copy that has gone says nothing of one that was delivered apart from it.
+            # A copy says nothing of one that was delivered apart from it.
+            deliveries = {copy.delivery for _, copy in copies}
+            came, went = (
+                {c.delivery for c in its if c.has_arrived is way} for way in (True, False)
+            )
+            deliveries = deliveries & came & went or deliveries
+            files = {
+                place: Path(file_path(copy.data, copy.location.file))
+                for place, copy in copies
+                if copy.delivery in deliveries
+            }
             alive = [change for change in its if change.delivery in deliveries]
             known = [(place, change) for change in alive if (place := self._place(change.folder))]
             arrived = {p: c for p, c in known if c.has_arrived and p in files}

@@ -1,7 +1,10 @@
 """Stores that look like Maildirs, but whose programs lose track of a file that is moved."""
 
+import os
 from collections.abc import Iterable
 from enum import Enum, auto
+from fnmatch import fnmatchcase
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -27,7 +30,7 @@ class Way(Enum):
 
 def way_to_act(maildirs: Iterable[Path]) -> Way:
     way = Way.SERVER
-    for program in map(_program_of, maildirs):
+    for program in map(OtherStores().program_of, maildirs):
         if not program:
             return Way.SWEEP
         if program in _TAGGED:
@@ -35,40 +38,60 @@ def way_to_act(maildirs: Iterable[Path]) -> Way:
     return way
 
 
-def why_not_sweepable(folder: Path) -> str:
-    """Whose store this is and what to do instead, or empty if a sweep understands it."""
-    program = _program_of(folder)
-    if not program:
+class OtherStores:
+    """It looks at each directory once, so make a new one for each plan."""
+
+    def __init__(self) -> None:
+        self.program_of = cache(self._program_of)
+        self._names_in = cache(_entries)
+        self._has_kmails_folders = cache(self._holds_hidden_directory)
+        self._is_in_evolution = cache(self._has_database_above)
+
+    def why_not_sweepable(self, folder: Path) -> str:
+        """Whose store this is and what to do instead, or empty if a sweep understands it."""
+        program = self.program_of(folder)
+        if not program:
+            return ""
+        advice = _TAG_IT if program in _TAGGED else _MOVE_IT_THERE
+        return f"{program} keeps this mail, and knows each file by its name and place. {advice}."
+
+    def _program_of(self, folder: Path) -> str:
+        parent = folder.parent
+        inside, around = self._names_in(folder), self._names_in(parent)
+
+        def beside(*names: str) -> bool:
+            return any(name in inside or name in around for name in names)
+
+        if beside(".gmailieer.json", ".state.gmailieer.json"):
+            return "lieer"
+        if beside("mujmap.toml", "mujmap.state.json"):
+            return "mujmap"
+        files = [] if "new" in inside else list(islice(names_in(folder), 5))
+        is_named_like_thunderbirds = bool(files) and all(name.endswith(".eml") for name in files)
+        if f"{folder.name}.msf" in around or parent.suffix == ".sbd" or is_named_like_thunderbirds:
+            return "Thunderbird"
+        if beside("..maildir++") or self._is_in_evolution(parent):
+            return "Evolution"
+        if (
+            parent.suffix == ".directory"
+            or self._has_kmails_folders(parent)
+            or any(part.startswith("akonadi_maildir_resource") for part in folder.parts)
+            or parent.parts[-2:] == ("share", "local-mail")
+        ):
+            return "KMail"
+        if beside("courierimapuiddb") and not (dovecot.serves(folder) or dovecot.serves(parent)):
+            return "Courier"
         return ""
-    advice = _TAG_IT if program in _TAGGED else _MOVE_IT_THERE
-    return f"{program} keeps this mail, and knows each file by its name and place. {advice}."
+
+    def _holds_hidden_directory(self, place: Path) -> bool:
+        return any(fnmatchcase(name, ".*.directory") for name in self._names_in(place))
+
+    def _has_database_above(self, place: Path) -> bool:
+        return any((above / "folders.db").exists() for above in (place, *place.parents))
 
 
-def _program_of(folder: Path) -> str:
-    def beside(*names: str) -> bool:
-        return any((place / name).exists() for place in (folder, folder.parent) for name in names)
-
-    if beside(".gmailieer.json", ".state.gmailieer.json"):
-        return "lieer"
-    if beside("mujmap.toml", "mujmap.state.json"):
-        return "mujmap"
-    names = list(islice(names_in(folder), 5))
-    named_like_thunderbirds = bool(names) and all(name.endswith(".eml") for name in names)
-    if (
-        Path(f"{folder}.msf").exists()
-        or folder.parent.suffix == ".sbd"
-        or (named_like_thunderbirds and not (folder / "new").exists())
-    ):
-        return "Thunderbird"
-    if beside("..maildir++") or any((place / "folders.db").exists() for place in folder.parents):
-        return "Evolution"
-    if (
-        folder.parent.suffix == ".directory"
-        or any(folder.parent.glob(".*.directory"))
-        or any(part.startswith("akonadi_maildir_resource") for part in folder.parts)
-        or folder.parent.parts[-2:] == ("share", "local-mail")
-    ):
-        return "KMail"
-    if beside("courierimapuiddb") and not (dovecot.serves(folder) or dovecot.serves(folder.parent)):
-        return "Courier"
-    return ""
+def _entries(place: Path) -> set[str]:
+    try:
+        return set(os.listdir(place))  # noqa: PTH208
+    except OSError:
+        return set()

@@ -18,7 +18,7 @@ from mailtriage.sweep import moving
 from mailtriage.sweep.maildir_planner import MaildirPlanner
 from mailtriage.sweep.move_labels import held_advice, held_moves, label_moves
 from mailtriage.sweep.noticing import notice_moves
-from mailtriage.sweep.other_stores import why_not_sweepable
+from mailtriage.sweep.other_stores import OtherStores
 from mailtriage.sweep.plan import AnyMove, AnyPlan, SweepPlan
 from mailtriage.sweep.scene import MailFile, Scene
 from mailtriage.sweep.undo import Undone, undo_last
@@ -31,8 +31,9 @@ def check_sweepable(setup: Setup) -> None:
             "Only a Maildir can be swept on this machine. To make the moves on your mail server, "
             "run `mailtriage sweep --account NAME`, or press m in the app."
         )
-    if all(map(why_not_sweepable, folders)):
-        raise TriageError(f"{folders[0]} cannot be swept. {why_not_sweepable(folders[0])}")
+    why_not = OtherStores().why_not_sweepable
+    if all(map(why_not, folders)):
+        raise TriageError(f"{folders[0]} cannot be swept. {why_not(folders[0])}")
 
 
 class Sweeper(Protocol):

@@ -37,6 +37,7 @@ _FORMATS = {
     "sieve": "your rules, as a script for a mail server",
     "gmail": "your rules, as filters for Gmail",
 }
+_ASKING = "To add a name, use `mailtriage export --redact --me NAME`. Export now?"
 _HOW_TO_USE = {
     "sieve": "Add it to the Sieve script on your mail server.",
     "gmail": "In Gmail's settings, open Filters and Blocked Addresses, then Import filters.",
@@ -107,7 +108,7 @@ class ExportScreen(TriageScreen[None]):
     def _confirm(self, owner: Owner) -> None:
         self.on_checkbox_changed()
         question = ConfirmScreen(
-            clean("\n".join([*what_will_be_replaced(owner), "Export?"])), wide=True
+            clean("\n".join([*what_will_be_replaced(owner), _ASKING])), wide=True
         )
         self.app.push_screen(question, lambda yes: self._export(owner) if yes else None)
 

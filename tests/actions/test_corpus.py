@@ -99,6 +99,15 @@ def test_labels_come_back_with_their_sources_and_verdicts_never_do(cli, tmp_path
     assert b"1 kept as labelled by key" in other("learn", "--filed", tmp_path / "out").stdout
 
 
+def test_no_way_of_reading_an_export_makes_new_labels_at_home(cli, tmp_path):
+    cli("learn", "--spam", write_maildir(tmp_path / "spam", [message("Prize")]))
+    (out := tmp_path / "exports").mkdir()
+    cli("export", "--format", "trec", "--output", out / "plain")
+    cli("export", "--format", "trec", "--redact", "--output", out / "shared")
+    for path in (out, out / "plain/data", out / "shared"):
+        assert b"new" not in cli("learn", "--filed", path).stdout
+
+
 def test_a_rule_comes_back_as_a_rule(cli, tmp_path):
     cli("rule", "--spam", "example.com", "--ham", "elsewhere.example")
     box = write_maildir(tmp_path / "mail", [message()])

@@ -137,11 +137,48 @@ def test_a_value_has_one_stand_in_within_an_export_and_another_in_the_next():
     [
         "On 2026-01-05 at 10:30:15, or 05.01.2026, and/or in 1999-2004.",
         "It costs $1,299.00, 50%off. Version 2.4.1 of UnsubscribeFromThisList.",
+        "Node.js/React, ASP.NET/C#: great.Really?Yes, 1.299.000 EUR, 09.30-10.45, 0.123456789.",
         "Zoetrope is a well-known-and-long-winded word. See example.org or ask.",
     ],
 )
 def test_ordinary_text_stays(text):
     assert Redactor(OWNER).text(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        ("Hi A.J., welcome", "a.j"),
+        ("Müller様", "ller"),
+        ("Rechnung_Mueller, Müllers Haus, JMüller, MÃ¼ller", "ller"),
+        ("From: =?iso-8859-1?Q?M=FCller?=", "ller"),
+        ("Dear Will,", "will"),
+        ("415 555\n   2671", "2671"),
+        ("+44 20 7946\n> 0958", "0958"),
+        ("06\u202f12\u202f34\u202f56\u202f78", "56"),
+        ("０９０－１２３４－５６７８", "５６７８"),
+        ("4111 1111\n1111\t1111", "1111"),
+        ("<https://shop.example/u?a=1&\n secret>", "secret"),
+        ("https://shop.example/u?a=1&\ntoken=secret", "secret"),
+        ("<mailto:u@shop.example?subject=unsub%20secret>", "secret"),
+        ("93.184.216.34/r/secret and so...www.shop.example/secret", "secret"),
+        ("https://a8f3k2m9x1.click.shop.example/", "a8f3k"),
+        ("IP:2a00:1450:4864:20::52b: refused", "4864"),
+        ("[IPv6:::ffff:73.1.2.3]", "1.2.3]"),
+        ("bob.smith at corp.example, bob.smith [at] corp.example", "smith"),
+    ],
+)
+def test_details_as_people_really_write_them(text, secret):
+    assert secret not in Redactor(Owner((), ("AJ", "Müller", "Will"))).text(text).lower()
+
+
+def test_prose_around_a_detail_stays():
+    text = Redactor(Owner((), ("Will",))).text(
+        "詳しくはhttps://a.example/x、请联系bob@corp.example we will"
+    )
+    assert re.fullmatch(
+        r"詳しくはhttps://a.example/\w{10}、请联系\w{10}@corp.example we will", text
+    )
 
 
 def test_the_sample_stays_valid_and_loses_its_owner():

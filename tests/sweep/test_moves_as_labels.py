@@ -109,6 +109,14 @@ def test_a_second_delivery_and_a_deletion_are_no_move(cli, root, sides, deleted_
     assert moved(cli) == {}
 
 
+def test_junking_one_of_two_deliveries_is_a_label(cli, root):
+    first, second = (b"Received: id %d; 5 Jan 2026 10:00 +0000\n%s" % (n, ONE) for n in (1, 2))
+    write_maildir(root / "INBOX", [first, second])
+    cli("index", root)
+    move(first, root / "INBOX", root / "Junk")
+    assert moved(cli) == {"One": "spam"}
+
+
 def test_a_sweep_and_its_undo_are_no_labels_but_a_move_back_is(taught, root):
     write_maildir(root / "INBOX", [like("spam")])
     for command in (["sweep", root, "--yes"], ["sweep", "--undo"], ["sweep", "--yes"]):
