@@ -1,29 +1,21 @@
 """Reading one of our own exports back, so that labels move to another machine."""
 
-import csv
 import json
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from mailtriage.actions.description import MANIFEST
+from mailtriage.actions.export_table import entries_in, is_table
 from mailtriage.core import events
 from mailtriage.core.core import Core
 from mailtriage.core.storage import BATCH
 from mailtriage.core.who_wins import is_own_act
-from mailtriage.errors import TriageError
 from mailtriage.index.indexer import OnProgress
-from mailtriage.store.entries import Entry, Label, Pick
+from mailtriage.store.entries import Entry
 from mailtriage.store.rules import Action, Rule
-
-_FIRST_COLUMNS = ('{"id": "', '"id","label","source"', "id,label,source")
-_NOT_LABELS = {"predicted": "left out, as verdicts", "rule": "left to their rules"}
-_PICKS = {"user": Pick.CHOSEN, "moved": Pick.MOVED, "imported": Pick.IMPORTED}  # if none is given
-_NEVER_PICKED = (Pick.UNDO, Pick.FORGET, Pick.RULES)
 
 
 @dataclass(frozen=True)
@@ -42,8 +34,7 @@ def own_export(path: Path) -> OwnExport | None:
     """None if it is anything else."""
     path = path.expanduser()
     if path.is_file():
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return OwnExport(path, [path]) if file.read(30).startswith(_FIRST_COLUMNS) else None
+        return OwnExport(path, [path]) if is_table(path) else None
     try:
         manifest = json.loads((path / MANIFEST).read_bytes())
         if manifest["made_by"] != "mailtriage":
@@ -64,7 +55,7 @@ def restore(core: Core, export: OwnExport, on_progress: OnProgress) -> Counter[s
     # A redacted message has another id, so its original is known by when it was labelled.
     known = core.snapshot.decisions.labelled.values() if export.is_redacted else ()
     originals = {(entry.label, entry.pick, entry.time // 10**9) for entry in known}
-    for row in (row for table in export.tables for row in _rows(table)):
+    for row in (row for table in export.tables for row in entries_in(table)):
         if isinstance(row, Entry):
             end = _why_not(row, core.snapshot.decisions.entry_of(row.message))
             if (row.label, row.pick, row.time // 10**9) in originals:
@@ -106,31 +97,3 @@ def _why_not(entry: Entry, known: Entry | None) -> str:
     if known.label is entry.label and (is_own_act(known) or not is_own_act(entry)):
         return "already known"
     return "kept as labelled by key" if is_kept else ""
-
-
-def _rows(table: Path) -> Iterator[Entry | str]:
-    """Each row's entry, or why it has none."""
-    csv.field_size_limit(1 << 30)
-    number = 0
-    try:
-        with table.open(encoding="utf-8-sig", newline="") as file:
-            is_json = file.read(1) == "{"
-            file.seek(0)
-            rows = map(json.loads, filter(str.strip, file)) if is_json else csv.DictReader(file)
-            for row in rows:
-                yield _NOT_LABELS.get(row["source"]) or _entry(row)
-                number += 1
-    except (ValueError, KeyError, TypeError, csv.Error):
-        raise TriageError(
-            f"Row {number + 1:,} of {table} is not as mailtriage writes it. Nothing was taken."
-        ) from None
-
-
-def _entry(row: Mapping[str, Any]) -> Entry:
-    pick = Pick(row.get("pick") or _PICKS[row["source"]])
-    if pick in _NEVER_PICKED or len(bytes.fromhex(row["id"])) != 16:
-        raise ValueError
-    # With no time it counts as older than any key.
-    moment = datetime.fromisoformat(row["labelled_at"]).timestamp() if row.get("labelled_at") else 1
-    weight = float(row["weight"]) if row.get("weight") else None
-    return Entry(row["id"], Label(row["label"]), pick, weight=weight, time=int(moment) * 10**9)

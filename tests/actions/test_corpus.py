@@ -99,6 +99,16 @@ def test_labels_come_back_with_their_sources_and_verdicts_never_do(cli, tmp_path
     assert b"1 kept as labelled by key" in other("learn", "--filed", tmp_path / "out").stdout
 
 
+def test_a_table_that_a_spreadsheet_has_saved_is_read_or_its_fault_is_named(cli, tmp_path):
+    cli("index", write_maildir(tmp_path / "mail", [message()]))
+    (id,) = (record["id"] for record in cli.records())
+    table = tmp_path / "labels.csv"
+    table.write_bytes(f"Source;ID;Label;Text\r\n;;;\r\nuser;{id};junk;é\r\n".encode("cp1252"))
+    assert b"`label` must be spam or ham" in cli("learn", "--filed", table, expect=1).stderr
+    table.write_bytes(table.read_bytes().replace(b"junk", b"spam"))
+    assert cli("learn", "--filed", table).stdout == b"1 new spam\n"
+
+
 def test_no_way_of_reading_an_export_makes_new_labels_at_home(cli, tmp_path):
     cli("learn", "--spam", write_maildir(tmp_path / "spam", [message("Prize")]))
     (out := tmp_path / "exports").mkdir()
