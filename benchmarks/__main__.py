@@ -21,6 +21,7 @@ PARTS = (
     "keeping_up",
     "redacted",
     "papers",
+    "first_pass",
     "waiting",
     "taught",
     "commands",

@@ -1,28 +1,15 @@
-"""Time waited on trec07p as one mbox, beside bogofilter. Run it on an idle machine."""
+"""Time waited on trec07p as one mbox. Run it on an idle machine."""
 
 import sys
 from statistics import median
 
-from benchmarks import bogofilter
 from benchmarks.bench import MAILTRIAGE, Bench, seconds, show
 from benchmarks.terminal import Terminal
 
 
 def run(bench: Bench) -> None:
     mbox, listing = bench.mbox("trec07p"), bench.listing("trec07p")
-    words = bench.empty("bogofilter-waiting")
-    bogofilter.train(words, listing[:2000])
-    theirs = seconds(words, "bogofilter", "-C", "-d", words, "-M", "-T", "-I", mbox)
-    show("bogofilter -M -T", f"{theirs:.1f} s")
-
-    def against_theirs(name: str, ours: float) -> None:
-        show(name, f"{ours:.1f} s, {theirs / ours:.1f} times as fast")
-
-    seconds(words, MAILTRIAGE, "classify")  # compiles the modules
-    against_theirs("index, cold", seconds(bench.empty("home"), MAILTRIAGE, "index", mbox))
     home = bench.taught_home(listing[:2000])
-    against_theirs("classify PATH, cold", seconds(home, MAILTRIAGE, "classify", mbox))
-    against_theirs("classify PATH, again", seconds(home, MAILTRIAGE, "classify", mbox))
     pairs = [
         (
             seconds(home, MAILTRIAGE, "classify", input=file.read_bytes()),

@@ -105,7 +105,8 @@ def margins_of(core: Core, rows: Rows, vectors: Vectors | None = None) -> Floats
     known = margins_at(known, np.arange(max(len(known), int(rows.max(initial=0)) + 1)))
     missing = np.sort(rows[np.isnan(known[rows])])
     if len(missing):
-        known[missing] = (vectors or Vectors(index, Svm(), keep=0)).margins(saved.filter, missing)
+        score = vectors.margins if vectors else Vectors(index, Svm()).margins_of_many
+        known[missing] = score(saved.filter, missing)
         index.save_results(Result.MARGINS, saved.name, known)
     return known[rows]
 

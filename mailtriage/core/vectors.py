@@ -1,16 +1,20 @@
 """The vectors of the messages in the index."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from mailtriage.index.database import Index
+from mailtriage.learn.digest import Digest
 from mailtriage.learn.features import Floats, Rows, Vector
 from mailtriage.learn.learner import Filter, Learner
+from mailtriage.learn.linear import LinearFilter
 from mailtriage.learn.sorter import Sorter
 from mailtriage.learn.work import Work, finish
 
 SLICE = 500  # messages: about 10 ms of work
+MOST_THREADS = 3  # more only wait for the interpreter
 CACHED_VECTORS = 80_000  # at 4 KB each; a larger pool is read from the index for each pass
 CACHED_IN_A_HUGE_POOL = 20_000  # it needs the memory, and few of its vectors would be found
 
@@ -42,6 +46,20 @@ class Vectors:
     def margins(self, filter: Filter, rows: Rows) -> Floats:
         return finish(self.margins_in_steps(filter, rows))
 
+    def margins_of_many(self, filter: LinearFilter, rows: Rows) -> Floats:
+        """For a command, which has the processors to itself. NumPy lets other threads run."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        def score(digests: list[Digest]) -> Floats:
+            return filter.margins(self.learner.encode(digests))
+
+        margins = [np.empty(0, np.float32)]
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:
+            for many in _slices(rows, 40 * SLICE):
+                digests = (self.index.digests(some.tolist()) for some in _slices(many, SLICE))
+                margins += threads.map(score, digests)
+        return np.concatenate(margins)
+
     def margins_in_steps(
         self, filter: Filter, rows: Rows, found: Sequence[Vector] = ()
     ) -> Work[Floats]:
@@ -53,3 +71,7 @@ class Vectors:
             margins[some] = filter.margins(found[some] or self.of(rows[some].tolist()))
             yield
         return margins + filter.offsets(rows) if isinstance(filter, Sorter) else margins
+
+
+def _slices(rows: Rows, size: int) -> Iterator[Rows]:
+    return (rows[start : start + size] for start in range(0, len(rows), size))

@@ -66,7 +66,7 @@ def clues(filter: LinearFilter, message: Message) -> Clues:
         topic = "its hidden text" if header == HIDING else names.get(_TOPIC_OF.get(header), LAYOUT)
         pushes[topic] += float(by_byte[start:end].sum())
         start = end
-    (layout,) = block_products(filter.weights[SHAPE], [shape_hashes(seen.shape)])
+    (layout,) = block_products(filter.weights[SHAPE], shape_hashes([seen.shape]))
     pushes[LAYOUT] += LENGTHS[SHAPE] * float(layout) + float(by_byte[start:].sum())
     by_byte = _byte_pushes(filter.weights[BODY], seen.body.ljust(4))
     pushes[WORDING] = float(by_byte.sum())

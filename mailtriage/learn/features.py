@@ -32,7 +32,7 @@ def encode(digests: Sequence[Digest]) -> list[Vector]:
     for start in range(0, len(digests), BATCH):
         batch = digests[start : start + BATCH]
         blocks = _blocks([text for digest in batch for text in (digest.head, digest.body)])
-        shapes = [shape_hashes(digest.shape) for digest in batch]
+        shapes = shape_hashes([digest.shape for digest in batch])
         vectors += zip(blocks[0::2], blocks[1::2], shapes, strict=True)
     return vectors
 

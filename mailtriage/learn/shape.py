@@ -3,7 +3,8 @@
 "Hi Sam, 20% OFF!" has the shape "Aa Aa, 0% A!". A mailer keeps its shape when the words change.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from string import ascii_lowercase, ascii_uppercase, digits
 
 import numpy as np
@@ -36,6 +37,15 @@ def shape(fields: Iterable[tuple[bytes, bytes]], text: str) -> bytes:
     return (places[1:] - places[:-1]).tobytes()
 
 
-def shape_hashes(gaps: bytes) -> NDArray[np.uint16]:
-    places = np.frombuffer(gaps or b"\1", np.uint8).cumsum(dtype=np.uint16)
-    return places.compress(places % LONGEST_GAP != 0)
+def shape_hashes(shapes: Sequence[bytes]) -> list[NDArray[np.uint16]]:
+    """For many at once, which is three times as quick."""
+    shapes = [gaps or b"\1" for gaps in shapes]
+    lengths = np.fromiter(map(len, shapes), np.intp, len(shapes))
+    ends = np.cumsum(lengths)
+    # The sums wrap around, and so do the differences.
+    places = np.frombuffer(b"".join(shapes), np.uint8).cumsum(dtype=np.uint16)
+    places[ends[0] :] -= np.repeat(places[ends[:-1] - 1], lengths[1:])
+    is_kept = places // LONGEST_GAP * LONGEST_GAP != places
+    cuts = [0, *np.add.reduceat(is_kept, ends - lengths, dtype=np.intp).cumsum().tolist()]
+    hashes = places.compress(is_kept)
+    return [hashes[start:end] for start, end in pairwise(cuts)]

@@ -18,7 +18,9 @@ PIECE = 8  # letters; any two texts share shorter pieces
 TEXT_COMPARED = 200_000  # characters
 STUB = 40  # characters of HTML text that are too few to be the message
 
-_NOT_LETTERS = re.compile(r"(?:https?://|mailto:)\S+|[\W_]+")
+_LINK = re.compile(r"(?:https?://|mailto:)\S+")
+_NOT_LETTERS = re.compile(r"\W+")
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 @dataclass(frozen=True)
@@ -153,4 +155,7 @@ def _section(plain: str, markup: str, notices: list[str]) -> Section:
 
 
 def _letters(text: str) -> str:
-    return _NOT_LETTERS.sub("", text[:TEXT_COMPARED]).casefold()
+    text = _LINK.sub("", text[:TEXT_COMPARED])
+    # Spaces and ASCII's marks are most of what goes, and this way is ten times as fast.
+    text = text.encode(errors="replace").translate(None, _ASCII_MARKS).decode()
+    return (text if text.isascii() else _NOT_LETTERS.sub("", text)).casefold()

@@ -25,6 +25,8 @@ _MAY_HOLD_DETAIL = re.compile(
     r"\w@|/|%[\dA-Fa-f]{2}|\d{7}|\d[ .-]\d+[ .-]\d|[\w+=]{16}|::\w{1,4}\b"
 )
 
+_NEEDS_SEARCH = re.compile(f"{_MAY_HOLD_DETAIL.pattern}|(?i:url\\(|@import|content)")
+
 
 def redacted_page(markup: str, redactor: TextRedactor) -> str:
     """Comments, scripts and attributes that no reader sees are left out."""
@@ -101,6 +103,8 @@ class _Page(HTMLParser):
 
     def _css(self, css: str) -> str:
         """Only what could be a detail gets the whole search, as styles are most of a page."""
+        if not _NEEDS_SEARCH.search(css) and not self._redactor.names_owner(css):
+            return css
         if css not in self._styles:
             parts = _CSS_LINK.split(_CSS_TEXT.sub("", css))
             done = [self._declarations(parts[0])]

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -65,6 +65,7 @@ class TextRedactor:
     def __init__(self, owner: Owner) -> None:
         self.owner, self.stand_ins = owner, StandIns()
         self._owners_traces = Traces(owner)
+        self.names_owner = lru_cache(50_000)(self._names_owner)
         self._harmless: set[str] = set()  # short texts that recur, such as hosts
 
     def text(self, text: str) -> str:
@@ -93,8 +94,8 @@ class TextRedactor:
             found.append(_Found(start - next(gaps), end - next(gaps), replace))
         return _replaced(whole, starts, sorted(found, key=lambda one: one.start))
 
-    def names_owner(self, text: str) -> bool:
-        return text not in self._harmless and any(self._owners_traces.find(text))
+    def _names_owner(self, text: str) -> bool:
+        return any(self._owners_traces.find(text))
 
     def link(self, target: str) -> str:
         """For what is known to be one, whatever its form."""
