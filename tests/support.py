@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.forking import can_fork, run_forked
+
 SAMPLE = Path(__file__).parent.parent / "sample_data"
 COMMAND = [sys.executable, "-m", "mailtriage"]
 
@@ -92,13 +94,12 @@ class Cli:
         self.environment = os.environ | {"MAILTRIAGE_HOME": str(home)}
 
     def __call__(self, *arguments, input=b"", expect=0, **options):
-        result = subprocess.run(
-            [*COMMAND, *map(str, arguments)],
-            input=input,
-            capture_output=True,
-            timeout=120,
-            **{"env": self.environment} | options,
-        )
+        words = [*map(str, arguments)]
+        if not options and can_fork(self.environment):
+            result = run_forked(words, input, self.environment, timeout=120)
+        else:
+            options = {"env": self.environment, "input": input, "timeout": 120} | options
+            result = subprocess.run([*COMMAND, *words], capture_output=True, **options)
         assert expect is None or result.returncode == expect, result.stderr.decode()
         return result
 

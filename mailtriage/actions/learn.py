@@ -72,7 +72,8 @@ def learn(
     def attempt() -> Learned:
         with Core(setup) as core:
             read_mail(core, on_reading)
-            follow_moves(core)
+            if request.paths["filed"]:  # the other options say themselves what the mail is
+                follow_moves(core)
             learned = import_sorted(core, [*given.values()], on_saving, swept_messages(core))
             unwanted = {filing.id for filing in filings_in(core, [to_forget]) if filing.id}
             if message and request.piped_to == "forget":

@@ -126,13 +126,19 @@ class ServerPlanner(Planner[ServerCopy]):
             return None
         stage, place = Stage.MOVED, copies[0]
         if last and last.sweep:
-            note, entry = Note.of(last), judged.entry
-            if all(copy.content and copy.content.delivery != note.delivery for copy in copies):
+            moves = {move: Note.of(move) for move in history if move.sweep == last.sweep}
+            deliveries, entry = {note.delivery for note in moves.values()}, judged.entry
+            if all(copy.content and copy.content.delivery not in deliveries for copy in copies):
                 return None  # it was delivered again
-            back = [copy for copy in copies if copy.folder == last.source and note.is_back(copy)]
+            back = [
+                copy
+                for move, note in moves.items()
+                for copy in copies
+                if copy.folder == move.source and note.is_back(copy)
+            ]
             # The server does not say when it moved, so a label from after the sweep may be later.
             is_relabelled = entry and is_own_act(entry) and entry.seq > last.after_label
-            if back and last.stage is Stage.MOVED and not last.filed and not is_relabelled:
+            if back and last.stage is not Stage.RETURNED and not last.filed and not is_relabelled:
                 stage, place = Stage.SEEN, back[0]
         self._known_places[id].add(place.folder)
         ends = last.target if last else place.folder, place.folder

@@ -16,7 +16,7 @@ class Change(NamedTuple):
     folder: Path
     has_arrived: bool  # or else it left
     delivery: int
-    rows_before_folder: int  # the last row that was known, if it came to a new folder; else 0
+    known_row: int  # the last row that was known, if it came to an empty folder; else 0
 
 
 class Changes:
@@ -28,16 +28,20 @@ class Changes:
     def end_pass(self) -> None:
         """From now on, all that the index holds counts as known."""
         row = "(SELECT coalesce(max(row), 0) FROM messages)"
-        folder = "(SELECT coalesce(max(id), 0) FROM folders)"
-        behind = f"known_row < {row} OR known_folder < {folder}"
-        if self._db.execute(f"SELECT 1 FROM about WHERE {behind}").fetchall():
-            self._db.execute(f"UPDATE about SET known_row = {row}, known_folder = {folder}")
+        has_mail = "EXISTS (SELECT 1 FROM copies WHERE folder = folders.id)"
+        for table, column, value in (
+            ("about", "known_row", row),
+            ("folders", "had_mail", has_mail),
+        ):
+            # Looked at first, as even a write that changes nothing waits for other writers.
+            if self._db.execute(f"SELECT 1 FROM {table} WHERE {column} != {value}").fetchall():
+                self._db.execute(f"UPDATE {table} SET {column} = {value} WHERE {column} != {value}")
 
     def by_message(self) -> dict[str, list[Change]]:
         """For the messages that the index still has."""
         found = defaultdict(list)
         rows = self._db.execute(
-            "SELECT message, path, gained > 0, delivery, rows_before_folder FROM changes "
+            "SELECT message, path, gained > 0, delivery, known_row FROM changes "
             "CROSS JOIN messages ON messages.id = message JOIN folders ON folders.id = folder "
             "WHERE gained ORDER BY message, path"
         )

@@ -10,7 +10,8 @@ CREATE TABLE folders (
     kind TEXT NOT NULL,
     stamp TEXT NOT NULL DEFAULT '',  -- size and time at which its copies were last right
     pruned TEXT NOT NULL DEFAULT '',  -- the same, when it was last checked for what is gone
-    complete INTEGER NOT NULL DEFAULT 0
+    complete INTEGER NOT NULL DEFAULT 0,
+    had_mail INTEGER NOT NULL DEFAULT 0  -- when a whole pass last ended
 );
 CREATE TABLE messages (
     row INTEGER PRIMARY KEY AUTOINCREMENT,  -- never used again for another message
@@ -33,9 +34,9 @@ CREATE TABLE senders (  -- narrow, as rules and the list of senders read all of 
 CREATE TABLE texts (row INTEGER PRIMARY KEY, packed BLOB);
 CREATE TABLE about (
     name TEXT,
-    known_row INTEGER, known_folder INTEGER  -- the last of each when a whole pass last ended
+    known_row INTEGER  -- the last row when a whole pass last ended
 );
-INSERT INTO about VALUES (hex(randomblob(4)), 0, 0);
+INSERT INTO about VALUES (hex(randomblob(4)), 0);
 CREATE TABLE copies (
     folder INTEGER, file BLOB, start INTEGER, length INTEGER, fingerprint INTEGER,
     row INTEGER NOT NULL,  -- 0 for what is no message
@@ -46,7 +47,7 @@ CREATE TABLE copies (
 CREATE TABLE changes (  -- copies that have come and gone, so that a person's moves show
     message BLOB, folder INTEGER, delivery INTEGER,
     gained INTEGER NOT NULL,  -- below 0 if it left; a file that was only renamed makes 0
-    rows_before_folder INTEGER NOT NULL,  -- the last known row, if it came to a new folder; else 0
+    known_row INTEGER NOT NULL,  -- the last known row, if it came to an empty folder; else 0
     PRIMARY KEY (message, folder, delivery)
 ) WITHOUT ROWID;
 CREATE TABLE undone (message BLOB PRIMARY KEY) WITHOUT ROWID;
@@ -55,7 +56,8 @@ CREATE TRIGGER note_departure AFTER DELETE ON copies WHEN NOT old.state & {State
     ON CONFLICT (message, folder, delivery) DO UPDATE SET gained = gained - 1; END;
 CREATE TRIGGER note_arrival AFTER INSERT ON copies WHEN NOT new.state & {State.DELETED:d} BEGIN
     INSERT INTO changes
-    SELECT id, new.folder, new.delivery, 1, known_row * (new.folder > known_folder)
+    SELECT id, new.folder, new.delivery, 1,
+        known_row * (SELECT NOT had_mail FROM folders WHERE id = new.folder)
     FROM messages, about WHERE row = new.row
     AND (row <= known_row OR EXISTS (SELECT 1 FROM changes WHERE message = messages.id))
     ON CONFLICT (message, folder, delivery) DO UPDATE SET gained = gained + 1; END;

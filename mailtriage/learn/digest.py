@@ -9,7 +9,7 @@ from mailtriage.mail.authentication import results
 from mailtriage.mail.identity import untagged
 from mailtriage.mail.message import Message
 
-VERSION = 9  # of all that is derived from a message; a change rebuilds the index and the filter
+VERSION = 10  # of all that is derived from a message; a change rebuilds the index and the filter
 
 OPENING_BYTES = 1400
 CLOSING_BYTES = 600  # footers tell lists from spam: this saves a tenth of the keys

@@ -26,6 +26,7 @@ from mailtriage.mail.roles import FolderName, Role, is_inbox, is_unsure, is_view
 from mailtriage.store.journal import Journal, JournalEntry, Stage
 from mailtriage.sweep.accounts import Account, Accounts
 from mailtriage.sweep.last_word import is_later_key
+from mailtriage.sweep.renames import Renames
 
 
 class _Place(NamedTuple):
@@ -72,6 +73,7 @@ class _Noticing:
         telling = {n for n, place in places.items() if place.is_junk or place.is_unsure}
         changes.clear_idle(pool.folders, telling)
         changed = changes.by_message()
+        self._renames = Renames(pool, changed)
         astray = set(self._astray(self._lying_in({n for n in places if not places[n].is_junk})))
         unsettled = {entry.message for entry in self._journal.at(Stage.MOVING, Stage.RETURNING)}
         ids = sorted((changed.keys() | astray) - unsettled)
@@ -131,8 +133,10 @@ class _Noticing:
                 self._explained += [(id, change.folder) for change in its]
             if len({(place.is_junk, place.is_unsure) for place in files}) > 1:
                 continue  # on both sides, as halfway through a sync
-            move = self._move(id, account, files, arrived, left)
-            move = move or self._return_to_inbox(id, account, files, alive)
+            move = None
+            if not self._follows_server(id, next(iter(files))):
+                move = self._move(id, account, files, arrived, left)
+                move = move or self._return_to_inbox(id, account, files, alive)
             self._noticed += [move] if move else []
             if move or not any(self._is_out_of_sight(change.folder) for change in its):
                 self._explained += [(id, change.folder) for change in its]
@@ -143,6 +147,14 @@ class _Noticing:
         copies = [c for c in self._storage.copies_of(row, pool) if c.delivery in deliveries]
         places = (self._place(pool.folders[copy.folder].path) for copy in copies)
         return [p for p in places if p and p.keeps_moved_mail and p not in arrived]
+
+    def _follows_server(self, id: str, place: _Place) -> bool:
+        """Whether it lies where our last move on a server has put it, as a sync will show."""
+        for last in self._journal.of(id)[-1:]:
+            is_to_file = last.filed and last.stage is not Stage.RETURNED
+            is_there = last.junked == place.is_junk and not (is_to_file and place.is_inbox)
+            return bool(last.account and last.sweep) and is_there
+        return False
 
     def _move(
         self,
@@ -160,7 +172,7 @@ class _Noticing:
         settled = [place for place in left if place.is_unsure and not junked]
         if last and last.sweep and last.junked == junked:  # a sync has removed another copy
             crossed = settled = []
-        # A sweep on the server, or of another copy of the account, shows here after a sync.
+        # A sweep of another copy of the account shows here after a sync.
         is_ours = any(entry.sweep and entry.junked == junked for entry in history[:1])
         is_label = not is_ours and any(self._is_move(p, target, arrived) for p in crossed + settled)
         sources = [place.path for place in crossed + settled if account or is_label]
@@ -193,17 +205,8 @@ class _Noticing:
         # Apple Mail spreads a folder over directories that come and go.
         if not arrived or not (source.kind is Kind.MESSAGES or source.path.exists()):
             return False
-        known_rows = arrived[target].rows_before_folder
-        if not known_rows or source.is_inbox or target.is_inbox:
-            return True
-        return self._first_rows.get(source.path, known_rows + 1) <= known_rows  # some mail stayed
-
-    @cached_property
-    def _first_rows(self) -> dict[Path, int]:
-        """The lowest row in each folder that holds mail."""
-        pool = self._now.pool
-        firsts = [(int(group.rows.min()), pool.folders[group.folder].path) for group in pool.groups]
-        return {path: row for row, path in sorted(firsts, reverse=True)}
+        keeps_its_name = source.is_inbox or target.is_inbox or source.is_unsure
+        return keeps_its_name or not self._renames.explains(source.path, arrived[target])
 
     @cached_property
     def _kinds(self) -> dict[Path, Kind]:

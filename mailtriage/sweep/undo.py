@@ -38,7 +38,7 @@ class Undone:
     def lines(self) -> list[str]:
         lines = [f"Moved {counted(self.back, 'message')} back."]
         if self.moved_since:
-            lines.append(f"{self.moved_since:,} stay where you have moved them since.")
+            lines.append(f"Left where you have moved them since: {self.moved_since:,}.")
         lines += [one_line(f"{n:,} could not be moved back: {why}") for why, n in self.left.items()]
         if not self.is_finished:
             lines.append("The sweep is remembered. Undo it again when that is put right.")

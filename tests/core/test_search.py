@@ -169,8 +169,10 @@ def test_an_export_takes_the_same_queries(cli, tmp_path):
     cli("learn", "--ham", good)
     box = write_maildir(tmp_path / "Maildir", [message("Open", "tulips")])
 
+    cli("index", box)
+
     def exported(query, *options):
-        result = cli("export", box, "--format", "jsonl", "-o", "-", "--query", query, *options)
+        result = cli("export", "--format", "jsonl", "-o", "-", "--query", query, *options)
         return sorted(json.loads(line)["subject"] for line in result.stdout.splitlines())
 
     assert exported("tulips") == ["Kept"]

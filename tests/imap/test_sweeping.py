@@ -9,7 +9,7 @@ from tests.actions.mail import like
 from tests.imap.accounts import everything, relay, set_up, settings
 from tests.support import message, snapshot, write_mbox
 from tests.sweep.sequences import mailtriage
-from tests.sweep.servers import dovecot
+from tests.sweep.servers import dovecot, mbsync
 
 SPAM, HAM = [like("spam", number) for number in range(8)], like("ham")
 SWEEP = "sweep", "--account", "home"
@@ -129,6 +129,28 @@ def test_a_mail_programs_copy_of_our_moves_is_no_label(taught, account, tmp_path
     synced(SPAM[:1], [])
     assert not [record for record in taught.records() if record["source"] == "moved"]
     assert b"Moved 1" in taught(*SWEEP, "--yes").stdout
+
+
+def test_a_sweep_can_be_undone_after_mbsync_has_brought_it_here(taught, account, tmp_path):
+    sync = mbsync(account, tmp_path / "mail", tmp_path / "mbsyncrc")
+    account.deliver("INBOX", SPAM[:1])
+    sync()
+    for options in (["--yes", "--to", "Junk"], ["--undo"]) * 2:
+        assert b"Moved 1 message" in taught(*SWEEP, tmp_path / "mail", *options).stdout
+        sync()
+    assert not [record for record in taught.records() if record["source"] == "moved"]
+
+
+def test_either_of_two_deliveries_can_be_moved_back_even_before_an_undo(taught, account, tmp_path):
+    twins = [b"Received: id %d; 5 Jan 2026 10:00 +0000\n%s" % (n, SPAM[0]) for n in (1, 2)]
+    account.deliver("INBOX", twins)
+    taught(*SWEEP, write_mbox(tmp_path / "export.mbox", twins), "--yes")
+    account.imap.select("Unwanted")
+    account.imap.uid("MOVE", "1", "INBOX")
+    account.imap.uid("STORE", "2", "+FLAGS", r"(\Deleted)")
+    taught("sweep", "--undo", expect=1)
+    assert b"Moved" not in taught(*SWEEP, "--yes").stdout
+    assert [r["label"] for r in taught.records() if r["source"] == "moved"] == ["ham"]
 
 
 def test_a_takeouts_labels_say_where_mail_was_and_all_mail_is_a_view(taught, tmp_path):

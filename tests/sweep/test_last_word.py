@@ -78,7 +78,7 @@ def test_undo_leaves_what_the_person_has_moved_since(taught, root):
     client_moves(root / "Junk", root / "INBOX")
     taught("sweep", root)
     client_moves(root / "INBOX", root / "Junk")
-    assert b"1 stay where you have moved them" in taught("sweep", "--undo").stdout
+    assert b"where you have moved them since: 1" in taught("sweep", "--undo").stdout
     assert held(root / "Junk") == [SPAM]
 
 

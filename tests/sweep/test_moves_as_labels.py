@@ -13,7 +13,7 @@ ONE, TWO, OTHER = message("One"), message("Two"), message("Other")
 
 @pytest.fixture
 def root(tmp_path):
-    for name in ("INBOX", "Junk", "Trash", "Archive"):
+    for name in ("INBOX", "Junk", "Trash", "Archive", "Unused"):
         write_maildir(tmp_path / "mail" / name, [])
     return tmp_path / "mail"
 
@@ -70,6 +70,11 @@ def rename_junk(root):
     write_maildir(root / "Junk", [message("The server has filled it again")])
 
 
+def empty_junk_into_an_unused_folder(root):
+    for raw in (ONE, TWO):
+        move(raw, root / "Junk", root / "Unused")
+
+
 def rename_to_junk(root):
     shutil.rmtree(root / "Junk")
     (root / "Archive").rename(root / "Junk")
@@ -85,7 +90,15 @@ def delete(root):
 
 
 @pytest.mark.parametrize(
-    "change", [empty_junk, rename_junk, rename_to_junk, move_and_lose_cache, delete]
+    "change",
+    [
+        empty_junk,
+        rename_junk,
+        empty_junk_into_an_unused_folder,
+        rename_to_junk,
+        move_and_lose_cache,
+        delete,
+    ],
 )
 def test_what_is_not_a_move_is_not_a_label(cli, root, change):
     write_maildir(root / "INBOX", [TWO])
@@ -94,6 +107,14 @@ def test_what_is_not_a_move_is_not_a_label(cli, root, change):
     cli("index", root)
     change(root)
     assert cli.status()["labelled"] == {"spam": 0, "ham": 0}
+
+
+def test_junk_that_is_renamed_and_then_used_again_labels_only_the_move(cli, root):
+    write_maildir(root / "Junk", [ONE, TWO])
+    cli("index", write_maildir(root / "INBOX", [OTHER]).parent)
+    (root / "Junk").rename(root / "Old")
+    move(OTHER, root / "INBOX", root / "Junk")
+    assert moved(cli) == {"Other": "spam"}
 
 
 @pytest.mark.parametrize("sides", [("Junk", "INBOX"), ("INBOX", "Junk")])
