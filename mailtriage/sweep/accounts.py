@@ -3,6 +3,7 @@
 This goes by the disk, and not by which folders were named. Mail never moves between accounts.
 """
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -92,7 +93,7 @@ class Account:
 
     def describe(self, folder: Path) -> Target:
         name = self.name_of(folder) if folder.is_relative_to(self.root) else folder.name
-        return Target(folder, name, str(folder), is_new=not folder.exists())
+        return Target(folder, name, str(folder), is_new=not os.path.lexists(folder))
 
     def _destination(self, source: Path, to: str | None) -> Path:
         if to and Path(to).expanduser().is_absolute():

@@ -29,7 +29,8 @@ def check_sweepable(setup: Setup) -> None:
     if not folders:
         raise TriageError(
             "Only a Maildir can be swept on this machine. To make the moves on your mail server, "
-            "run `mailtriage sweep --account NAME`, or press m in the app."
+            "run `mailtriage sweep --account NAME`, or press m in the app. To get the spam and ham "
+            "apart, use `mailtriage export --all --format mbox --output DEST`."
         )
     why_not = OtherStores().why_not_sweepable
     if all(map(why_not, folders)):

@@ -63,7 +63,7 @@ class ExportScreen(TriageScreen[None]):
         self.everything = TickBox(
             "Add the other messages, with the filter's verdicts", way is not Way.SWEEP, compact=True
         )
-        self.redacting = TickBox("Replace personal details, to share it", compact=True)
+        self.redacting = TickBox("Replace personal details, to share it", id="redact", compact=True)
         self.query_box = Input(placeholder="Only what matches a search (optional)", compact=True)
         self.path_box = Input(_suggestion(self._first), compact=True)
 
@@ -144,7 +144,7 @@ class ExportScreen(TriageScreen[None]):
                 lines = (write_rules if format in RULE_FORMATS else write_mail)(core)
             if lines:
                 written = f"Written to {path.expanduser().absolute()}"
-                self.tell(self._say, "\n".join([written, *lines]))
+                self.tell(self._say, "\n".join([lines[0], written, *lines[1:]]))
 
         self.in_background(write)
 

@@ -13,9 +13,9 @@ SPAM, HAM = labelled("spam")[0], like("ham")
     [
         ("gmail/mail", "gmail/.gmailieer.json", "lieer.*--format notmuch"),
         ("jmap", "jmap/mujmap.toml", "mujmap.*--format notmuch"),
-        ("imap.example.org/INBOX", "imap.example.org/INBOX.msf", "Thunderbird.*mail program"),
-        ("local/.Work", "local/..maildir++", "Evolution.*mail program"),
-        ("local-mail/inbox", "local-mail/.inbox.directory", "KMail.*mail program"),
+        ("imap.example.org/INBOX", "imap.example.org/INBOX.msf", "Thunderbird.*--account"),
+        ("local/.Work", "local/..maildir++", "Evolution.*--account"),
+        ("local-mail/inbox", "local-mail/.inbox.directory", "KMail.*--account"),
     ],
 )
 def test_another_programs_store_is_refused_with_what_to_do(taught, tmp_path, folder, sign, words):

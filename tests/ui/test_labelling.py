@@ -120,7 +120,7 @@ async def test_the_app_says_when_it_is_done_and_what_comes_next(home, maildir, c
         await person.sees(f"Done. Next: m, to sweep {len(session.now.tally.to_sweep)} spam.")
     mbox = write_mbox(home.parent / "mail.mbox", [raw for raw, _ in sample()[:300]])
     async with running(home, mbox) as person:
-        await person.sees("Done. Next: l lists")
+        await person.sees("spam on your server.")
         await person.press("e")
         await person.sees("This will write all mail, as mbox.")
     assert cli.status(maildir)["done"]
