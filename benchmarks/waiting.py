@@ -36,5 +36,5 @@ def run(bench: Bench) -> None:
     with Terminal(home, mbox, (50, 200)) as app:
         show("key to paint, 200x50", app.key_times(40))
     small = bench.mbox("spamassassin")
-    with Terminal(bench.empty("home"), small) as app:
+    with Terminal(bench.empty("small-home"), small) as app:  # the other may still be learning
         show("key to paint, SpamAssassin, from cold", app.key_times(40))
