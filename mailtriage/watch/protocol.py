@@ -14,7 +14,7 @@ HEAD_LIMIT = 8192  # bytes
 PATIENCE = 10.0  # seconds for a whole request to arrive, and as long for the answer to be taken
 
 _FIRST_LINE = re.compile(r"([A-Z_]+) SPAMC/1\.\d+")
-_WITHOUT_MESSAGE = ("PING", "SKIP")
+WITHOUT_MESSAGE = ("PING", "SKIP")
 
 
 class Code(IntEnum):
@@ -59,7 +59,7 @@ def read_request(connection: socket.socket) -> Request:
             raise RefusedError(Code.EX_PROTOCOL, "its headers are too long")
         receive()
     command, headers = _parse_head(data[:end].decode("latin-1"))
-    if command in _WITHOUT_MESSAGE:
+    if command in WITHOUT_MESSAGE:
         return Request(command, headers, b"")
     start = end + 4
     stop = start + _length(headers)

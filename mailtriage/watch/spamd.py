@@ -3,6 +3,7 @@
 import os
 import socket
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ from mailtriage.store.entries import Label
 from mailtriage.watch.deliveries import Deliveries
 from mailtriage.watch.protocol import (
     PATIENCE,
+    WITHOUT_MESSAGE,
     Code,
     RefusedError,
     Request,
@@ -73,7 +75,7 @@ class _Server:
             try:
                 connection, _ = self._listener.accept()
             except OSError:  # such as too many open files
-                threading.Event().wait(0.1)
+                time.sleep(0.1)
                 continue
             with self._counts:
                 self._idle, self._busy = self._idle - 1, self._busy + 1
@@ -104,7 +106,7 @@ class _Server:
 
 def _carry_out(request: Request, deliveries: Deliveries) -> bytes:
     command, message = request.command, Message(request.raw)
-    if command in ("PING", "SKIP"):
+    if command in WITHOUT_MESSAGE:
         return b"SPAMD/1.5 0 PONG\r\n" if command == "PING" else b""
     if command == "TELL":
         return _tell(request, message, deliveries)
