@@ -9,6 +9,7 @@ PACKAGE = Path(__file__).parent.parent / "mailtriage"
 LEVELS = {
     "errors": 0,
     "plurals": 0,
+    "batches": 0,
     "mail": 1,
     "learn": 2,
     "redact": 2,

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from mailtriage.actions.filings import OWN_VERDICT, Filing, Heading, filings_in
 from mailtriage.actions.given_mail import GivenMail
+from mailtriage.batches import in_batches
 from mailtriage.core import events
 from mailtriage.core.core import Core
 from mailtriage.core.who_wins import is_own_act
@@ -19,7 +20,7 @@ from mailtriage.store.journal import JournalEntry
 from mailtriage.store.label_store import FiledMessage
 from mailtriage.store.rules import Rule
 
-BATCH = 1000  # labels saved together; an app that is open waits this long at most
+BATCH = 3000  # labels saved together; an app that is open waits this long at most
 BATCH_BYTES = 32 * 1024 * 1024
 
 BOTH_WAYS = "sorted both ways"
@@ -144,7 +145,7 @@ def _save(
                 yield found
 
     done = 0
-    for batch in _batches(readable()):
+    for batch in in_batches(readable(), lambda found: len(found.message.raw), BATCH, BATCH_BYTES):
         core.apply(events.Imported(batch, new))
         core.storage.store.large.wait()  # or large messages would pile up in memory
         on_progress(done := done + len(batch), len(new))
@@ -162,16 +163,3 @@ def _filed_by_us(core: Core, message: Message, copies: Sequence[Filing]) -> bool
             with suppress(OSError):
                 messages.append(read_copy(place.data, place.location).message)
     return any(m.headers.raw(b"x-mailtriage").startswith(b"spam;") for m in messages)
-
-
-def _batches(messages: Iterator[FiledMessage]) -> Iterator[list[FiledMessage]]:
-    batch: list[FiledMessage] = []
-    size = 0
-    for found in messages:
-        batch.append(found)
-        size += len(found.message.raw)
-        if len(batch) >= BATCH or size > BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

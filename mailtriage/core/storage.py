@@ -68,7 +68,7 @@ class Storage:
         missing = [id for id in ids if id not in rows]
         for start in range(0, len(missing), BATCH):
             stored = filter(None, map(self.store.copy_of, missing[start : start + BATCH]))
-            self.index.add_messages([derive(copy.id, copy.message) for copy in stored])
+            self.index.add_messages(derive({copy.id: copy.message for copy in stored}))
         return self.index.rows_of(ids) if missing else rows
 
     def finish_copies(self, pool: Pool) -> None:

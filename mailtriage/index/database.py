@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from mailtriage.batches import in_batches
 from mailtriage.index.changes import Changes
 from mailtriage.index.derived import UNDATED, Derived, Texts, derive, numbers_in
 from mailtriage.index.records import Group, IndexedCopy, IndexedFolder, Result, Summary
@@ -24,12 +25,15 @@ from mailtriage.learn.digest import VERSION, Digest
 from mailtriage.learn.features import Floats, Rows
 from mailtriage.mail.copies import Copy, Location
 from mailtriage.mail.files import Kind
+from mailtriage.mail.message import Message
 from mailtriage.mail.sender import LIST, Sender, is_address, is_domain, is_list, tail_of
 from mailtriage.store.database import PATIENCE, connect, damage, is_damage, transaction
 from mailtriage.store.home import Home
 
 PAGE_BYTES = 1024  # digests then spill over full pages, where larger ones stay a fifth empty
+MAPPED_BYTES = 2 * 1024**3  # SQLite's limit. Pages past it each cost a call to the system
 MOST_FREE = 0.2  # share of the file that may lie unused before it is written anew
+PARSED, PARSED_BYTES = 100, 2 * 1024 * 1024  # messages that are in memory together
 LOG_PATIENCE = 2.0  # seconds to wait for other processes to finish with the write-ahead log
 
 _HAS_COPIES = "EXISTS (SELECT 1 FROM copies WHERE folder = folders.id)"
@@ -61,6 +65,7 @@ class Index:
         self._db.execute("PRAGMA synchronous = NORMAL")
         self._db.execute("PRAGMA cache_size = -32000")  # KB; a chunk must fit
         self._db.execute("PRAGMA secure_delete = ON")
+        self._db.execute(f"PRAGMA mmap_size = {MAPPED_BYTES}")
         self._db.execute("PRAGMA wal_autocheckpoint = 64000")  # pages, so 64 MB
         self._db.execute("PRAGMA journal_size_limit = 0")
         (name,) = self._db.execute("SELECT name FROM about").fetchone()
@@ -117,18 +122,22 @@ class Index:
 
     def add_copies(self, folder: int, copies: Iterable[Copy]) -> None:
         """A message that the index already has is not parsed again."""
-        new: dict[bytes, Derived] = {}
+        new: list[Derived] = []
         records = []
-        for copy in copies:
-            id = bytes.fromhex(copy.message.id) if copy.is_message else b""
-            if id and id not in new and not self._knows(id):
-                new[id] = derive(copy.message.id, copy.message)
-            file, start, length = copy.location
-            where = (folder, os.fsencode(file), start, length)
-            facts = copy.fingerprint, id, int(copy.state), copy.gmail_labels
-            records.append((*where, *facts, copy.message.delivery))
+        for batch in in_batches(copies, lambda copy: len(copy.message.raw), PARSED, PARSED_BYTES):
+            ids = [copy.message.id if copy.is_message else "" for copy in batch]
+            known = self.rows_of(ids)
+            unknown: dict[str, Message] = {}
+            for id, copy in zip(ids, batch, strict=True):
+                if id and id not in known:
+                    unknown.setdefault(id, copy.message)
+                file, start, length = copy.location
+                where = (folder, os.fsencode(file), start, length)
+                facts = copy.fingerprint, bytes.fromhex(id), int(copy.state), copy.gmail_labels
+                records.append((*where, *facts, copy.message.delivery))
+            new += derive(unknown)
         with transaction(self._db):
-            self._insert(new.values())
+            self._insert(new)
             self._db.executemany(
                 "INSERT OR REPLACE INTO copies VALUES "
                 "(?, ?, ?, ?, ?, coalesce((SELECT row FROM messages WHERE id = ?), 0), ?, ?, ?)",
@@ -303,9 +312,6 @@ class Index:
             IndexedFolder(id, Path(os.fsdecode(path)), os.fsdecode(data), Kind(kind), *rest)
             for id, path, data, kind, *rest in self._db.execute(query, values)
         ]
-
-    def _knows(self, id: bytes) -> bool:
-        return bool(self._db.execute("SELECT 1 FROM messages WHERE id = ?", (id,)).fetchall())
 
     def _insert(self, messages: Iterable[Derived]) -> None:
         for message, *records in messages:

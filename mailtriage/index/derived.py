@@ -1,19 +1,25 @@
 """What the index keeps of a message, and how it spells it."""
 
 import zlib
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from mailtriage.learn.digest import digest
+from mailtriage.learn.digest import Digest, digest
 from mailtriage.learn.features import Rows
 from mailtriage.learn.lookalikes import signature
 from mailtriage.mail.message import Message
 from mailtriage.mail.sender import tail_of
+from mailtriage.store.large_copies import pack
 
 SHOWN_CHARACTERS = 160
 SEARCHED_CHARACTERS = 1_000_000  # of a message's text
 UNDATED = -1
+
+_MessageRecord = tuple[bytes, int, int, int, int]
+_DigestRecord = tuple[str, str, bytes, bytes, bytes, bytes]
+_SenderRecord = tuple[str, str, bool, str, bool]
 
 
 def short_id(id: str) -> int:
@@ -36,7 +42,7 @@ class Texts(NamedTuple):
     body: str
 
     def packed(self) -> bytes:
-        return zlib.compress("\n".join(self).encode(), 1)
+        return pack("\n".join(self).encode())
 
     @classmethod
     def unpacked(cls, packed: bytes) -> "Texts":
@@ -46,23 +52,38 @@ class Texts(NamedTuple):
 class Derived(NamedTuple):
     """A record for each of the index's tables of messages, less its row."""
 
-    messages: tuple[bytes, int, int, int, int]
-    digests: tuple[str, str, bytes, bytes, bytes, bytes]
-    senders: tuple[str, str, bool, str, bool]
+    messages: _MessageRecord
+    digests: _DigestRecord
+    senders: _SenderRecord
     texts: tuple[bytes]
 
 
-def derive(id: str, message: Message) -> Derived:
-    seen, sender, headers = digest(message), message.sent_by, message.headers
-    origin = zlib.crc32((sender.list_id or sender.address).encode())
+def derive(messages: Mapping[str, Message]) -> list[Derived]:
+    """They are given by id. One kind of work at a time stays in the processor's cache."""
+    batch = messages.values()
+    texts = [_texts(message) for message in batch]
+    packed = [(text.packed(),) for text in texts]
+    seen = [digest(message) for message in batch]
+    senders = [_sender_record(message) for message in batch]
+    facts = [*map(_message_record, messages, batch, seen)]
+    digests = [*map(_digest_record, batch, seen)]
+    return [*map(Derived, facts, digests, senders, packed)]
+
+
+def _message_record(id: str, message: Message, seen: Digest) -> _MessageRecord:
+    origin = zlib.crc32((message.sent_by.list_id or message.sent_by.address).encode())
+    return bytes.fromhex(id), short_id(id), message.received or UNDATED, signature(seen), origin
+
+
+def _digest_record(message: Message, seen: Digest) -> _DigestRecord:
     shown = message.sender[:SHOWN_CHARACTERS], message.subject[:SHOWN_CHARACTERS]
-    recipients = (headers.raw(b"to") + b" " + headers.raw(b"cc"))[:200]
-    return Derived(
-        (bytes.fromhex(id), short_id(id), message.received or UNDATED, signature(seen), origin),
-        (*shown, recipients, seen.body, seen.head, seen.shape),
-        (*sender, tail_of(sender.domain), b"list-unsubscribe" in headers.fields),
-        (_texts(message).packed(),),
-    )
+    recipients = (message.headers.raw(b"to") + b" " + message.headers.raw(b"cc"))[:200]
+    return *shown, recipients, seen.body, seen.head, seen.shape
+
+
+def _sender_record(message: Message) -> _SenderRecord:
+    sender = message.sent_by
+    return *sender, tail_of(sender.domain), b"list-unsubscribe" in message.headers.fields
 
 
 def _texts(message: Message) -> Texts:

@@ -17,6 +17,7 @@ HEADER_BYTES = 1800
 VALUE_BYTES = 100  # so that one long header cannot crowd out the others
 HOP_BYTES = 200
 TEXT_READ = 100_000  # characters
+_END = 2000  # characters at each end of a text, which nearly always hold the bytes that are kept
 HIDING = b"hidden text"  # stands in for a header's name
 
 # An allow-list: other filters' verdicts and the client's state give the answer away.
@@ -38,13 +39,24 @@ class Digest(NamedTuple):
 
 def digest(message: Message) -> Digest:
     text = folded(f"{untagged(message.subject)}\n{message.body.seen_text[:TEXT_READ]}")
-    body = b" ".join(text.lower().encode().split())
-    if len(body) > OPENING_BYTES + CLOSING_BYTES:
-        body = body[:OPENING_BYTES] + body[-CLOSING_BYTES:]
     fields = message.headers.fields.items()
     in_order = [(name, values[0][:VALUE_BYTES]) for name, values in fields if name in _SHAPED]
     head = b" ".join(b" ".join([line for _, line in head_lines(message)]).lower().split())
-    return Digest(head[:HEADER_BYTES], body, shape(in_order, text))
+    return Digest(head[:HEADER_BYTES], _both_ends(text), shape(in_order, text))
+
+
+def _both_ends(text: str) -> bytes:
+    if len(text) > 2 * _END:
+        opening, closing = _plain(text[:_END]), _plain(text[-_END:])
+        if len(opening) > OPENING_BYTES and len(closing) > CLOSING_BYTES:
+            return opening[:OPENING_BYTES] + closing[-CLOSING_BYTES:]
+    body = _plain(text)
+    is_long = len(body) > OPENING_BYTES + CLOSING_BYTES
+    return body[:OPENING_BYTES] + body[-CLOSING_BYTES:] if is_long else body
+
+
+def _plain(text: str) -> bytes:
+    return b" ".join(text.lower().encode().split())
 
 
 def head_lines(message: Message) -> list[tuple[bytes, bytes]]:

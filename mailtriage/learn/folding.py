@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import cache
 
+from mailtriage.mail.clean import unusual_characters
+
 PIECE = 2000  # characters normalised at once: a run of accents takes quadratic time
 
 # Joiners, variation selectors, lines through or under a letter, and frames around it.
@@ -28,9 +30,11 @@ def folded(text: str) -> str:
     """Call it before lower-casing: many letters look Latin in only one case."""
     if text.isascii():
         return text
-    text = _STYLED.sub(lambda letter: _unstyled(letter[0]), _DECORATION.sub("", text))
+    unusual = unusual_characters(text)
+    if _DECORATION.search(unusual) or _STYLED.search(unusual):
+        text = _STYLED.sub(lambda letter: _unstyled(letter[0]), _DECORATION.sub("", text))
     text = composed(text)
-    if not _OTHER.search(text):
+    if not _OTHER.search(unusual_characters(text)):
         return text
     text = _WORD.sub(_mixed_word, text)
     if len(_LATIN.findall(text)) > len(_OTHER.findall(text)):
@@ -40,6 +44,8 @@ def folded(text: str) -> str:
 
 def composed(text: str) -> str:
     """In Unicode's form NFKC."""
+    # Most text has nothing else to change, and is then only looked over.
+    text = text.replace("\xa0", " ")
     pieces = (text[at : at + PIECE] for at in range(0, len(text), PIECE))
     return "".join(unicodedata.normalize("NFKC", piece) for piece in pieces)
 

@@ -22,6 +22,8 @@ _JOINER_RUN = re.compile(
     f")?[{_JOINERS_AND_TAGS}]*"
 )
 _LINE_BREAK = re.compile("[\r\v\f\x85\u2028\u2029]")
+_NEEDS_CLEANING = re.compile(f"{_HIDDEN.pattern}|{_JOINER_OR_TAG.pattern}")
+_USUAL = bytes([9, 10, *range(32, 127)])
 _ASCII_LINE_BREAKS = bytes.maketrans(b"\r\v\f", b"\n\n\n")
 _ASCII_CONTROLS = bytes([*range(9), *range(14, 32), 127])
 
@@ -35,10 +37,19 @@ def clean(text: str) -> str:
         text = text.replace("\r\n", "\n")
     if text.isascii():  # most mail, and five times as fast
         return text.encode().translate(_ASCII_LINE_BREAKS, _ASCII_CONTROLS).decode()
+    if not _NEEDS_CLEANING.search(unusual_characters(text)):
+        return text
     text = _HIDDEN.sub("", _LINE_BREAK.sub("\n", text))
     return _JOINER_RUN.sub(r"\1", text) if _JOINER_OR_TAG.search(text) else text
 
 
+def unusual_characters(text: str) -> str:
+    """Those that are not printable ASCII. To search these few is much quicker."""
+    return (
+        text.encode(errors="surrogatepass").translate(None, _USUAL).decode(errors="surrogatepass")
+    )
+
+
 def one_line(text: str) -> str:
     """`clean`, with every run of white space made one space."""
-    return " ".join(clean(text).split())
+    return " ".join((text if text.isascii() and text.isprintable() else clean(text)).split())

@@ -129,7 +129,7 @@ def read_span(file: BinaryIO, location: Location, limit: int = READ_LIMIT) -> Co
     span = file.read(min(location.length, limit))
     message = Message(mbox.unpack(span), mbox.delivery_time(span))
     headers = message.headers
-    state = _mozilla_state(headers) | (0 if message.raw.strip() else State.EMPTY)
+    state = _mozilla_state(headers) | _emptiness(message.raw)
     if letters := headers.raw(b"x-status").decode("latin-1"):
         state |= sum(_X_STATUS.get(letter, 0) for letter in set(letters)) if len(letters) < 5 else 0
     if headers.raw(b"subject") == _BOOKKEEPING and location.start < 8:
@@ -153,7 +153,7 @@ def _read_whole(file: BinaryIO, path: str, location: Location, limit: int) -> Co
         mbox.delivery_time(raw) or properties.get(b"date-received") or maildir.delivery_time(name)
     )
     message = Message(raw, delivered)
-    state = letter_state(name) | (0 if raw.strip() else State.EMPTY)
+    state = letter_state(name) | _emptiness(raw)
     if bits := properties.get(b"flags"):
         state |= sum(flag for bit, flag in _APPLE.items() if bits & bit)
     elif _has_mozilla_state(path, message.headers):
@@ -168,6 +168,10 @@ def _read_whole(file: BinaryIO, path: str, location: Location, limit: int) -> Co
     if is_unseen:
         state |= State.UNSEEN
     return Copy(location, message, state, file_fingerprint(status), labels)
+
+
+def _emptiness(raw: bytes) -> int:
+    return State.EMPTY if not raw or raw.isspace() else 0
 
 
 def _is_unseen(headers: Headers, labels: str, *, by_default: bool) -> bool:

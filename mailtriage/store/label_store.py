@@ -21,8 +21,6 @@ from mailtriage.store.large_copies import LARGE, START, LargeCopies, pack
 from mailtriage.store.rules import Action, Rule, Rules
 from mailtriage.store.schema import FORMAT, SCHEMA
 
-PACKED_IN_THREADS = 50  # messages; zlib lets other threads run
-
 _LABELS: dict[str | None, Label | None] = {None: None, **{label.value: label for label in Label}}
 _PICKS = {pick.value: pick for pick in Pick}
 _TABLES_BY_MESSAGE = ("copies", "large_copies", "origins")
@@ -53,6 +51,7 @@ class LabelStore:
             # On macOS an ordinary sync leaves the data in the drive's own cache.
             self.db.execute(f"PRAGMA fullfsync = {durable}")
             self.db.execute("PRAGMA secure_delete = ON")
+            self.db.execute("PRAGMA cache_size = -16000")  # KB; an import touches every index page
             if found < FORMAT or self._id_version() < ID_VERSION:
                 from mailtriage.store.upgrade import upgrade
 
@@ -97,8 +96,8 @@ class LabelStore:
         """Save entries with their own steps and times."""
         large = [filed for filed in messages if len(filed.message.raw) > LARGE]
         copies = [
-            (filed.id, filed.message.received, filed.folder, packed)
-            for filed, packed in zip(messages, _packed(messages), strict=True)
+            (filed.id, filed.message.received, filed.folder, _packed(filed.message.raw))
+            for filed in messages
         ]
         origins = [(filed.id, os.fsencode(filed.origin)) for filed in messages if filed.origin]
         partial = [(f.id,) for f in messages if len(f.message.raw) > LARGE or not f.is_whole]
@@ -260,12 +259,5 @@ class LabelStore:
             self.db.executemany(f"DELETE FROM {table} WHERE message = ?", zip(messages))
 
 
-def _packed(messages: Sequence[FiledMessage]) -> list[bytes]:
-    raws = (filed.message.raw for filed in messages)
-    kept = [raw[:START] if len(raw) > LARGE else raw for raw in raws]
-    if len(kept) < PACKED_IN_THREADS:
-        return list(map(pack, kept))
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor() as packers:
-        return list(packers.map(pack, kept))
+def _packed(raw: bytes) -> bytes:
+    return pack(raw[:START] if len(raw) > LARGE else raw)

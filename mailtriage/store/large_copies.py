@@ -8,6 +8,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from isal import isal_zlib
+
 from mailtriage.store.home import Home, write_atomically
 
 if TYPE_CHECKING:
@@ -18,7 +20,8 @@ START = 64 * 1024  # of a large one, kept with its label in case the file is nev
 
 
 def pack(raw: bytes) -> bytes:
-    return zlib.compress(raw, 1)
+    """In zlib's format, and four times as fast."""
+    return isal_zlib.compress(raw, 1)
 
 
 def write_copy(home: Home, id: str, raw: bytes) -> None:

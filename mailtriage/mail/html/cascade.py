@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from mailtriage.mail.html.colours import as_css, css_colour
 from mailtriage.mail.html.css import Declarations
@@ -9,7 +10,13 @@ from mailtriage.mail.html.css import Declarations
 Values = Mapping[str, str]  # by property
 
 TABLE_PARTS = ("table", "tbody", "thead", "tfoot", "tr", "td", "th")
-HAS_STYLING_ATTRIBUTES = frozenset((*TABLE_PARTS, "body", "marquee", "font", "img", "dialog"))
+STYLING_ATTRIBUTES = {  # by tag
+    **dict.fromkeys(
+        (*TABLE_PARTS, "body", "marquee"), frozenset(("hidden", "bgcolor", "background", "text"))
+    ),
+    "font": frozenset(("hidden", "color", "size")),
+    "img": frozenset(("hidden", "width", "height")),
+}
 UNKNOWN = "unknown"  # a colour that is valid, but is not worked out here
 
 # A browser's own style sheet.
@@ -35,7 +42,8 @@ _NEWER_COLOUR = re.compile(r"(?:var|oklch|oklab|lch|lab|hwb|color|color-mix|ligh
 _SYSTEM_COLOURS = {"windowtext": "#000", "canvastext": "#000", "window": "#fff", "canvas": "#fff"}
 
 
-def built_in(tag: str) -> dict[str, str]:
+@lru_cache(256)
+def built_in(tag: str) -> Values:
     found = (values.items() for tags, values in _BUILT_IN if tag in tags.split())
     return {name: value for items in found for name, value in items}
 
@@ -65,7 +73,7 @@ def attribute_declarations(tag: str, attributes: Mapping[str, str | None]) -> De
 
 def values_of(tag: str, declarations: Declarations) -> Values:
     """The declarations come in rising order of weight. `!important` ones outweigh all others."""
-    values = built_in(tag)
+    values = dict(built_in(tag))
     for name, value, _ in sorted(declarations, key=lambda declaration: declaration[2]):
         if name == "font":
             if size := _SHORTHAND_SIZE.search(value):

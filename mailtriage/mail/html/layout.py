@@ -2,7 +2,7 @@
 
 from mailtriage.mail.clean import clean
 from mailtriage.mail.document import IMAGE, Line, Span
-from mailtriage.mail.html.looks import Gap, Look
+from mailtriage.mail.html.looks import LINE, PARAGRAPH, ROW, SPACE, Look
 
 CELLS_WIDTH = 40  # characters of a row after which its next cell starts a new line
 PICTURES_IN_A_LINE = 8
@@ -49,15 +49,15 @@ class Layout:
         self._add(Span(f"[{description}]", IMAGE, link))
         self.space, self._is_heading = " ", False
 
-    def separate(self, gap: Gap) -> None:
-        if gap >= Gap.LINE:
+    def separate(self, gap: int) -> None:
+        if gap >= LINE:
             if self._spans:
                 self.end_line()
-            if gap is Gap.PARAGRAPH and not self.indent:  # a list's items stay together
+            if gap == PARAGRAPH and not self.indent:  # a list's items stay together
                 self._gap_owed = True
-            elif gap is Gap.ROW and self.lines and self.lines[-1].spans[-1].text.endswith(_STOPS):
+            elif gap == ROW and self.lines and self.lines[-1].spans[-1].text.endswith(_STOPS):
                 self._gap_owed = True  # newsletters give each paragraph a row of a table
-        elif gap is Gap.SPACE:
+        elif gap == SPACE:
             self.space = self.space or " "
         elif self._spans:
             self.space = "  "

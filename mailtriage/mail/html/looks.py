@@ -1,7 +1,6 @@
 """How an element looks, given its parent: above all, whether a reader can see its text."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import lru_cache
 
 from mailtriage.mail.document import BOLD, ITALIC, STRUCK
@@ -15,20 +14,12 @@ FAINTEST = 0.08  # of opacity
 HEADING_SIZE = 22.0  # pixels; newsletters make headings by size, and not with <h1>
 USUAL_SIZE = 16.0
 
+# What stands between an element and its neighbours. Plain numbers, as an enum is slow to look up.
+NO_GAP, SPACE, CELL, LINE, ROW, PARAGRAPH = range(6)
+
 _HEADINGS = ("h1", "h2", "h3", "h4")
 _PARAGRAPHS = ("p", "dl", "ol", "ul", "pre", *_HEADINGS, "h5", "h6")
 _VISIBILITY = {"visible": True, "hidden": False, "collapse": False}
-
-
-class Gap(IntEnum):
-    """What stands between an element and its neighbours."""
-
-    NONE = 0
-    SPACE = 1
-    CELL = 2
-    LINE = 3
-    ROW = 4
-    PARAGRAPH = 5
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -42,7 +33,7 @@ class Look:
     is_visible: bool = True  # by `visibility`, which a child can turn on again
     is_gone: bool = False  # with all that it holds
     shows_text: bool = True
-    gap: Gap = Gap.NONE
+    gap: int = NO_GAP
     style: int = 0
     is_heading: bool = False
     keeps_lines: bool = False
@@ -74,7 +65,7 @@ def look_of(parent: Look, tag: str, declarations: Declarations, inline_style: st
         is_visible=is_visible,
         is_gone=is_gone,
         shows_text=is_visible and is_readable and not is_gone,
-        gap=Gap.NONE if is_gone else _gap(tag, values.get("display", "inline")),
+        gap=NO_GAP if is_gone else _gap(tag, values.get("display", "inline")),
         style=_style(values, parent.style),
         is_heading=tag in _HEADINGS or size >= HEADING_SIZE or continues_heading,
         keeps_lines=spaces.startswith("pre") if spaces else parent.keeps_lines,
@@ -108,15 +99,15 @@ def _ground(values: Values, ink: Colour | None, parents: Colour | None) -> Colou
     return None if any(is_legible(shadow, ground) for shadow in shadows) else ground
 
 
-def _gap(tag: str, display: str) -> Gap:
+def _gap(tag: str, display: str) -> int:
     if display in ("block", "list-item", "table", "table-row", "flex", "grid"):
         if tag in _PARAGRAPHS:
-            return Gap.PARAGRAPH
-        return Gap.ROW if tag == "tr" else Gap.LINE
+            return PARAGRAPH
+        return ROW if tag == "tr" else LINE
     if display == "table-cell":
-        return Gap.CELL
+        return CELL
     # A word's letters may each be in a box of their own.
-    return Gap.NONE if display == "inline" or tag in ("span", "img") else Gap.SPACE
+    return NO_GAP if display == "inline" or tag in ("span", "img") else SPACE
 
 
 def _style(values: Values, parents: int) -> int:

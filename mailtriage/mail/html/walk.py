@@ -10,11 +10,11 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from mailtriage.mail.clean import one_line
 from mailtriage.mail.document import Line
-from mailtriage.mail.html.cascade import HAS_STYLING_ATTRIBUTES, attribute_declarations
+from mailtriage.mail.html.cascade import STYLING_ATTRIBUTES, attribute_declarations
 from mailtriage.mail.html.colours import as_css
 from mailtriage.mail.html.css import Declarations, sheet_declarations
 from mailtriage.mail.html.layout import Layout
-from mailtriage.mail.html.looks import Gap, Look, look_of
+from mailtriage.mail.html.looks import CELL, Look, look_of
 from mailtriage.mail.links import host_of
 
 SMALLEST_PICTURE = 12  # pixels; a narrower or lower one is a spacer, a rule or a tracker
@@ -28,6 +28,7 @@ _NEVER_SHOWN = frozenset(
 _CLOSED_SPECIALLY = frozenset(("blockquote", "ol", "ul", "li"))
 _OPENED_SPECIALLY = _CLOSED_SPECIALLY | {"a", "area", "br", "img", "input", "body"}
 _FOLDED = ("select", "details")  # these show one child until they are opened
+_HIDDEN = frozenset(("hidden",))
 _PAGE = Look()
 _FOLLOWED = re.compile(r"(?:https?|ftp|mailto|tel|javascript|data):", re.IGNORECASE)
 _SAYS_NOTHING = re.compile(
@@ -70,7 +71,8 @@ class _Walk:
 
     def run(self) -> Page:
         """This loop is most of the time that HTML mail takes, so it calls as little as it can."""
-        layout, from_sheets = self.layout, self.from_sheets
+        layout, from_sheets, defaults = self.layout, self.from_sheets, self.defaults
+        separate = layout.separate
         node: LexborNode | None = self.page.root
         look, link = _PAGE, ""
         open_elements: list[tuple[LexborNode, str, Look, str]] = []
@@ -83,8 +85,8 @@ class _Walk:
                 node, tag, look, link = open_elements.pop()
                 if tag in _CLOSED_SPECIALLY and not own.is_gone:
                     self._close(tag)
-                if own.gap and own.gap is not Gap.CELL:
-                    layout.separate(own.gap)
+                if own.gap and own.gap != CELL:
+                    separate(own.gap)
                 node = node.next
             tag = node.tag or ""
             if tag == "-text":
@@ -94,15 +96,18 @@ class _Walk:
                 elif not layout.space and not look.is_gone:
                     layout.space = " "
             elif tag not in _NEVER_SHOWN:
-                attributes, declared = node.attributes, self.defaults.get(tag, ())
-                if tag in HAS_STYLING_ATTRIBUTES or "hidden" in attributes:
+                attributes, declared = node.attributes, defaults.get(tag, ())
+                if (
+                    not STYLING_ATTRIBUTES.get(tag, _HIDDEN).isdisjoint(attributes)
+                    or tag == "dialog"
+                ):
                     declared += attribute_declarations(tag, attributes)
                 if from_sheets:
                     declared += from_sheets.get(node.mem_id, ())
                 open_elements.append((node, tag, look, link))
                 look = look_of(look, tag, declared, attributes.get("style"))
                 if look.gap:
-                    layout.separate(look.gap)
+                    separate(look.gap)
                 if tag in _OPENED_SPECIALLY and not look.is_gone:
                     link = self._open(tag, attributes, look, link)
                 node = self._shown_child(node, tag) if tag in _FOLDED else node.first_child
