@@ -13,6 +13,7 @@ from mailtriage.core.evidence import STUDIED, Evidence, gather_evidence
 from mailtriage.core.snapshot import Snapshot
 from mailtriage.core.sorted_mailbox import FEWEST_KEYS
 from mailtriage.core.sorting import Sorting
+from mailtriage.core.teaching import ENOUGH_LABELS
 from mailtriage.core.vectors import SLICE, Vectors
 from mailtriage.core.verdicts import evidence_that_teaches
 from mailtriage.evaluate.answers import Answers, from_labels, from_mailbox
@@ -25,6 +26,7 @@ from mailtriage.learn.work import finish
 from mailtriage.store.entries import Pick
 from mailtriage.store.settings import recall
 
+FEW_LABELS = 100
 MOST_WRONG = 0.03  # of the verdicts, if they are to stand as answers
 
 OnStep = Callable[[str, int, int], None]  # what is being done, and how far; it may raise to give up
@@ -66,7 +68,9 @@ def build_report(
     core: Core, on_step: OnStep, *, labels_only: bool = False, outlook: Outlook | None = None
 ) -> Iterator[Report]:
     """The forecast first, then again with the ages. The app has the open mailbox's `outlook`."""
-    now = fit_filter(core, lambda: on_step("Fitting", 0, 1))
+    now = core.snapshot
+    if not _has_learned_enough(now):
+        now = fit_filter(core, lambda: on_step("Fitting", 0, 1))
     vectors = Vectors(core.storage.index, Svm(fits_often=False))
     teaching = finish(evidence_that_teaches(core.storage, now))
     evidence = teaching or finish(gather_evidence(core.storage, now.pool))
@@ -99,6 +103,12 @@ def build_report(
             yield replace(report, ages=ages(forecast, found, report.cutoffs))
             return
     yield replace(report, answers=from_labels(core, imported_only=False), lack=lack or Lack.MAIL)
+
+
+def _has_learned_enough(now: Snapshot) -> bool:
+    """With very many labels a fit is slow, and the last few change no figure."""
+    learned = now.filter.spam + now.filter.ham if now.filter else 0
+    return learned > ENOUGH_LABELS and abs(now.decisions.total - learned) <= FEW_LABELS
 
 
 def _lack(now: Snapshot, evidence: Evidence, outlook: Outlook, teaches: bool) -> Lack | None:
