@@ -128,8 +128,7 @@ class Survey:
         if not changed and self._complete and self.unpacked.is_whole():
             return
         known = self.index.places_in(self.id)
-        # An earlier release unpacked to one file, which has no name within the folder.
-        if changed or Path(self.data).is_file() or any(not file for file, _ in known):
+        if changed:
             self._drop_from(0)
             known.clear()
             remove_unpacked(self.unpacked.directory)

@@ -35,10 +35,7 @@ class OversizedError(DamagedError):
 
 
 def remove_unpacked(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        path.unlink(missing_ok=True)
+    shutil.rmtree(path, ignore_errors=True)
 
 
 class Unpacked:
