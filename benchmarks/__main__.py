@@ -17,6 +17,7 @@ PARTS = (
     "conditions",
     "delivery",
     "young",
+    "deleted",
     "report",
     "keeping_up",
     "redacted",

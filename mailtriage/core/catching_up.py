@@ -70,7 +70,7 @@ def fit_holding_lock(core: Core, between_steps: Callable[[], None] = lambda: Non
         return now
     vectors = Vectors(core.storage.index, Svm(fits_often=False), keep=STUDIED if evidence else 0)
     now, sorting = _learn_labels(core, vectors, between_steps), Sorting(vectors)
-    saved = finish(fit_and_save(now, evidence, sorting, vectors), between_steps)
+    saved = finish(fit_and_save(core.storage, now, evidence, sorting, vectors), between_steps)
     now = core.apply(events.Taught(saved))
     if evidence and now.filter:  # cheap now, and `status` would have to start again
         outlook_for(core, evidence, sorting, vectors)
@@ -123,7 +123,8 @@ def _learn_labels(core: Core, vectors: Vectors, between_steps: Callable[[], None
 def outlook_for(core: Core, evidence: Evidence, sorting: Sorting, vectors: Vectors) -> Outlook:
     """For the mailbox of the evidence. The index keeps the last one."""
     index, now = core.storage.index, core.snapshot
-    name = f"{now.decisions.revision} {evidence.fingerprint} {len(evidence.pool.rows)}"
+    fitted = now.saved.revision if now.saved else ""
+    name = f"{now.decisions.revision} {fitted} {evidence.fingerprint} {len(evidence.pool.rows)}"
     if not (there := now.with_pool(evidence.pool)).can_have_estimate:
         return there.early_outlook
     if len(kept := index.results(Result.ESTIMATE, name)):

@@ -128,11 +128,15 @@ class Decisions:
     def latest_steps(self, count: int) -> Iterator[Step]:
         return islice(reversed([*self.steps.values()]), count)
 
-    def guesses(self, pool: Pool) -> list[Guess]:
-        """What the filter thought of each message that it picked there, beside its label now."""
-        rows = pool.rows_of(entry.message for entry in self.answers)
+    def guesses(self, pool: Pool | None) -> list[Guess]:
+        """What the filter thought of each message that it picked there, beside its label now.
+
+        With no pool, of all that it picked.
+        """
+        ids = (entry.message for entry in self.answers)
+        answers = compress(self.answers, pool.rows_of(ids)) if pool else self.answers
         return [
             Guess(entry.margin, entry.weight, label is Label.SPAM, label is not entry.label)
-            for entry in compress(self.answers, rows)
+            for entry in answers
             if entry.label and entry.margin and (label := self.label_of(entry.message))
         ]

@@ -6,21 +6,26 @@ content, and so says the same of it in any folder and on delivery.
 """
 
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 
 from mailtriage.core.decisions import Decisions
 from mailtriage.core.evidence import Evidence
+from mailtriage.core.lessons import lesson_of_gone_mail
 from mailtriage.core.pool import Pool, no_rows
 from mailtriage.core.snapshot import Snapshot
+from mailtriage.core.sorted_mailbox import FEWEST_KEYS
 from mailtriage.core.sorting import Sorting
 from mailtriage.core.vectors import Vectors
+from mailtriage.index.database import Index
 from mailtriage.learn.estimate import outlook
 from mailtriage.learn.features import Rows
-from mailtriage.learn.learner import Example
+from mailtriage.learn.learner import Example, Examples
+from mailtriage.learn.lesson import NO_LESSON, Lesson
 from mailtriage.learn.linear import LinearFilter
 from mailtriage.learn.svm import fit_roughly
-from mailtriage.learn.verdict import Cutoffs, is_settled, leans_spam
+from mailtriage.learn.verdict import SORTED_CUTOFFS, Cutoffs, is_settled, leans_spam
 from mailtriage.learn.work import Work
 from mailtriage.store.entries import Label, Pick
 
@@ -28,40 +33,75 @@ ENOUGH_LABELS = 20_000  # so many teach all that a mailbox could
 USEFUL_IMPORTS = 20  # of each class: a working filter, which a half-sorted mailbox must not weaken
 
 
+class Taught(NamedTuple):
+    filter: LinearFilter
+    lesson: Lesson | None = None  # to keep in place of the last one
+
+
 def teach(
     now: Snapshot, evidence: Evidence | None, sorting: Sorting, vectors: Vectors
-) -> Work[LinearFilter]:
-    """With no evidence of a sorted mailbox, the labels alone teach."""
+) -> Work[Taught]:
     model, decisions, from_labels = now.model, now.decisions, now.model.from_labels
     assert isinstance(from_labels, LinearFilter)
-    if not evidence or not from_labels.is_ready or decisions.total > ENOUGH_LABELS:
-        return from_labels
+    if len(decisions.keyed) < FEWEST_KEYS:  # as after a fresh start
+        return Taught(from_labels, NO_LESSON)
+    if not from_labels.is_ready or decisions.total > ENOUGH_LABELS:
+        return Taught(from_labels)
+    labels = dict(sorted(model.examples.items()))
+    kept = yield from lesson_of_gone_mail(decisions, evidence.pool if evidence else Pool(), vectors)
+    if not evidence:
+        if not kept.amounts:
+            return Taught(from_labels)
+        fitted = yield from fit_roughly(labels, kept=kept)
+        return Taught(_as_filter(fitted, from_labels, SORTED_CUTOFFS))
     sorter = yield from sorting.sorter(model, decisions, evidence)
-    pool = evidence.pool
     rows = sorted_rows(evidence, decisions)
     found = yield from vectors.in_steps(rows)
     margins = yield from vectors.margins_in_steps(sorter, rows, found)
-    guesses = decisions.guesses(pool)
+    # The checks that showed a mailbox to be sorted still count when their mail is deleted.
+    guesses = decisions.guesses(None if kept.amounts else evidence.pool)
     is_sorted = outlook(margins, len(margins), guesses, decisions.total).has_few_wrong
     if not is_sorted and _has_useful_imports(decisions):
-        return from_labels
+        return Taught(from_labels)
     # Once taught, a mistake about a regular sender would sweep all their mail.
-    in_doubt = now.with_pool(pool).from_regulars_in_doubt(rows, margins, no_rows())
-    teaches = is_settled(margins) & ~in_doubt
-    lesson = {
-        f"{pool.short_ids[rows[place]]:x}": Example(found[place], leans_spam(float(margins[place])))
-        for place in np.flatnonzero(teaches)
+    in_doubt = now.with_pool(evidence.pool).from_regulars_in_doubt(rows, margins, no_rows())
+    places = np.flatnonzero(is_settled(margins) & ~in_doubt)
+    answers = {
+        f"row {row}": Example(found[place], leans_spam(float(margins[place])), row)
+        for place, row in zip(places.tolist(), rows[places].tolist(), strict=True)
     }
-    ruled = evidence.ruled[~np.isin(evidence.ruled, pool.rows_of(decisions.histories))]
-    for row, vector in zip(ruled.tolist(), (yield from vectors.in_steps(ruled)), strict=True):
-        if rule := pool.coverage.rule_at(row):
-            lesson[f"{pool.short_ids[row]:x}"] = Example(vector, rule.label is Label.SPAM)
-    examples = dict(sorted(model.examples.items())) | lesson
-    taught = yield from fit_roughly(examples)
+    ruled = yield from _examples_of_rules(evidence, decisions, vectors)
+    fitted = yield from fit_roughly(labels | answers | ruled, kept=kept)
     cutoffs = Cutoffs.for_mailbox(len(decisions.keyed), is_sorted=is_sorted)
-    return LinearFilter(
-        taught.weights, taught.bias, from_labels.spam, from_labels.ham, taught.support, cutoffs
+    lesson = _lesson(kept, fitted, answers, vectors.index) if is_sorted else None
+    return Taught(_as_filter(fitted, from_labels, cutoffs), lesson)
+
+
+def _examples_of_rules(
+    evidence: Evidence, decisions: Decisions, vectors: Vectors
+) -> Work[dict[str, Example]]:
+    pool = evidence.pool
+    rows = evidence.ruled[~np.isin(evidence.ruled, pool.rows_of(decisions.histories))]
+    found = yield from vectors.in_steps(rows)
+    return {
+        f"row {row}": Example(vector, rule.label is Label.SPAM)
+        for row, vector in zip(rows.tolist(), found, strict=True)
+        if (rule := pool.coverage.rule_at(row))
+    }
+
+
+def _lesson(kept: Lesson, fitted: LinearFilter, answers: Examples, index: Index) -> Lesson:
+    leaned_on = {answers[name].row: name for name in fitted.support if name in answers}
+    names = {id: leaned_on[row] for row, id in index.ids_of(leaned_on).items()}
+    return kept.including(
+        {id: (answers[name].vector, fitted.support[name]) for id, name in names.items()}
     )
+
+
+def _as_filter(fitted: LinearFilter, from_labels: LinearFilter, cutoffs: Cutoffs) -> LinearFilter:
+    """It counts the labels alone, and a fit to them can start from their amounts."""
+    counts = from_labels.spam, from_labels.ham
+    return LinearFilter(fitted.weights, fitted.bias, *counts, from_labels.support, cutoffs)
 
 
 def is_taught(now: Snapshot) -> bool:

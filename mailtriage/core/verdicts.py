@@ -1,6 +1,7 @@
 """The long work behind the verdicts, for the app and the commands alike."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from mailtriage.core.storage import Storage
 from mailtriage.core.teaching import teach
 from mailtriage.core.vectors import Vectors
 from mailtriage.learn.work import Work
-from mailtriage.store.saved_filter import SavedFilter, save_filter
+from mailtriage.store.saved_filter import SavedFilter, save_filter, save_lesson
 
 
 def evidence_that_teaches(
@@ -35,10 +36,14 @@ def is_current(saved: SavedFilter | None, now: Snapshot, evidence: Evidence | No
 
 
 def fit_and_save(
-    now: Snapshot, evidence: Evidence | None, sorting: Sorting, vectors: Vectors
+    storage: Storage, now: Snapshot, evidence: Evidence | None, sorting: Sorting, vectors: Vectors
 ) -> Work[SavedFilter]:
     """The snapshot's model must have learned its decisions."""
-    filter = yield from teach(now, evidence, sorting, vectors)
+    filter, lesson = yield from teach(now, evidence, sorting, vectors)
+    # If the log has changed meanwhile, the lesson may hold a message that was to be forgotten.
+    if lesson and storage.store.revision() == now.decisions.revision:
+        with suppress(OSError):  # the last one stays
+            save_lesson(storage.home, lesson)
     saved = SavedFilter(
         filter,
         now.decisions.revision,
@@ -75,7 +80,9 @@ class Judge:
         evidence = yield from evidence_that_teaches(self._storage, now, opened)
         saved = now.saved
         if not saved or not is_current(saved, now, evidence):
-            saved = yield from fit_and_save(now, evidence, self._sorting, self._vectors)
+            saved = yield from fit_and_save(
+                self._storage, now, evidence, self._sorting, self._vectors
+            )
             yield events.Taught(saved)
         margins = np.full(now.pool.size, np.nan, np.float32)
         if saved.filter.is_ready:

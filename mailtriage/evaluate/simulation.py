@@ -144,7 +144,8 @@ class Teacher:
         self, corpus: Corpus, pool: Pool, vectors: Vectors, trial: Trial, seed: int
     ) -> None:
         home = corpus.setup.home
-        for old in (home.filter, home.memory, *home.root.glob(home.labels.name + "*")):
+        stores = home.root.glob(home.labels.name + "*")
+        for old in (home.filter, home.lesson, home.memory, *stores):
             old.unlink(missing_ok=True)
         self.corpus, self.rows, self.vectors, self.trial = corpus, pool.rows, vectors, trial
         self.core = Core(corpus.setup)

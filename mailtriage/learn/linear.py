@@ -20,7 +20,7 @@ class LinearFilter:
     ) -> None:
         self.weights, self.bias = weights, bias
         self.spam, self.ham = spam, ham  # how many labels it was fitted on
-        # The weights are the sum of these messages' vectors, each times its amount.
+        # The labels that it leans on, each with its amount. A later fit starts from them.
         self.support = support
         self.cutoffs = cutoffs or Cutoffs.for_labels(spam, ham)  # at normal caution
 

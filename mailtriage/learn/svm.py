@@ -25,6 +25,7 @@ from mailtriage.learn.features import (
 )
 from mailtriage.learn.grams import WIDTH
 from mailtriage.learn.learner import Examples, Filter, best_cutoff
+from mailtriage.learn.lesson import NO_LESSON, Lesson
 from mailtriage.learn.linear import LinearFilter
 from mailtriage.learn.work import Work
 
@@ -47,13 +48,16 @@ class _Table:
 
 
 class SvmFilter(LinearFilter):
-    def __init__(self, examples: Examples, amounts: _Doubles, table: _Table | None) -> None:
+    def __init__(
+        self, examples: Examples, amounts: _Doubles, table: _Table | None, kept: Lesson
+    ) -> None:
         """An amount is a label's multiplier, made negative for ham."""
         ids = list(examples)
         support = {ids[place]: float(amounts[place]) for place in np.flatnonzero(amounts)}
         weights = combine([examples[id].vector for id in support], [*support.values()])
         spam = sum(example.spam for example in examples.values())
-        super().__init__(weights, BIAS * float(amounts.sum()), spam, len(ids) - spam, support)
+        bias = BIAS * (float(amounts.sum()) + sum(kept.amounts.values()))
+        super().__init__(weights + kept.weights, bias, spam, len(ids) - spam, support)
         self.table = table
 
     @cached_property
@@ -87,9 +91,14 @@ class Svm:
         return filter, best_cutoff(filter, validation)
 
 
-def fit_roughly(examples: Examples, start: Filter | None = None) -> Work[SvmFilter]:
-    """With no start, the same examples in the same order give exactly the same filter."""
-    return _fit(examples, start, ROUGH_TOLERANCE)
+def fit_roughly(
+    examples: Examples, start: Filter | None = None, kept: Lesson = NO_LESSON
+) -> Work[SvmFilter]:
+    """With no start, the same examples in the same order give exactly the same filter.
+
+    What is `kept` is part of the filter, and the examples add what it lacks.
+    """
+    return _fit(examples, start, ROUGH_TOLERANCE, kept)
 
 
 def fit_exactly(examples: Examples, start: Filter | None) -> Work[SvmFilter]:
@@ -97,7 +106,9 @@ def fit_exactly(examples: Examples, start: Filter | None) -> Work[SvmFilter]:
     return _fit(examples, start, None)
 
 
-def _fit(examples: Examples, start: Filter | None, tolerance: float | None) -> Work[SvmFilter]:
+def _fit(
+    examples: Examples, start: Filter | None, tolerance: float | None, kept: Lesson = NO_LESSON
+) -> Work[SvmFilter]:
     """With no tolerance, it is solved exactly from the table."""
     vectors = [example.vector for example in examples.values()]
     signs = np.array([1.0 if example.spam else -1.0 for example in examples.values()])
@@ -111,8 +122,9 @@ def _fit(examples: Examples, start: Filter | None, tolerance: float | None) -> W
         is_new = np.array([not old or id not in old.places for id in examples], bool)
         amounts = solve(table.products, signs, (multipliers > 0) | is_new)
     if amounts is None:
-        amounts = signs * (yield from _descend(vectors, signs, multipliers, tolerance or TOLERANCE))
-    return SvmFilter(examples, amounts, table)
+        descent = _descend(vectors, signs, multipliers, tolerance or TOLERANCE, kept)
+        amounts = signs * (yield from descent)
+    return SvmFilter(examples, amounts, table, kept)
 
 
 def _extend_table(examples: Examples, old: _Table | None) -> Work[_Table]:
@@ -150,12 +162,12 @@ def solve(
 
 
 def _descend(
-    vectors: list[Vector], signs: _Doubles, start: _Doubles, tolerance: float
+    vectors: list[Vector], signs: _Doubles, start: _Doubles, tolerance: float, kept: Lesson
 ) -> Work[_Doubles]:
     """Dual coordinate descent (Hsieh et al. 2008) over a growing set of labels that matter."""
-    weights = combine(vectors, (start * signs).tolist())
+    weights = combine(vectors, (start * signs).tolist()) + kept.weights
     flat = weights.reshape(-1)
-    bias = BIAS * float(start @ signs)
+    bias = BIAS * (float(start @ signs) + sum(kept.amounts.values()))
     multipliers, sign_of = start.tolist(), signs.tolist()
     shuffle = np.random.default_rng(0).permutation
     spread: dict[int, tuple[NDArray[np.intp], Floats]] = {}

@@ -49,6 +49,10 @@ class Home:
         return self.root / "memory.json"
 
     @property
+    def lesson(self) -> Path:
+        return self.root / "lesson.bin"
+
+    @property
     def copies(self) -> Path:
         return self.root / "copies"
 

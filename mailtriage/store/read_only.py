@@ -21,7 +21,7 @@ def for_reading(home: Home, *, with_index: bool = True) -> Iterator[Home]:
     with TemporaryDirectory(prefix="mailtriage-") as folder:
         copy = Home(Path(folder), is_temporary=True)
         copy.create()
-        files = [home.filter, home.memory, *_with_log(home.labels)]
+        files = [home.filter, home.lesson, home.memory, *_with_log(home.labels)]
         if with_index:
             files += _with_log(home.index)
         for file in files:

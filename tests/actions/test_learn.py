@@ -1,10 +1,10 @@
 import gzip
 import shutil
 import sqlite3
-import zlib
 from contextlib import closing
 
 from mailtriage.mail.message import Message
+from mailtriage.store.large_copies import pack
 from tests.support import message, write_maildir, write_mbox
 
 
@@ -69,7 +69,7 @@ def test_forgetting_leaves_no_trace_anywhere_in_the_home(taught, tmp_path):
     taught("learn", "--spam", "-", input=message("So that both backups hold them"))
     traces = [b"quux", b"plughword"]
     for raw in (secret, other):
-        traces += [zlib.compress(raw, 1)[-40:], Message(raw).id.encode()]
+        traces += [pack(raw)[-40:], Message(raw).id.encode()]
 
     def found():
         files = [path.read_bytes() for path in taught.home.rglob("*") if path.is_file()]

@@ -74,7 +74,7 @@ class Session:
         model = finish(Trainer(self.storage, vectors).fit(self.decisions, Model()))
         evidence = finish(gather_evidence(self.storage, self.now.pool))
         now = replace(self.now, model=model)
-        return vectors.margins(finish(teach(now, evidence, Sorting(vectors), vectors)), rows)
+        return vectors.margins(finish(teach(now, evidence, Sorting(vectors), vectors))[0], rows)
 
     def teach(self, keys):
         questions = []

@@ -1,15 +1,21 @@
 """What the filter learns from a mailbox's filing and unlabelled mail, and that all agree on it."""
 
 import re
+import shutil
 from collections import Counter
 
+import numpy as np
 import pytest
 
 from mailtriage.core.evidence import gather_evidence
 from mailtriage.core.questions import Reason
+from mailtriage.learn.digest import digest
+from mailtriage.learn.features import combine, encode
 from mailtriage.learn.work import finish
 from mailtriage.mail.message import Message
 from mailtriage.store.entries import Label
+from mailtriage.store.home import Home
+from mailtriage.store.saved_filter import load_lesson
 from tests.core.driving import Session, truth
 from tests.support import message, sample, write_maildir, write_mbox
 
@@ -78,6 +84,46 @@ def test_neither_a_sweep_nor_other_mail_nor_emptying_junk_changes_a_verdict(
         file.unlink()
     cli("status", filed)
     assert verdicts(cli, other) == judged
+
+
+def test_the_filter_outlasts_the_mail_that_taught_it_and_a_label_overrules_that_mail(
+    home, maildir, cli, tmp_path
+):
+    Session(home, maildir).teach_until_done()
+    later = write_mbox(tmp_path / "later", [raw for raw, _ in sample()[300:]])
+
+    def scores_after_a_label(subject):
+        cli("learn", "--ham", "-", input=message(subject))
+        return np.array([float(score) for _, score in verdicts(cli, later).values()])
+
+    before = scores_after_a_label("Before")
+    cli("sweep", maildir, "--yes")
+    for gone in (maildir / ".Junk", home / "cache", maildir):
+        shutil.rmtree(gone)
+        assert abs(scores_after_a_label("Before") - before).mean() < 0.003
+    judged = verdicts(cli, later)
+    wanted = next(raw for raw, _ in sample()[300:] if judged[Message(raw).id][0] == "spam")
+    cli("learn", "--ham", "-", input=wanted)
+    next_issue = wanted.replace(b"Message-ID: <", b"Message-ID: <next")
+    assert next_issue != wanted
+    assert cli("classify", "-e", input=next_issue).stdout.startswith(b"ham")
+
+
+def test_a_forgotten_message_is_taken_out_of_the_lesson(home, maildir, cli):
+    Session(home, maildir).teach_until_done()
+    files = {Message(file.read_bytes()).id: file for file in maildir.glob("cur/*")}
+    raws = {id: file.read_bytes() for id, file in files.items()}
+    present, deleted, other, *_ = load_lesson(Home(home)).amounts
+    files[deleted].unlink()
+    files[other].unlink()
+    cli("status", maildir)
+    for forgotten in (present, deleted):
+        cli("learn", "--forget", "-", input=raws[forgotten])
+        lesson = load_lesson(Home(home))
+        assert forgotten not in lesson.amounts
+        assert other in lesson.amounts
+        vectors = encode([digest(Message(raws[id])) for id in lesson.amounts])
+        assert abs(lesson.weights - combine(vectors, [*lesson.amounts.values()])).max() < 1e-5
 
 
 def test_keys_in_a_second_mailbox_add_it_to_the_first(home, maildir, tmp_path):

@@ -1,0 +1,36 @@
+"""What unlabelled mail has taught the filter, in a form that outlasts that mail.
+
+The filter is a sum of messages, each times an amount. A message that is deleted keeps its amount,
+so emptying Junk does not make the filter forget its spam. Only the sum is kept, and no text.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from mailtriage.learn.features import Floats, Vector, combine
+
+ROUNDING = 1e-6  # a weight below this is what a subtraction has left of a message
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    weights: Floats
+    amounts: Mapping[str, float]  # by id; negative for ham
+
+    def including(self, messages: Mapping[str, tuple[Vector, float]]) -> "Lesson":
+        """Each is given with its amount, and is not part of the lesson yet."""
+        amounts = {id: amount for id, (_, amount) in messages.items()}
+        added = combine([vector for vector, _ in messages.values()], [*amounts.values()])
+        return Lesson(self.weights + added, {**self.amounts, **amounts})
+
+    def without(self, vectors: Mapping[str, Vector]) -> "Lesson":
+        left = {id: amount for id, amount in self.amounts.items() if id not in vectors}
+        if not left:
+            return NO_LESSON
+        weights = self.weights - combine([*vectors.values()], [self.amounts[id] for id in vectors])
+        return Lesson(np.where(np.abs(weights) < ROUNDING, np.float32(0), weights), left)
+
+
+NO_LESSON = Lesson(combine([], []), {})
