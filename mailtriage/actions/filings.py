@@ -12,6 +12,7 @@ from mailtriage.index.records import Group
 from mailtriage.mail.copies import Copy, State, read_file
 from mailtriage.mail.files import Kind
 from mailtriage.mail.filing import folder_names, own_folder, reason_to_leave_out
+from mailtriage.mail.folder import Folder
 from mailtriage.mail.folder_names import maildir_around
 from mailtriage.mail.message import Message
 from mailtriage.mail.roles import (
@@ -24,7 +25,6 @@ from mailtriage.mail.roles import (
     role_over_labels,
     stated_role,
 )
-from mailtriage.mail.sources import Folder
 from mailtriage.mail.symlinks import real_path
 from mailtriage.store.entries import Label
 from mailtriage.store.label_store import FiledMessage

@@ -10,8 +10,10 @@ from mailtriage.mail import maildir
 from mailtriage.mail.ancestors import names_in
 from mailtriage.mail.copies import Copy
 from mailtriage.mail.files import Kind, open_quietly
+from mailtriage.mail.folder import Folder
 from mailtriage.mail.folder_names import folder_of_file, maildir_around, names_a_role
-from mailtriage.mail.sources import SMALL_FILE, Folder, UnusablePathError, as_typed, discover
+from mailtriage.mail.folder_search import SMALL_FILE
+from mailtriage.mail.sources import UnusablePathError, as_typed, discover
 from mailtriage.mail.symlinks import real_path
 from mailtriage.store.entries import Label
 

@@ -14,12 +14,12 @@ from mailtriage.index.records import Group, IndexedCopy
 from mailtriage.learn.features import Rows
 from mailtriage.mail.copies import State
 from mailtriage.mail.filing import folder_names, reason_to_leave_out
+from mailtriage.mail.folder import Folder
 from mailtriage.mail.roles import (
     Role,
     is_view,
     role_of,
 )
-from mailtriage.mail.sources import Folder
 from mailtriage.store.rules import Rules
 
 # One real copy that is worth a verdict keeps a message in the pool.

@@ -18,8 +18,9 @@ from mailtriage.index.database import Index
 from mailtriage.index.indexer import OnProgress
 from mailtriage.learn.features import Rows
 from mailtriage.mail.files import Kind
+from mailtriage.mail.folder import Folder
 from mailtriage.mail.roles import FolderName
-from mailtriage.mail.sources import Folder, Sources, discover
+from mailtriage.mail.sources import Sources, discover
 from mailtriage.store.home import Home
 
 

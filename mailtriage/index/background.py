@@ -20,8 +20,9 @@ from mailtriage.index.database import Index
 from mailtriage.index.indexer import update
 from mailtriage.index.searching import build_search_index
 from mailtriage.index.survey import changed_among, stamp_of
+from mailtriage.mail.folder import Folder
 from mailtriage.mail.present import discover_what_is_there
-from mailtriage.mail.sources import Folder, Sources
+from mailtriage.mail.sources import Sources
 from mailtriage.store.database import is_damage
 from mailtriage.store.home import Home
 from mailtriage.store.processes import start_module

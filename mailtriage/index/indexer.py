@@ -16,7 +16,7 @@ from mailtriage.index.survey import Survey
 from mailtriage.mail.archive_peek import shows_mail
 from mailtriage.mail.copies import Location
 from mailtriage.mail.files import UNPACKED_KINDS, Kind, NotMailError
-from mailtriage.mail.sources import Folder
+from mailtriage.mail.folder import Folder
 from mailtriage.store.locks import exclusive
 
 FIRST_CHUNK = 40  # small, so that there is a message to show at once

@@ -10,8 +10,8 @@ from mailtriage.index.survey import stamp_of
 from mailtriage.index.unpacking import remove_unpacked
 from mailtriage.mail.copies import FINGERPRINT_BYTES, span_fingerprint
 from mailtriage.mail.files import UNPACKED_KINDS, Kind, open_quietly
+from mailtriage.mail.folder import Folder
 from mailtriage.mail.roles import FolderName
-from mailtriage.mail.sources import Folder
 
 
 def prune(index: Index, just_read: Collection[Path]) -> None:

@@ -21,9 +21,9 @@ from mailtriage.mail.copies import (
     span_fingerprint,
 )
 from mailtriage.mail.files import UNPACKED_KINDS, Kind, open_quietly, stamp_of_path
+from mailtriage.mail.folder import Folder
 from mailtriage.mail.members import Unread
 from mailtriage.mail.message import Message
-from mailtriage.mail.sources import Folder
 
 
 def stamp_of(folder: Folder) -> str:

@@ -18,8 +18,8 @@ from mailtriage.mail import archives, mbox
 from mailtriage.mail.compression import DamagedError, decompressed
 from mailtriage.mail.copies import Location
 from mailtriage.mail.files import Kind, open_quietly
+from mailtriage.mail.folder import Folder
 from mailtriage.mail.members import Unread, is_mbox, may_hold_mail, place_prefix
-from mailtriage.mail.sources import Folder
 
 MB = 1024 * 1024
 MOST_GROWTH = 200  # times its packed size; real mail stays under 20

@@ -5,9 +5,9 @@ from dataclasses import replace
 from mailtriage.mail import members
 from mailtriage.mail.copies import State, gmail_folders
 from mailtriage.mail.files import Kind
+from mailtriage.mail.folder import ITSELF, NO_FOLDER, Folder
 from mailtriage.mail.folder_names import folder_of_file, maildir_around, member_name
 from mailtriage.mail.roles import FolderName, Role, is_inbox, role_over_labels, stated_role
-from mailtriage.mail.sources import NO_FOLDER, Folder
 
 _REASONS: dict[int, str] = {
     **members.REASONS,
@@ -48,7 +48,7 @@ def folder_names(folder: Folder, gmail_labels: str) -> list[FolderName]:
 
 def real_name(folder: Folder) -> FolderName:
     """A message file that was opened alone has the role of the folder around it."""
-    if folder.files != ("",) or folder.name.levels != NO_FOLDER:
+    if folder.files != ITSELF or folder.name.levels != NO_FOLDER:
         return folder.name
     around = replace(folder_of_file(folder.path), aliases=folder.name.aliases)
     if stated_role(around, {}) or maildir_around(folder.path):

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from mailtriage.errors import TriageError
 from mailtriage.mail.files import stamp_of_path
-from mailtriage.mail.sources import Folder, Sources, discover
+from mailtriage.mail.folder import Folder
+from mailtriage.mail.sources import Sources, discover
 
 
 def discover_what_is_there(paths: Sequence[Path]) -> tuple[Sources, str]:

@@ -10,8 +10,8 @@ from mailtriage.index.indexer import OnProgress
 from mailtriage.mail import maildir
 from mailtriage.mail.files import Kind
 from mailtriage.mail.filing import reason_to_leave_out
+from mailtriage.mail.folder import Folder
 from mailtriage.mail.roles import FolderName, Role, is_view
-from mailtriage.mail.sources import Folder
 from mailtriage.store.journal import Journal
 from mailtriage.sweep.accounts import Account, Accounts
 from mailtriage.sweep.places import Placed

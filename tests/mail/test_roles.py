@@ -2,8 +2,9 @@ import json
 
 import pytest
 
+from mailtriage.mail.folder import Folder
 from mailtriage.mail.roles import Role, fold, is_inbox, is_view, role_of
-from mailtriage.mail.sources import Folder, discover
+from mailtriage.mail.sources import discover
 from tests.actions.test_learn import labels
 from tests.support import message, write_maildir, write_mbox
 
