@@ -3,13 +3,12 @@
 from contextlib import closing
 from pathlib import Path
 
-from mailtriage.mail.archives import members
+from mailtriage.mail.archives import UNFINISHED, members
 from mailtriage.mail.compression import DamagedError
 from mailtriage.mail.files import NotMailError, open_quietly
 from mailtriage.mail.members import Unread, is_mbox, may_hold_mail
 
 NO_MAIL = "an archive with no mail"
-UNFINISHED = "a damaged or unfinished archive"
 # The app opens only after the look, so it must take well under a second.
 MOST_MEMBERS = 500
 MOST_BYTES = 8 * 1024 * 1024  # that a tar archive is unpacked by, to get past other members

@@ -13,6 +13,7 @@ from mailtriage.mail.compression import DamagedError, compression_of, decompress
 from mailtriage.mail.files import SNIFF_BYTES, ZIP_MAGICS
 from mailtriage.mail.members import Unread
 
+UNFINISHED = "a damaged or unfinished archive"
 BLOCK = 256 * 1024
 TAR_HEADER_BYTES = 4 * 1024 * 1024  # tarfile holds a header in memory, whatever size it claims
 # zipfile unpacks the other methods with no bound on memory.
@@ -50,7 +51,7 @@ def _as_damage(file: BinaryIO) -> Iterator[None]:
     try:
         yield
     except _BAD_DATA as error:
-        raise DamagedError(0, "a damaged or unfinished archive", file.name) from error
+        raise DamagedError(0, UNFINISHED, file.name) from error
 
 
 def _in_zip(file: BinaryIO) -> Iterator[Member]:

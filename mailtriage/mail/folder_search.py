@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mailtriage.mail import housekeeping, maildir
-from mailtriage.mail.archive_peek import UNFINISHED, shows_mail
+from mailtriage.mail.archive_peek import shows_mail
+from mailtriage.mail.archives import UNFINISHED
 from mailtriage.mail.clean import one_line
 from mailtriage.mail.files import (
     ArchiveError,

@@ -20,6 +20,7 @@ _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?(?:>?From (?![ \t]*:)[^\r\n]*(?:\r\n?
 _WORD = rb"=\?[\w.:*+-]+\?[bBqQ]\?[!->@-~ ]*\?="
 _ENCODED_WORDS = re.compile(rb"(%s(?:\s*%s)*)" % (_WORD, _WORD))
 _CHARSET = re.compile(rb"""charset\s*=\s*["']?([\w.:+-]+)""", re.IGNORECASE)
+_BOUNDARY = re.compile(rb'boundary\s*=\s*(?:"([^"\n]*)"|([^\s;"]+))', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -32,19 +33,31 @@ class Headers:
         return values[0] if values else b""
 
     def text(self, name: bytes) -> str:
-        return self.decode(self.raw(name))
+        return header_text(self.raw(name))
 
-    def decode(self, value: bytes) -> str:
-        """Readable text for a value that may hold encoded words or raw 8-bit bytes."""
-        if b"=?" not in value:
-            return one_line(_decode_plain(value[:VALUE_LIMIT]))
-        pieces = _ENCODED_WORDS.split(value[:VALUE_LIMIT])
-        return one_line(
-            "".join(
-                _decode_words(piece) if place % 2 else _decode_plain(piece)
-                for place, piece in enumerate(pieces)
-            )
+
+def header_text(value: bytes) -> str:
+    """Readable text for a value that may hold encoded words or raw 8-bit bytes."""
+    if b"=?" not in value:
+        return one_line(_decode_plain(value[:VALUE_LIMIT]))
+    pieces = _ENCODED_WORDS.split(value[:VALUE_LIMIT])
+    return one_line(
+        "".join(
+            _decode_words(piece) if place % 2 else _decode_plain(piece)
+            for place, piece in enumerate(pieces)
         )
+    )
+
+
+def names_and_addresses(value: bytes) -> list[tuple[bytes, bytes]]:
+    """They are split before they are decoded, as an encoded name can spell out a false address."""
+    from email.utils import getaddresses  # `classify` seldom needs it
+
+    try:
+        pairs = getaddresses([value.decode("latin-1")])
+    except RecursionError:
+        return []
+    return [(name.encode("latin-1"), address.encode("latin-1")) for name, address in pairs]
 
 
 def _decode_plain(piece: bytes) -> str:
@@ -65,6 +78,10 @@ def _decode_words(words: bytes) -> str:
 def charset_of(content_type: bytes) -> str:
     match = _CHARSET.search(content_type)
     return match[1].decode() if match else ""
+
+
+def boundaries_in(content_types: bytes) -> list[bytes]:
+    return [quoted or bare for quoted, bare in _BOUNDARY.findall(content_types)]
 
 
 def envelope_length(raw: bytes) -> int:

@@ -10,20 +10,20 @@ from fast_mail_parser import ParseError, PyLazyMimePart, parse_email_tree
 from mailtriage.mail.charsets import to_text
 from mailtriage.mail.containers import PGP_NOTICE, RPMSG_NOTICE, Container, format_of, opened
 from mailtriage.mail.flowed import unflowed
-from mailtriage.mail.headers import Headers, charset_of, split
+from mailtriage.mail.headers import Headers, boundaries_in, charset_of, header_text, split
 from mailtriage.mail.parts import Attachment, Notice, Part, Text
 
 PART_LIMIT = 1000  # real digests hold hundreds; the library's stack overflows at many thousands
 FORWARD_LIMIT = 20  # messages within messages
 LINE_LIMIT = 1_200_000  # the largest attachment has fewer; the library's memory grows with them
 DELIMITER_LIMIT = 20_000  # lines that start with `--`, for parts with no headers to count
+BOUNDARIES_RENAMED = 20  # each costs a pass over the message
 START_BYTES = 2 * 1024 * 1024  # read of a body that is too costly to read whole
 
 _MASK = b"\nX-Masked-"
 _CONTENT_HEADER = re.compile(rb"\n([Cc](?i:ontent-t)[^\n]*(?:\n[ \t][^\n]*)*+)")
 _MISHANDLED = re.compile(rb"content-t(?:ransfer-encoding|ype:\s*message/(?:rfc822|global))", re.I)
 _TEXT_TYPE = re.compile(rb"(?:text/(?:plain|html)(?:; *(?:charset|format|delsp)=[^;]*)*;?)?")
-_BOUNDARY = re.compile(rb'boundary\s*=\s*(?:"([^"\n]*)"|([^\s;"]+))', re.I)
 _NOT_BASE64 = bytes(c for c in range(256) if not (bytes([c]).isalnum() or c in b"+/="))
 _LIST_FOOTER = re.compile(rb"\n(?:-- ?\n|[-_=]{8})")
 _PGP_ARMOUR = re.compile(r"(?:^|<br>|<pre>|<div>)-----BEGIN PGP MESSAGE-----\s*(?:$|<)", re.M)
@@ -53,6 +53,7 @@ def _parts(headers: Headers, body: bytes, depth: int) -> list[Part | Container]:
         for name in (b"content-type", b"content-transfer-encoding", b"content-disposition")
         if name in headers.fields
     )
+    # A part has up to two such headers, and each of them adds two pieces.
     pieces = _CONTENT_HEADER.split(b"MIME-Version: 1.0%s\n\n%s" % (head, body), 2 * PART_LIMIT + 1)
     found: list[Part | Container] = []
     trouble = f"It has more than {PART_LIMIT:,} parts"
@@ -82,10 +83,10 @@ def _guarded(pieces: list[bytes]) -> bytes:
     messages to any depth: with those headers masked, it hands over each part's own bytes. It also
     misreads a boundary that holds `;` or starts another: those are renamed.
     """
-    boundaries = [quoted or bare for quoted, bare in _BOUNDARY.findall(b"\n".join(pieces[1::2]))]
+    boundaries = boundaries_in(b"\n".join(pieces[1::2]))
     pieces[1::2] = [(_MASK if _MISHANDLED.match(line) else b"\n") + line for line in pieces[1::2]]
     entity = b"".join(pieces)
-    for number, name in enumerate(boundaries[:20]):
+    for number, name in enumerate(boundaries[:BOUNDARIES_RENAMED]):
         if b";" in name or any(other != name and other.startswith(name) for other in boundaries):
             pattern = rb'(\n--|(?i:boundary)\s*=\s*"?)%s(?=(?:--)?[ \t]*(?:[\n";]|\Z))'
             entity = re.sub(pattern % re.escape(name), rb"\1part.%d." % number, entity)
@@ -142,7 +143,7 @@ def _leaf(
         return
     content_type = fields.get("content-type", "")
     is_attached = node.disposition == "attachment"
-    file = Attachment(outer.decode(node.filename.encode()), kind)
+    file = Attachment(header_text(node.filename.encode()), kind)
     is_whole_body = outer.raw(b"content-type").lower().startswith(kind.encode())
     if format := format_of(kind, file.name, is_whole_body=is_whole_body):
         yield Container(format, file, _content(node, encoding), content_type, is_attached)
@@ -196,6 +197,7 @@ def _decoded(data: bytes, encoding: str) -> bytes:
     encoded, rest = (data[: footer.start()], data[footer.start() :]) if footer else (data, b"")
     if encoded.strip().count(b" ") * 20 > len(encoded):  # prose that only claims to be base64
         return data
+    # Some mailers pad every line, so each run between paddings is decoded alone.
     runs = encoded.translate(None, _NOT_BASE64).split(b"=", LINE_LIMIT)
     runs[-1] = runs[-1].replace(b"=", b"")
     whole = (run[:-1] if len(run) % 4 == 1 else run for run in runs)

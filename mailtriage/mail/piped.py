@@ -1,7 +1,6 @@
 """Mail on standard input: one message, or an mbox of several."""
 
 import io
-import re
 from collections.abc import Sequence
 
 from mailtriage.errors import TriageError
@@ -9,12 +8,11 @@ from mailtriage.mail import mbox
 from mailtriage.mail.compression import compression_of, decompressed
 from mailtriage.mail.copies import Copy, Location, read_span
 from mailtriage.mail.files import is_binary
+from mailtriage.mail.headers import boundaries_in
 from mailtriage.mail.message import Message
 
 MOST_UNPACKED = 1024**3  # bytes; it is all held in memory
 MOST_QUOTED = 3  # messages in one body; more are rather an archive
-
-_BOUNDARY = re.compile(rb'boundary\s*=\s*(?:"([^"]+)"|([^\s;]+))', re.IGNORECASE)
 
 
 def as_mail(raw: bytes) -> bytes:
@@ -64,8 +62,8 @@ def _quotes_the_rest(messages: Sequence[Message]) -> bool:
 
 def _is_one_multipart(raw: bytes, split: int) -> bool:
     """Whether what seems a second message is an attachment, piped with its `From ` unquoted."""
-    match = _BOUNDARY.search(Message(raw[:split]).headers.raw(b"content-type"))
-    if not match:
+    boundaries = boundaries_in(Message(raw[:split]).headers.raw(b"content-type"))
+    if not boundaries:
         return False
-    closing = b"--%s--" % (match[1] or match[2])
+    closing = b"--%s--" % boundaries[0]
     return closing not in raw[:split] and raw.count(closing) == 1 and raw.rstrip().endswith(closing)

@@ -12,7 +12,7 @@ from mailtriage.mail import special_names
 from mailtriage.mail.clean import clean
 
 LONG_NAME = 7  # letters; shorter names become other words without accents, as Koš becomes Kos
-MOST_LEVELS = 30  # that are read; a forged Gmail label can have thousands
+MOST_LEVELS = 30  # read of one name; a forged Gmail label can have thousands
 
 # mbsync can flatten `INBOX/Junk` to `INBOX_Junk`. Before a digit, it is a copy's number or a date.
 FLATTENED_BREAK = re.compile(r"(?:(?<=^inbox)|(?<=/inbox)|(?<=mail\]))[_-](?=\D)", re.IGNORECASE)
@@ -69,6 +69,11 @@ def fold(name: str) -> str:
     return folded.replace("i\u0307", "i").replace("ı", "i").strip()
 
 
+def unaccented(name: str) -> str:
+    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name))
+    return unicodedata.normalize("NFC", letters)
+
+
 def parse_override(option: str) -> tuple[str, Role]:
     name, _, role = option.rpartition("=")
     if not name or role not in list(Role):
@@ -97,7 +102,10 @@ def role_over_labels(folder: FolderName, overrides: Mapping[str, Role]) -> Role 
 def stated_role(
     folder: FolderName, overrides: Mapping[str, Role], *, beneath_opened: bool = False
 ) -> Role | None:
-    """The role that a folder's names give it, if any; or only their levels beneath the opened."""
+    """The role that a folder's names give it, if any.
+
+    With `beneath_opened`, only the levels beneath the path that the person gave count.
+    """
     roles = set()
     for name in (folder, *folder.aliases):
         start = name.opened if beneath_opened else 0
@@ -189,8 +197,7 @@ def _spellings(names: str) -> frozenset[str]:
     """The listed names, and the long ones also as they are typed without accents."""
     spellings = set(map(_words, names.split(",")))
     for name in [name for name in spellings if len(name) >= LONG_NAME]:
-        letters = unicodedata.normalize("NFD", name.replace("ł", "l"))
-        spellings.add(_words(re.sub("[\u0300-\u036f]", "", letters)))
+        spellings.add(_words(unaccented(name.replace("ł", "l"))))
         spellings.add(name.replace("ä", "ae").replace("ö", "oe").replace("ü", "ue"))
     return frozenset(spellings)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mailtriage.errors import TriageError
 from mailtriage.mail.authentication import fails_dmarc
-from mailtriage.mail.headers import Headers
+from mailtriage.mail.headers import Headers, header_text, names_and_addresses
 
 LIST = "list:"  # before a mailing list's id
 LONGEST_NAME = 320  # characters, as for an address in SMTP
@@ -46,21 +46,15 @@ def sender_of(headers: Headers) -> Sender:
 
 
 def split_from(headers: Headers) -> tuple[str, str]:
-    """The name and the address. Split before decoding: a name can spell out a false address."""
+    """The name and the address."""
     raw = headers.raw(b"from")[:1000]
-    if raw.endswith(b">") and b"<" in raw:
+    if raw.endswith(b">") and b"<" in raw:  # the usual form needs no parser
         name, _, address = raw[:-1].rpartition(b"<")
     else:
-        from email.utils import getaddresses  # `classify` seldom needs it
-
-        try:
-            texts = getaddresses([raw.decode("latin-1")])[0]
-        except (IndexError, RecursionError):
-            texts = ("", "")
-        name, address = (text.encode("latin-1") for text in texts)
+        name, address = next(iter(names_and_addresses(raw)), (b"", b""))
         if b"@" not in address:
             name, address = raw, b""
-    return headers.decode(name).strip('" ').replace('\\"', '"'), headers.decode(address)
+    return header_text(name).strip('" ').replace('\\"', '"'), header_text(address)
 
 
 def list_id(headers: Headers) -> str:

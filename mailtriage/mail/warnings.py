@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from email.utils import getaddresses
 from typing import NamedTuple
 
 from mailtriage.mail import authentication
 from mailtriage.mail.authentication import FAILURES, METHODS, Result
 from mailtriage.mail.body import Body
 from mailtriage.mail.document import Link
-from mailtriage.mail.headers import Headers
+from mailtriage.mail.headers import Headers, header_text, names_and_addresses
 from mailtriage.mail.link_warning import link_warning
 from mailtriage.mail.links import final_host
 from mailtriage.mail.sender import list_id
@@ -96,13 +95,11 @@ def _reply_warning(headers: Headers, address: str) -> str:
 
 
 def _reply_addresses(headers: Headers) -> list[str]:
-    """Split before decoding, as an encoded name can spell out an address."""
-    value = headers.raw(b"reply-to")[:VALUE_READ].decode("latin-1")
-    try:
-        addresses = [address for _, address in getaddresses([value]) if "@" in address]
-    except RecursionError:
-        addresses = []
-    return [headers.decode(a.encode("latin-1")) for a in addresses or _ADDRESS.findall(value)]
+    value = headers.raw(b"reply-to")[:VALUE_READ]
+    addresses = [address for _, address in names_and_addresses(value) if b"@" in address]
+    if not addresses:  # the parser refuses malformed values that a mail client still answers to
+        addresses = [found.encode("latin-1") for found in _ADDRESS.findall(value.decode("latin-1"))]
+    return [*map(header_text, addresses)]
 
 
 def _is_its_list(headers: Headers, address: str) -> bool:

@@ -5,13 +5,14 @@ import binascii
 import email
 import re
 import textwrap
+from collections.abc import Iterable
 from email.header import Header
 from email.message import Message as Entity
 from email.utils import encode_rfc2231, format_datetime, formataddr, parsedate_to_datetime
 
 from mailtriage.mail.charsets import to_text
 from mailtriage.mail.flowed import unflowed
-from mailtriage.mail.headers import Headers, envelope_length, split
+from mailtriage.mail.headers import envelope_length, header_text
 from mailtriage.mail.message import Message
 from mailtriage.mail.sender import plain_address
 from mailtriage.redact.owner import Owner, people_in
@@ -45,7 +46,7 @@ _STARTS_AS_HTML = re.compile(r"\s*<(?:html|!doctype h)", re.IGNORECASE)
 
 
 class _BrokenError(Exception):
-    pass
+    """The standard library cannot make out the message's parts."""
 
 
 class Redactor:
@@ -61,19 +62,18 @@ class Redactor:
             entity = email.message_from_bytes(raw)
             head, body = self._headers(entity), self._content(entity, 0)
         except (_BrokenError, RecursionError):  # our own reader makes sense of more
-            fields = [
-                (n.decode("latin-1"), v) for n, vs in message.headers.fields.items() for v in vs
-            ]
-            head = self._fields(fields, message.headers)
+            head = self._fields(
+                (name.decode("latin-1"), value)
+                for name, values in message.headers.fields.items()
+                for value in values
+            )
             body = _text_part("text/plain", self.text(message.body.text), "", "")
         return Message(b"%sMIME-Version: 1.0\n%s" % (head, body), message.received)
 
     def _headers(self, entity: Entity) -> bytes:
-        fields = [(name, _as_bytes(value)) for name, value in entity.raw_items()]
-        context, _ = split(b"".join(b"%s: %s\n" % (_as_bytes(name), v) for name, v in fields))
-        return self._fields(fields, context)
+        return self._fields((name, _as_bytes(value)) for name, value in entity.raw_items())
 
-    def _fields(self, fields: list[tuple[str, bytes]], context: Headers) -> bytes:
+    def _fields(self, fields: Iterable[tuple[str, bytes]]) -> bytes:
         lines = []
         for name, raw in fields:
             if (
@@ -81,13 +81,13 @@ class Redactor:
                 and name.lower() not in _WRITTEN_ANEW
                 and self.text(name) == name
             ):
-                value = self._value(name.lower(), b" ".join(raw.split()), context)
+                value = self._value(name.lower(), b" ".join(raw.split()))
                 lines.append(_header_line(name, value))
         return b"".join(lines)
 
-    def _value(self, name: str, raw: bytes, context: Headers) -> str:
-        value = context.decode(raw)
-        if name in _PEOPLE and (people := people_in(context, raw)):
+    def _value(self, name: str, raw: bytes) -> str:
+        value = header_text(raw)
+        if name in _PEOPLE and (people := people_in(raw)):
             return ", ".join(self._person(*person) for person in people)
         if name in _IDS:
             return " ".join(map(self._id, re.findall("<([^<>]*)>", value) or [value]))
@@ -167,7 +167,7 @@ class Redactor:
         self.stand_ins.counts[Detail.ATTACHMENT] += 1
         if kind.startswith(("multipart/", "message/")):  # these may not be empty
             kind = "application/octet-stream"
-        name = self.text(Headers({}, b"").decode(_as_bytes(entity.get_filename() or "")))[:200]
+        name = self.text(header_text(_as_bytes(entity.get_filename() or "")))[:200]
         naming = f"; filename*={encode_rfc2231(name, 'utf-8')}" if name else ""
         return f"Content-Type: {kind}\nContent-Disposition: attachment{naming}\n\n".encode()
 
@@ -199,7 +199,7 @@ def _header_line(name: str, value: str) -> bytes:
 
 
 def _date(text: str) -> str:
-    """Without its comment. Empty if it is none."""
+    """Without its comment. Empty if the text is no date."""
     try:
         return format_datetime(parsedate_to_datetime(text))
     except (ValueError, OverflowError, IndexError):

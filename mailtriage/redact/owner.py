@@ -2,19 +2,18 @@
 
 import base64
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from email.utils import getaddresses
 
-from mailtriage.mail.headers import Headers
-from mailtriage.mail.roles import fold
+from mailtriage.mail.headers import Headers, header_text, names_and_addresses
+from mailtriage.mail.roles import fold, unaccented
 from mailtriage.mail.sites import is_shared, site_of
 
 RARE = 0.01  # of the messages; a rarer address of delivery is a list's, or forged
 USUAL = 0.2  # of the messages that come through no list
 MOST_NAMES = 50
+VALUE_READ = 20_000  # bytes of an address header
 LONG = 7  # characters; a shorter word is replaced only where it stands alone
 
 _DELIVERED_TO = (b"delivered-to", b"x-original-to", b"envelope-to", b"x-delivered-to")
@@ -85,13 +84,9 @@ def untagged(address: str) -> str:
     return f"{user.partition('+')[0]}@{domain}"
 
 
-def people_in(headers: Headers, value: bytes) -> list[tuple[str, str]]:
-    """Names and addresses. Split before decoding: a name can hold a comma."""
-    try:
-        pairs = getaddresses([value[:20_000].decode("latin-1")])
-    except RecursionError:
-        return []
-    decoded = ([headers.decode(text.encode("latin-1")) for text in pair] for pair in pairs)
+def people_in(value: bytes) -> list[tuple[str, str]]:
+    """The name and the address of each."""
+    decoded = (map(header_text, pair) for pair in names_and_addresses(value[:VALUE_READ]))
     return [(name, address) for name, address in decoded if "@" in address]
 
 
@@ -104,13 +99,13 @@ def find_owner(received: Iterable[Headers], sent: Iterable[Headers], given: Sequ
     for headers in received:
         is_direct = b"list-post" not in headers.fields
         total, direct = total + 1, direct + is_direct
-        stamped = (people_in(headers, headers.raw(field)) for field in _DELIVERED_TO)
+        stamped = (people_in(headers.raw(field)) for field in _DELIVERED_TO)
         delivered.update({untagged(address) for people in stamped for _, address in people})
         for field in (b"to", b"cc"):
-            for name, address in people_in(headers, headers.raw(field)):
+            for name, address in people_in(headers.raw(field)):
                 written_to[untagged(address)] += is_direct
                 names[untagged(address)][name] += 1
-    senders = [person for headers in sent for person in people_in(headers, headers.raw(b"from"))]
+    senders = [person for headers in sent for person in people_in(headers.raw(b"from"))]
     addresses = [untagged(value) for value in (*given, *(a for _, a in senders)) if "@" in value]
     addresses += [address for address, count in delivered.most_common() if count >= RARE * total]
     usual = [a for a, count in written_to.most_common(5) if count and count >= USUAL * direct]
@@ -170,16 +165,10 @@ def _encoded(value: str) -> Iterator[str]:
 
 def _spellings(name: str) -> set[str]:
     """With UTF-8 misread as Latin-1, and a Chinese or Korean name without its surname."""
-    found = {name, _unaccented(name), name.translate(_WRITTEN_OUT)}
+    found = {name, unaccented(name), name.translate(_WRITTEN_OUT)}
     if name.lower() != name.upper():
         return found | {name.encode().decode("latin-1")}
     return found | {name[1:]} if len(name) == 3 and name.isalpha() else found
-
-
-def _unaccented(name: str) -> str:
-    return unicodedata.normalize(
-        "NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name))
-    )
 
 
 def _as_gmail_reads(address: str) -> str:

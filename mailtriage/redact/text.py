@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from mailtriage.mail.clean import clean
-from mailtriage.mail.headers import Headers
+from mailtriage.mail.headers import header_text
 from mailtriage.mail.sites import has_known_ending
 from mailtriage.redact import numbers
 from mailtriage.redact.numbers import Span
@@ -204,9 +204,7 @@ def _plain(text: str) -> str:
     if "<" in text:  # a link that was wrapped or folded
         text = _BRACKETED_LINK.sub(lambda link: "".join(link[0].split()), text)
     if "=?" in text:  # in the headers that a bounce or a forward quotes
-        text = _ENCODED_WORDS.sub(
-            lambda words: Headers({}, b"").decode(words[0].encode()) + " ", text
-        )
+        text = _ENCODED_WORDS.sub(lambda words: header_text(words[0].encode()) + " ", text)
     if "=\n" in text:  # of quoted-printable that was not declared
         text = _SOFT_BREAK.sub("", text)
     return text if text.isascii() else unicodedata.normalize("NFC", text)
