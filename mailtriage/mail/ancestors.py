@@ -20,7 +20,7 @@ _PERIOD = re.compile(r"(?:19|20)\d\d(?:[-_.]?\d\d)?(?:\.mbox)?(?:\.gz)?")
 
 @lru_cache(maxsize=256)
 def highest_folder(opened: Path) -> Path:
-    """The outermost directory whose name is a level of the opened folder's, or that itself."""
+    """The outermost directory that is part of the opened folder's name. It may be that folder."""
     highest = opened
     for place in (opened, *opened.parents):
         parent = place.parent

@@ -11,7 +11,9 @@ from mailtriage.mail.members import Unread, is_mbox, may_hold_mail
 NO_MAIL = "an archive with no mail"
 # The app opens only after the look, so it must take well under a second.
 MOST_MEMBERS = 500
-MOST_BYTES = 8 * 1024 * 1024  # that a tar archive is unpacked by, to get past other members
+MOST_BYTES = (
+    8 * 1024 * 1024
+)  # of other members that are unpacked to get past them, in a tar archive
 
 
 def shows_mail(path: Path) -> bool:

@@ -44,12 +44,13 @@ def clean(text: str) -> str:
 
 
 def unusual_characters(text: str) -> str:
-    """Those that are not printable ASCII. To search these few is much quicker."""
-    return (
-        text.encode(errors="surrogatepass").translate(None, _USUAL).decode(errors="surrogatepass")
-    )
+    """The text less its printable ASCII, tabs and line feeds: much less for a pattern to search."""
+    data = text.encode(errors="surrogatepass")
+    return data.translate(None, _USUAL).decode(errors="surrogatepass")
 
 
 def one_line(text: str) -> str:
     """`clean`, with every run of white space made one space."""
-    return " ".join((text if text.isascii() and text.isprintable() else clean(text)).split())
+    if not (text.isascii() and text.isprintable()):
+        text = clean(text)
+    return " ".join(text.split())

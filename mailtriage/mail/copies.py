@@ -129,9 +129,7 @@ def read_span(file: BinaryIO, location: Location, limit: int = READ_LIMIT) -> Co
     span = file.read(min(location.length, limit))
     message = Message(mbox.unpack(span), mbox.delivery_time(span))
     headers = message.headers
-    state = _mozilla_state(headers) | _emptiness(message.raw)
-    if letters := headers.raw(b"x-status").decode("latin-1"):
-        state |= sum(_X_STATUS.get(letter, 0) for letter in set(letters)) if len(letters) < 5 else 0
+    state = _mozilla_state(headers) | _x_status_state(headers) | _empty_state(message.raw)
     if headers.raw(b"subject") == _BOOKKEEPING and location.start < 8:
         state |= State.BOOKKEEPING
     labels = ""
@@ -153,7 +151,7 @@ def _read_whole(file: BinaryIO, path: str, location: Location, limit: int) -> Co
         mbox.delivery_time(raw) or properties.get(b"date-received") or maildir.delivery_time(name)
     )
     message = Message(raw, delivered)
-    state = letter_state(name) | _emptiness(raw)
+    state = letter_state(name) | _empty_state(raw)
     if bits := properties.get(b"flags"):
         state |= sum(flag for bit, flag in _APPLE.items() if bits & bit)
     elif _has_mozilla_state(path, message.headers):
@@ -170,7 +168,7 @@ def _read_whole(file: BinaryIO, path: str, location: Location, limit: int) -> Co
     return Copy(location, message, state, file_fingerprint(status), labels)
 
 
-def _emptiness(raw: bytes) -> int:
+def _empty_state(raw: bytes) -> int:
     return State.EMPTY if not raw or raw.isspace() else 0
 
 
@@ -212,6 +210,13 @@ def _has_mozilla_state(path: str, headers: Headers) -> bool:
         return False
     file = PurePath(path)
     return file.parent.name != "new" and not maildir.INFO.search(file.name)
+
+
+def _x_status_state(headers: Headers) -> int:
+    letters = headers.raw(b"x-status").decode("latin-1")
+    if not letters or len(letters) > len(_X_STATUS):  # a longer value is a word, and not flags
+        return 0
+    return sum(_X_STATUS.get(letter, 0) for letter in set(letters))
 
 
 def _mozilla_state(headers: Headers) -> int:

@@ -25,6 +25,7 @@ class Kind(Enum):
 
 UNPACKED_KINDS = (Kind.COMPRESSED_MBOX, Kind.ARCHIVE)  # read from a copy in the cache
 ZIP_MAGICS = (b"PK\x03\x04", b"PK\x05\x06")  # the second starts an empty one
+NOT_MAIL, EMPTY = "not mail", "empty"  # what a file is, in a `NotMailError`
 
 _UNPACK = "Unpack it, then open what is inside"
 _DECRYPT = "Decrypt it, then open the result"
@@ -55,6 +56,8 @@ _NO_WAIT = getattr(os, "O_NONBLOCK", 0)
 
 
 class NotMailError(Exception):
+    """`what` completes "The file is …". `may_hide_mail` if mail could be got out of it."""
+
     def __init__(self, what: str, advice: str, *, may_hide_mail: bool = True) -> None:
         super().__init__(what, advice)
         self.what, self.advice, self.may_hide_mail = what, advice, may_hide_mail
@@ -65,7 +68,7 @@ class ArchiveError(NotMailError):
 
 
 def open_quietly(path: str | Path) -> BinaryIO:
-    """Open to read. Where it can be, the access time is left: mutt tells new mail by it."""
+    """Open to read, leaving the access time alone if possible: mutt tells new mail by it."""
 
     def opener(name: str, flags: int) -> int:
         try:
@@ -120,7 +123,7 @@ def kind_of_content(start: bytes) -> Kind:
     raw, _ = emlx.unpack(start)
     if not is_binary(raw) and looks_like_mail(raw):
         return Kind.MESSAGES
-    what = "not mail" if start.strip() else "empty"
+    what = NOT_MAIL if start.strip() else EMPTY
     raise NotMailError(what, "Give a Maildir, an mbox, or .eml files", may_hide_mail=False)
 
 

@@ -6,10 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mailtriage.mail.files import (
-    Kind,
-    may_be_mail,
-)
+from mailtriage.mail.files import Kind, may_be_mail
 from mailtriage.mail.roles import FolderName
 
 NO_FOLDER = ("",)  # the levels of a message file that was opened alone

@@ -49,7 +49,7 @@ def folder_name(path: Path, root: Path) -> FolderName:
 
 def maildir_name(path: Path, root: Path, children: set[str]) -> FolderName:
     name = _levels(path, root, is_maildir=True).as_name()
-    has_subfolders = any(name[0] == "." and (path / name / "cur").is_dir() for name in children)
+    has_subfolders = any(child[0] == "." and (path / child / "cur").is_dir() for child in children)
     is_top = path.name.lower() in MAILDIR_NAMES or has_subfolders
     if not is_top or any(map(guess, name.levels)):
         return name
@@ -106,7 +106,7 @@ def _levels(path: Path, root: Path, *, is_maildir: bool) -> _Levels:
     if path.name == "Messages":  # Apple Mail's store: Name.mbox/<id>/Data/1/Messages
         places = [place for place in places if place.suffix in _APPLE_FOLDER] or places
     levels: list[str] = []
-    opened = above_own = 0
+    opened = above_own = 0  # counts of levels: down to the root, and above the folder's own
     for place in places:
         if place.name in _EVOLUTION_DIRECTORIES and place != path:
             continue

@@ -12,6 +12,8 @@ from mailtriage.mail.archive_peek import shows_mail
 from mailtriage.mail.archives import UNFINISHED
 from mailtriage.mail.clean import one_line
 from mailtriage.mail.files import (
+    EMPTY,
+    NOT_MAIL,
     ArchiveError,
     Kind,
     NotMailError,
@@ -22,7 +24,7 @@ from mailtriage.mail.files import (
 from mailtriage.mail.folder import ITSELF, NO_FOLDER, Folder
 from mailtriage.mail.folder_names import folder_name, maildir_name, names_a_role
 from mailtriage.mail.roles import FolderName, stated_role
-from mailtriage.mail.symlinks import Link
+from mailtriage.mail.symlinks import Symlink
 
 SMALL_FILE = 1024 * 1024
 UNREADABLE = "unreadable file or folder"
@@ -41,7 +43,7 @@ class Search:
     root: Path
     passed_over: Counter[str]
     stamps: dict[Path, str]
-    links: list[Link]
+    links: list[Symlink]
     seen: set[Path] = field(default_factory=set)
     put_off: list[tuple["Search", Path]] = field(default_factory=list)  # links to directories
     is_hidden: bool = False  # under a hidden directory, where files that are no mail are the rule
@@ -97,7 +99,7 @@ class Search:
                     else:
                         child = Path(entry.path)
                         if entry.is_symlink():
-                            self.links.append(Link(child, self.root))
+                            self.links.append(Symlink(child, self.root))
                         yield Folder(child, _mbox_name(child, self.root), kind)
             except (OSError, RecursionError):
                 self.passed_over[UNREADABLE] += 1
@@ -117,7 +119,7 @@ class Search:
         else:
             search = replace(self, is_hidden=True) if _is_hidden(path) else self
             if path.is_symlink():
-                self.links.append(Link(path, self.root))
+                self.links.append(Symlink(path, self.root))
                 self.put_off.append((search, path))
             else:
                 yield from search._directory(path)
@@ -162,10 +164,10 @@ class Search:
             kind = _kind_of_file(Path(entry.path))
             return Kind.MESSAGES if kind is Kind.MBOX and _is_small_message(entry) else kind
         except NotMailError as error:
-            if error.what in ("empty", UNFINISHED):  # it may be filled yet
+            if error.what in (EMPTY, UNFINISHED):  # it may be filled yet
                 self.stamps[Path(entry.path)] = stamp_of_path(Path(entry.path))
             expected = (doubtful or self.is_hidden) and not error.may_hide_mail
-            if error.what != "empty" and not expected:  # an empty file is an empty folder
+            if error.what != EMPTY and not expected:  # an empty file is an empty folder
                 self.passed_over[f"file that is {error.what}"] += 1
             return None
 
@@ -182,7 +184,7 @@ def _kind_of_file(path: Path) -> Kind:
     try:
         return _kind_by_content(path)
     except NotMailError as error:  # a message may be garbage; its name still says what it is
-        if error.what == "not mail" and path.suffix.lower() in (".eml", ".emlx"):
+        if error.what == NOT_MAIL and path.suffix.lower() in (".eml", ".emlx"):
             return Kind.MESSAGES
         raise
 

@@ -29,7 +29,7 @@ _PATCH = re.compile(rb"[0-9a-f]{40,64} Mon Sep 17 00:00:00 2001")
 _CONTENT_LENGTH = re.compile(rb"[\r\n]content-length:[ \t]*(\d{1,12})")
 _GARBAGE = re.compile(rb"[\r\n]|\Z|[^\r\n]{0,200}[\x00-\x08\xfe\xff]")
 _OUR_SENDER = b"MAILER-DAEMON "  # programs that write it also quote, so it is never prose
-_TELLING = (b"received:", b"message-id:", b"date:")
+_TELLING = (b"received:", b"message-id:", b"date:")  # headers that quoted mail often lacks
 _QUOTED = re.compile(rb">(?<=[\r\n]>)(?=>*+From )")
 _TO_QUOTE = re.compile(rb"(\A|[\r\n])(?=>*From )")
 _BLANK_LINES = (b"\r\n\r\n", b"\n\r\n", b"\n\n", b"\r\r")
@@ -49,17 +49,19 @@ class Readable(Protocol):
 class _Candidate(NamedTuple):
     """A line that starts with `From `, and its surroundings."""
 
-    style: str
+    style: str  # what follows `From `: see `_style`
     dated: bool
     spaced: bool  # a blank line comes before it
     has_headers: bool
     has_prose: bool  # ordinary text follows it
-    telling: frozenset[bytes]
+    telling: frozenset[bytes]  # those of `_TELLING` that its headers have
     declared_end: int  # by Content-Length; 0 without one
 
 
 @dataclass(frozen=True)
 class _Dialect:
+    """What the separators of one file are like."""
+
     style: str
     spaced: bool
     telling: frozenset[bytes]
@@ -79,7 +81,8 @@ class _Dialect:
         missing = self.telling - line.telling
         if not (foreign and line.style == "word"):
             missing -= {b"received:"}  # a person's own mail has none
-        return foreign + cramped + bool(missing) < 2
+        oddities = foreign + cramped + bool(missing)
+        return oddities <= 1
 
 
 def starts_mbox(start: bytes) -> bool:
@@ -216,6 +219,7 @@ def _inspect(probe: bytes, before: bytes, offset: int) -> _Candidate | None:
 
 
 def _style(rest: bytes, dated: bool) -> str:
+    """Thunderbird writes a dash, Takeout `NUMBER@xxx`, Git a commit, and most others the sender."""
     sender = rest.partition(b" ")[0]
     if sender in (b"", b"-"):
         return "dash"

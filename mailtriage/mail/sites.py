@@ -70,6 +70,6 @@ def _site(host: str) -> str:
 
 @cache
 def _suffixes() -> "PublicSuffixList":
-    from publicsuffixlist import PublicSuffixList  # only a screen needs it
+    from publicsuffixlist import PublicSuffixList  # `classify` does not need it
 
     return PublicSuffixList()

@@ -8,13 +8,10 @@ from pathlib import Path
 
 from mailtriage.errors import TriageError
 from mailtriage.mail.archive_peek import NO_MAIL
-from mailtriage.mail.files import (
-    NotMailError,
-    stamp_of_path,
-)
+from mailtriage.mail.files import EMPTY, NotMailError, stamp_of_path
 from mailtriage.mail.folder import Folder
 from mailtriage.mail.folder_search import UNREADABLE, Search
-from mailtriage.mail.symlinks import Link, Links, real_path
+from mailtriage.mail.symlinks import Symlink, Symlinks, real_path
 
 
 class UnusablePathError(TriageError):
@@ -51,7 +48,7 @@ def as_typed(path: Path) -> Path:
 def discover(paths: Sequence[Path], *, require_mail: bool = True) -> Sources:
     given = {path: real_path(path) for path in map(as_typed, paths)}
     roots = tuple(dict.fromkeys(given.values()))
-    links = [Link(path, path) for path, real in given.items() if path != real]
+    links = [Symlink(path, path) for path, real in given.items() if path != real]
     folders: list[Folder] = []
     passed_over: Counter[str] = Counter()
     stamps = {root: stamp_of_path(root) for root in roots}
@@ -66,7 +63,7 @@ def discover(paths: Sequence[Path], *, require_mail: bool = True) -> Sources:
             problems.append(f"{root} is {error.what}. {error.advice}.")
             if error.what == NO_MAIL:  # likely one part of a Takeout
                 passed_over[f"file that is {NO_MAIL}"] += 1
-            elif error.what != "empty":
+            elif error.what != EMPTY:
                 raise UnusablePathError(problems[-1], f"file that is {error.what}") from None
             found = []
         except OSError as error:
@@ -77,10 +74,10 @@ def discover(paths: Sequence[Path], *, require_mail: bool = True) -> Sources:
         folders += found
     if require_mail and len(problems) == len(roots):
         raise TriageError(problems[0])
-    return Sources(roots, tuple(_each_once(folders, Links(links))), passed_over, stamps)
+    return Sources(roots, tuple(_each_once(folders, Symlinks(links))), passed_over, stamps)
 
 
-def _each_once(folders: Iterable[Folder], links: Links) -> Iterator[Folder]:
+def _each_once(folders: Iterable[Folder], links: Symlinks) -> Iterator[Folder]:
     """At its real path if it was found there, as a sweep's journal knows folders by path."""
     by_real: dict[Path, Folder] = {}
     for folder in folders:

@@ -13,24 +13,24 @@ from mailtriage.mail.folder_names import folder_name, maildir_name
 from mailtriage.mail.roles import FolderName
 
 
-class Link(NamedTuple):
+class Symlink(NamedTuple):
     path: Path
-    root: Path  # the opened path that it was found under, or that it is
+    root: Path  # the path that the person gave: the link itself, or a directory above it
 
 
 def real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-class Links:
-    def __init__(self, links: Iterable[Link]) -> None:
-        self._by_target: dict[Path, list[Link]] = defaultdict(list)
+class Symlinks:
+    def __init__(self, links: Iterable[Symlink]) -> None:
+        self._by_target: dict[Path, list[Symlink]] = defaultdict(list)
         for link in links:
             self._by_target[real_path(link.path)].append(link)
 
     def aliases(self, path: Path, real: Path, kind: Kind) -> Iterator[FolderName]:
         """The names that the folder at `path` has by every other way to it."""
-        if real != path:  # the person opened none of this name
+        if real != path:  # no level of its real name was opened
             yield replace(_name(real, real, kind), opened=0)
         for target in (real, *real.parents) if self._by_target else ():
             for link in self._by_target.get(target, ()):

@@ -14,6 +14,7 @@ ITEM_LIMIT = 5000  # attributes in a file, and values in all of them; real files
 PACKED_RTF_LIMIT = 256 * 1024  # it is unpacked byte by byte, to at most eight times the size
 
 _SIGNATURE = b"\x78\x9f\x3e\x22"
+_FILE_LEVEL = 2
 _BODY, _FILE_START, _FILE_NAME, _CODE_PAGE = 0x800C, 0x9002, 0x8010, 0x9007
 _PROPERTY_LISTS = (0x9003, 0x9005)
 _PLAIN, _RTF, _HTML, _LONG_NAME, _HTML_CODE_PAGE = 0x1000, 0x1009, 0x1013, 0x3707, 0x3FDE
@@ -37,7 +38,7 @@ def read_winmail(data: bytes) -> Winmail:
     for level, tag, kind, value in islice(_items(data), ITEM_LIMIT):
         if tag == _FILE_START:
             files.append({})
-        (files[-1] if level == 2 and files else message)[tag] = (kind, value)
+        (files[-1] if level == _FILE_LEVEL and files else message)[tag] = (kind, value)
 
     def text(fields: dict[int, tuple[int, bytes]], tag: int, page: int = _CODE_PAGE) -> str:
         kind, value = fields.get(tag, (0, b""))

@@ -16,14 +16,21 @@ _TRANSFORMED_AWAY = re.compile(
     r"scale[xy]?\(\s*(?:0|0?\.0\d*)\s*[,)]|translate[xy]?\([^()]{0,30}-(?:\d{4}|9\d\d)"
 )
 _OVERFLOWS = ("overflow", "overflow-x", "overflow-y")
-_HIDING = {"position", "clip-path", "transform", "margin-left", "margin-top", "text-indent"}
-_HIDING.update(_OVERFLOWS)
+_MAY_HIDE = {
+    "position",
+    "clip-path",
+    "transform",
+    "margin-left",
+    "margin-top",
+    "text-indent",
+    *_OVERFLOWS,
+}
 
 
 def hides_content(tag: str, values: Values, font_size: float) -> bool:
     if values.get("display") == "none":
         return True
-    return not _HIDING.isdisjoint(values) and _Box(tag, values, font_size).is_out_of_sight()
+    return not _MAY_HIDE.isdisjoint(values) and _Box(tag, values, font_size).is_out_of_sight()
 
 
 class _Box:
@@ -44,10 +51,9 @@ class _Box:
         if shift < -FAR or _TRANSFORMED_AWAY.search(values.get("transform", "")):
             return True
         clips = any(values.get(name, "visible") != "visible" for name in _OVERFLOWS)
+        usual_display = built_in(self.tag).get("display")
         # A table grows to fit what it holds.
-        grows = self.tag in TABLE_PARTS and values.get("display") == built_in(self.tag).get(
-            "display"
-        )
+        grows = self.tag in TABLE_PARTS and values.get("display") == usual_display
         return clips and not grows and self._is_squeezed()
 
     def _is_placed_off_the_page(self) -> bool:

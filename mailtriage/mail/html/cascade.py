@@ -10,13 +10,9 @@ from mailtriage.mail.html.css import Declarations
 Values = Mapping[str, str]  # by property
 
 TABLE_PARTS = ("table", "tbody", "thead", "tfoot", "tr", "td", "th")
-STYLING_ATTRIBUTES = {  # by tag
-    **dict.fromkeys(
-        (*TABLE_PARTS, "body", "marquee"), frozenset(("hidden", "bgcolor", "background", "text"))
-    ),
-    "font": frozenset(("hidden", "color", "size")),
-    "img": frozenset(("hidden", "width", "height")),
-}
+# `attribute_declarations` has nothing to say of an element with none of these tags or attributes.
+STYLED_TAGS = frozenset(("font", "img", "dialog", "body"))
+STYLING_ATTRIBUTES = frozenset(("hidden", "bgcolor", "background"))
 UNKNOWN = "unknown"  # a colour that is valid, but is not worked out here
 
 # A browser's own style sheet.

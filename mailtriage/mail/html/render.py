@@ -13,7 +13,7 @@ from mailtriage.mail.links import host_of, shortened
 
 TAG_LIMIT = 30_000  # parsing slows with depth; a long newsletter has 3,000 tags
 REOPEN_LIMIT = 2_000_000  # each tag can make the parser copy every unclosed <b> or <font>
-SMALL = 100_000  # characters: with under 1,000 tags, too few to be costly
+SHORT_PAGE, FEW_TAGS = 100_000, 1000  # characters and tags; a page under both cannot be costly
 FEW_LETTERS = 200  # with no more than these, a large picture may be the real message
 LARGE_PICTURE = 300  # pixels
 PICTURES_LISTED = 6
@@ -82,8 +82,8 @@ def _letters_outside_links(page: Page, enough: int) -> int:
 
 def _within_limits(markup: str) -> bool:
     tags = markup.count("<")
-    if len(markup) < SMALL and tags < 1000:
+    if len(markup) < SHORT_PAGE and tags < FEW_TAGS:
         return True
-    if tags > TAG_LIMIT or (len(markup) > SMALL and _CROWDED_TAG.search(markup)):
+    if tags > TAG_LIMIT or (len(markup) > SHORT_PAGE and _CROWDED_TAG.search(markup)):
         return False
     return tags * sum(len(tag.split()) for tag in set(_FORMATTING.findall(markup))) <= REOPEN_LIMIT

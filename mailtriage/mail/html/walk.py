@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from mailtriage.mail.clean import one_line
 from mailtriage.mail.document import Line
-from mailtriage.mail.html.cascade import STYLING_ATTRIBUTES, attribute_declarations
+from mailtriage.mail.html.cascade import STYLED_TAGS, STYLING_ATTRIBUTES, attribute_declarations
 from mailtriage.mail.html.colours import as_css
 from mailtriage.mail.html.css import Declarations, sheet_declarations
 from mailtriage.mail.html.layout import Layout
@@ -28,7 +28,6 @@ _NEVER_SHOWN = frozenset(
 _CLOSED_SPECIALLY = frozenset(("blockquote", "ol", "ul", "li"))
 _OPENED_SPECIALLY = _CLOSED_SPECIALLY | {"a", "area", "br", "img", "input", "body"}
 _FOLDED = ("select", "details")  # these show one child until they are opened
-_HIDDEN = frozenset(("hidden",))
 _PAGE = Look()
 _FOLLOWED = re.compile(r"(?:https?|ftp|mailto|tel|javascript|data):", re.IGNORECASE)
 _SAYS_NOTHING = re.compile(
@@ -75,18 +74,20 @@ class _Walk:
         separate = layout.separate
         node: LexborNode | None = self.page.root
         look, link = _PAGE, ""
-        open_elements: list[tuple[LexborNode, str, Look, str]] = []
+        open_elements: list[
+            tuple[LexborNode, str, Look, str]
+        ] = []  # with the parent's look and link
         while True:
             while node is None:
                 if not open_elements:
                     layout.end_line()
                     return Page(layout.lines, self.pictures, "".join(self.hidden))
-                own = look
+                closed = look
                 node, tag, look, link = open_elements.pop()
-                if tag in _CLOSED_SPECIALLY and not own.is_gone:
+                if tag in _CLOSED_SPECIALLY and not closed.is_gone:
                     self._close(tag)
-                if own.gap and own.gap != CELL:
-                    separate(own.gap)
+                if closed.gap and closed.gap != CELL:
+                    separate(closed.gap)
                 node = node.next
             tag = node.tag or ""
             if tag == "-text":
@@ -97,10 +98,7 @@ class _Walk:
                     layout.space = " "
             elif tag not in _NEVER_SHOWN:
                 attributes, declared = node.attributes, defaults.get(tag, ())
-                if (
-                    not STYLING_ATTRIBUTES.get(tag, _HIDDEN).isdisjoint(attributes)
-                    or tag == "dialog"
-                ):
+                if tag in STYLED_TAGS or not STYLING_ATTRIBUTES.isdisjoint(attributes):
                     declared += attribute_declarations(tag, attributes)
                 if from_sheets:
                     declared += from_sheets.get(node.mem_id, ())
