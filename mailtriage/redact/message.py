@@ -4,7 +4,6 @@ import base64
 import binascii
 import email
 import re
-import textwrap
 from collections.abc import Iterable
 from email.header import Header
 from email.message import Message as Entity
@@ -42,6 +41,7 @@ _QUEUE_ID = re.compile(r" id \S+")
 _SIGNATURE = re.compile(r" header\.b=[^\s;]+")
 _PROPERTY = re.compile(r"\b(?:header|smtp)\.\w+=")
 _UUENCODED = re.compile(r"^begin [0-7]{3} .*(?:\n[ -`]*$)*(?:\nend$)?", re.MULTILINE)
+_FOLDED_LINE = re.compile(r"\S.{0,75}(?!\S)|\S+")  # whole words; `textwrap` is much slower
 _STARTS_AS_HTML = re.compile(r"\s*<(?:html|!doctype h)", re.IGNORECASE)
 
 
@@ -193,9 +193,8 @@ def _text_part(kind: str, text: str, charset: str, encoding: str) -> bytes:
 def _header_line(name: str, value: str) -> bytes:
     if not value.isascii():
         return f"{name}: {Header(value, 'utf-8', header_name=name).encode()}\n".encode()
-    words = " ".join(word[: LONGEST_LINE - 100] for word in value.split())
-    lines = textwrap.wrap(words, 76, break_long_words=False, break_on_hyphens=False)
-    return "{}: {}\n".format(name, "\n ".join(lines)).encode()
+    words = " ".join([word[: LONGEST_LINE - 100] for word in value.split()])
+    return "{}: {}\n".format(name, "\n ".join(_FOLDED_LINE.findall(words))).encode()
 
 
 def _date(text: str) -> str:

@@ -15,9 +15,10 @@ LONGEST_PHONE = 24  # characters
 # A number with no country code is read as each of these would. They cover the world's lengths.
 _REGIONS = ("US", "GB", "DE", "FR", "IT", "ES", "NL", "JP", "IN", "BR", "AU", "CN")
 _SIGNS = r" \xa0\u2009\u202f()./\u2010-\u2015\uff0d-"
-_DIGITS = re.compile(rf"[+(]{{0,2}}\d(?:[{_SIGNS}]{{0,3}}\d){{6,40}}")
+# These start with a digit, as a pattern that does so is found several times as fast.
+_DIGITS = re.compile(rf"\d(?:[{_SIGNS}]{{0,3}}\d){{6,40}}")
 # The same, across lines and the cells of a table.
-_WRAPPED = re.compile(rf"[+(]{{0,2}}\d(?:[\s>{_SIGNS}]{{0,16}}\d){{8,40}}")
+_WRAPPED = re.compile(rf"\d(?:[\s>{_SIGNS}]{{0,16}}\d){{8,40}}")
 _THIN = str.maketrans("\u2009\u202f", "  ")
 _GROUP = re.compile(r"\d+")
 _DATE = re.compile(r"(?:(?:19|20)\d\d([-./])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2(?:19|20)\d\d)(?!\d)")
@@ -28,7 +29,8 @@ _NO_PHONE = re.compile(
     """,
     re.VERBOSE,
 )
-_IP_4 = re.compile(r"(?<!\d)\d{1,3}([.-])\d{1,3}\1\d{1,3}\1\d{1,3}(?!\d)")
+_IP_4 = re.compile(r"\d(?<!\d\d)\d{0,2}([.-])\d{1,3}\1\d{1,3}\1\d{1,3}(?!\d)")
+_SIGN_OF_IP_6 = re.compile(r":(?:[\da-f]{1,4}:){5}|::", re.I)  # a time has neither
 _IP_6 = re.compile(
     r"(?<![^\W_])(?:[\da-f]{0,4}:){2,7}(?:\d{1,3}(?:\.\d{1,3}){3}|[\da-f]{1,4})(?!\w)", re.I
 )
@@ -39,13 +41,15 @@ def ip_addresses(text: str) -> Iterator[Span]:
     for match in _IP_4.finditer(text):
         if value := _ip(".".join(str(int(part)) for part in match[0].split(match[1]))):
             yield (*match.span(), value)
-    for match in _IP_6.finditer(text) if text.count(":") > 1 else ():
+    for match in _IP_6.finditer(text) if _SIGN_OF_IP_6.search(text) else ():
         if len(match[0]) > 6 and (value := _ip(match[0]) or _ip(match[0].removeprefix(":"))):
             yield (*match.span(), value)
 
 
 def card_numbers(text: str) -> Iterator[Span]:
     for run in _WRAPPED.finditer(text):
+        if len(run[0]) < 13:
+            continue
         groups, done = list(_GROUP.finditer(text, *run.span())), 0
         for first, end in combinations(range(len(groups) + 1), 2):
             digits = "".join(group[0] for group in groups[first:end])
@@ -56,17 +60,26 @@ def card_numbers(text: str) -> Iterator[Span]:
 
 
 def phone_numbers(text: str) -> Iterator[Span]:
-    for run in _WRAPPED.finditer(text) if "\n" in text or "\t" in text else ():
-        joined = " ".join(run[0].replace(">", " ").split())
-        if joined != run[0] and len(joined) < LONGEST_PHONE:
+    for at, run in _runs(_WRAPPED, text) if "\n" in text or "\t" in text else ():
+        joined = " ".join(run.replace(">", " ").split())
+        if joined != run and len(joined) < LONGEST_PHONE:
             for start, end, value in _phones_in(joined):
                 if (start, end) == (0, len(joined)):
-                    yield (*run.span(), value)
-    for run in _DIGITS.finditer(text):
-        for start, end, value in _phones_in(run[0].translate(_THIN)):
-            yield run.start() + start, run.start() + end, value
+                    yield at, at + len(run), value
+    for at, run in _runs(_DIGITS, text):
+        for start, end, value in _phones_in(run.translate(_THIN)):
+            yield at + start, at + end, value
 
 
+def _runs(digits: re.Pattern[str], text: str) -> Iterator[tuple[int, str]]:
+    """Where each starts, and its text, with the `+` or `(` before it."""
+    for match in digits.finditer(text):
+        before = text[max(match.start() - 2, 0) : match.start()]
+        start = match.start() - len(before) + len(before.rstrip("+("))
+        yield start, text[start : match.end()]
+
+
+@lru_cache(10_000)
 def _ip(text: str) -> str:
     try:
         return str(ipaddress.ip_address(text))

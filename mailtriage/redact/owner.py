@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from mailtriage.mail.headers import Headers, header_text, names_and_addresses
 from mailtriage.mail.roles import fold, unaccented
@@ -45,7 +46,11 @@ class Owner:
         return [site for site in sites if "." in site and not is_shared(site)]
 
     def has(self, address: str) -> bool:
-        return _as_gmail_reads(untagged(address)) in map(_as_gmail_reads, self.addresses)
+        return _as_gmail_reads(untagged(address)) in self._inboxes
+
+    @cached_property
+    def _inboxes(self) -> set[str]:
+        return {*map(_as_gmail_reads, self.addresses)}
 
 
 class Traces:
@@ -75,8 +80,10 @@ class Traces:
         return re.finditer("|".join(likely), text, re.IGNORECASE) if likely else iter(())
 
 
-def _squeezed(text: str) -> bytes:
-    return "".join(fold(text).split()).encode(errors="replace").translate(None, b"._+-")
+def _squeezed(text: str) -> str:
+    """Without all that may differ between two ways of writing a form."""
+    letters = "".join(fold(text).split()).encode(errors="replace")
+    return letters.translate(None, b"._+-").decode()
 
 
 def untagged(address: str) -> str:

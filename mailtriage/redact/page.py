@@ -1,6 +1,7 @@
 """Redacting HTML. The page is written anew, from its words and from what gives it its looks."""
 
 import re
+from functools import lru_cache
 from html import escape
 from html.parser import HTMLParser
 
@@ -24,8 +25,7 @@ _CSS_TEXT = re.compile(r"/\*.*?(?:\*/|\Z)|(?<![\w-])content\s*:[^;}]*", re.DOTAL
 _MAY_HOLD_DETAIL = re.compile(
     r"\w@|/|%[\dA-Fa-f]{2}|\d{7}|\d[ .-]\d+[ .-]\d|[\w+=]{16}|::\w{1,4}\b"
 )
-
-_NEEDS_SEARCH = re.compile(f"{_MAY_HOLD_DETAIL.pattern}|(?i:url\\(|@import|content)")
+_LINK_OR_TEXT = re.compile(r"url\(|@import|content", re.IGNORECASE)
 
 
 def redacted_page(markup: str, redactor: TextRedactor) -> str:
@@ -43,6 +43,11 @@ def redacted_page(markup: str, redactor: TextRedactor) -> str:
         if place is not None:
             page.out[place] = escape(text, quote=False)
     return "".join(page.out)
+
+
+@lru_cache(10_000)  # a page repeats its styles
+def _needs_search(css: str) -> bool:
+    return bool(_MAY_HOLD_DETAIL.search(css) or _LINK_OR_TEXT.search(css))
 
 
 class _Page(HTMLParser):
@@ -103,7 +108,7 @@ class _Page(HTMLParser):
 
     def _css(self, css: str) -> str:
         """Only what could be a detail gets the whole search, as styles are most of a page."""
-        if not _NEEDS_SEARCH.search(css) and not self._redactor.names_owner(css):
+        if not _needs_search(css) and not self._redactor.names_owner(css):
             return css
         if css not in self._styles:
             parts = _CSS_LINK.split(_CSS_TEXT.sub("", css))

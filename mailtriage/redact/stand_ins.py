@@ -8,6 +8,7 @@ import hmac
 import os
 from collections import Counter
 from enum import StrEnum
+from functools import lru_cache
 
 
 class Detail(StrEnum):
@@ -27,13 +28,17 @@ _PREFIXES = {Detail.OWNER: "owner-", Detail.PHONE: "phone-", Detail.CARD: "card-
 class StandIns:
     def __init__(self) -> None:
         self._key = os.urandom(32)
+        self._made = lru_cache(50_000)(self._make)
         self.counts: Counter[Detail] = Counter()
 
     def of(self, detail: Detail, value: str) -> str:
         self.counts[detail] += 1
+        return self._made(detail, value)
+
+    def _make(self, detail: Detail, value: str) -> str:
         digest = hmac.digest(self._key, f"{detail} {value}".encode(errors="replace"), "sha256")
         if detail is Detail.IP and ":" in value:
             return f"2001:db8::{digest[:6].hex(':', 2)}"
         if detail is Detail.IP:  # in a range that is on no network
             return ".".join(map(str, (240 + digest[0] % 15, *digest[1:4])))
-        return _PREFIXES.get(detail, "") + base64.b32encode(digest)[:10].decode().lower()
+        return _PREFIXES.get(detail, "") + base64.b32encode(digest[:10])[:10].decode().lower()

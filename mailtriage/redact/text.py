@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import accumulate, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -20,6 +21,7 @@ from mailtriage.redact.stand_ins import Detail, StandIns
 
 RANDOMNESS = 0.2  # changes of case or to digits for each character: base64 has 0.4, and prose 0.05
 CHANGES_IN_A_HOST = 5  # of the same kind, in a subdomain that is a code
+SHORT = 300  # characters; such texts recur: hosts, a list's headers, the last hops of delivery
 TAKEN = "\0"  # no cleaned text has it
 
 _UNSPACED = r"\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"  # these end a link or an address
@@ -35,15 +37,19 @@ _LINK = re.compile(
     rf"(?=(?::\d{{1,5}})?[/?]\S))(?P<rest>{_ENDING})",
     re.IGNORECASE,
 )
+_SIGN_OF_LINK = re.compile(
+    r":[/\\]{2}|\.(?:[a-z]{2,24}|\d+\.\d+\.\d+)(?::\d{1,5})?[/?]", re.IGNORECASE
+)
 _IN_USER = rf"(?:{_LETTER}|[.+=%$!#&*~^'-])"
 _AT = r"(?:[@\uff20]| ?[\[(]at[\])] ?)"
 _ADDRESS = re.compile(
     rf"(?<!{_IN_USER})(\"[^\"\n]{{1,64}}\"|{_IN_USER}++){_AT}"
     rf"({_HOST}(?:{_LETTER}|-)+|localhost|\[[\w.:]+\])(?:\?\w+={_ENDING})?"
 )
-_ANY_AT = re.compile(_AT)
+_SIGN_OF_ADDRESS = re.compile(r"@|\uff20|\[at|\(at")
 # As Mailman writes them. A plain word before `at` is more likely prose.
 _SPELLED_OUT = re.compile(r"(?<![\w.])([a-z]+[._\d][\w.]*+) at ((?:[a-z\d-]+\.)+[a-z]{2,})")
+_SIGN_OF_SPELLING = re.compile(r" at [a-z\d-]+\.[a-z\d-]")
 _MAILTO_QUERY = re.compile(rf"(?<=mailto:){_ADDRESS.pattern}")
 _BRACKETED_LINK = re.compile(r"<(?:https?|mailto):[^<>]{1,4000}>")
 _ENCODED_WORDS = re.compile(r"(?:=\?[\w-]+\?[bBqQ]\?[!->@-~]*\?= ?)+")
@@ -66,17 +72,15 @@ class TextRedactor:
         self.owner, self.stand_ins = owner, StandIns()
         self._owners_traces = Traces(owner)
         self.names_owner = lru_cache(50_000)(self._names_owner)
-        self._harmless: set[str] = set()  # short texts that recur, such as hosts
+        self._search_once = lru_cache(20_000)(self._search)
 
     def text(self, text: str) -> str:
-        if text in self._harmless:
-            return text
+        plain, found = self._search_once(text) if len(text) < SHORT else self._search(text)
+        return _replaced(plain, [0, len(plain)], found)[0] if found else plain
+
+    def _search(self, text: str) -> tuple[str, list[_Found]]:
         plain = _plain(text)
-        if found := self._find(plain):
-            return _replaced(plain, [0, len(plain)], sorted(found, key=lambda one: one.start))[0]
-        if text == plain and len(text) < 100:
-            self._harmless.add(text)
-        return plain
+        return plain, self._find(plain)
 
     def pieces(self, texts: Sequence[str]) -> list[str]:
         """Of one text, such as a page's words between its tags. A detail may span several."""
@@ -92,7 +96,7 @@ class TextRedactor:
         for start, end, replace in self._find(apart):
             gaps = (bisect_right(shifted, place) - 1 for place in (start, end - 1))
             found.append(_Found(start - next(gaps), end - next(gaps), replace))
-        return _replaced(whole, starts, sorted(found, key=lambda one: one.start))
+        return _replaced(whole, starts, found)
 
     def _names_owner(self, text: str) -> bool:
         return any(self._owners_traces.find(text))
@@ -115,13 +119,13 @@ class TextRedactor:
             if more := list(finder(text)):
                 text, found = _without(text, more), found + more
         for detail, spans_in in _NUMBERS.items():
-            spans = sorted(spans_in(text), key=_longest_first)
-            if more := _apart([self._number(detail, span) for span in spans]):
+            if spans := sorted(spans_in(text), key=_longest_first):
+                more = _apart([self._number(detail, span) for span in spans])
                 text, found = _without(text, more), found + more
         return found
 
     def _links(self, text: str) -> Iterator[_Found]:
-        for match in _LINK.finditer(text) if "/" in text or "?" in text or ":\\" in text else ():
+        for match in _matches(_LINK, _SIGN_OF_LINK, text):
             if match["scheme"] or _is_host(match["bare"]):
                 yield _Found(*match.span(), partial(self._link, match, match["rest"]))
 
@@ -134,17 +138,16 @@ class TextRedactor:
                     yield _Found(*match.span(), partial(self.text, plain))
 
     def _mailtos(self, text: str) -> Iterator[_Found]:
-        return self._addresses_by(_MAILTO_QUERY, text if "mailto:" in text else "")
+        return map(self._found_address, _MAILTO_QUERY.finditer(text) if "mailto:" in text else ())
 
     def _addresses(self, text: str) -> Iterator[_Found]:
-        return self._addresses_by(_ADDRESS, text if _ANY_AT.search(text) else "")
+        return map(self._found_address, _matches(_ADDRESS, _SIGN_OF_ADDRESS, text))
 
     def _spelled_out(self, text: str) -> Iterator[_Found]:
-        return self._addresses_by(_SPELLED_OUT, text if " at " in text else "")
+        return map(self._found_address, _matches(_SPELLED_OUT, _SIGN_OF_SPELLING, text))
 
-    def _addresses_by(self, pattern: re.Pattern[str], text: str) -> Iterator[_Found]:
-        for match in pattern.finditer(text):
-            yield _Found(*match.span(), partial(self.address, f"{match[1]}@{match[2]}"))
+    def _found_address(self, match: re.Match[str]) -> _Found:
+        return _Found(*match.span(), partial(self.address, f"{match[1]}@{match[2]}"))
 
     def _codes(self, text: str) -> Iterator[_Found]:
         """Only their sender knows what they stand for, and often it is the reader."""
@@ -190,6 +193,17 @@ _NUMBERS = {
 }
 
 
+def _matches(pattern: re.Pattern[str], sign: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """As `finditer`, but skipping to lines with the sign, which every match has in its first."""
+    done = 0
+    while signed := sign.search(text, done):
+        line_start = text.rfind("\n", done, signed.start()) + 1
+        if not (match := pattern.search(text, max(done, line_start))):
+            return
+        yield match
+        done = match.end()
+
+
 def _is_host(name: str) -> bool:
     """And not a product such as Node.js or ASP.NET."""
     ending = name.rpartition(".")[2]
@@ -218,6 +232,10 @@ def _unescaped(word: str) -> str:
     return clean(html.unescape(unquote(_BYTE_ESCAPE.sub(r"%\1", word))))
 
 
+def _in_order(found: Sequence[_Found]) -> list[_Found]:
+    return sorted(found, key=attrgetter("start"))
+
+
 def _apart(found: Sequence[_Found]) -> list[_Found]:
     """Of those that overlap, the first."""
     kept: list[_Found] = []
@@ -230,7 +248,7 @@ def _apart(found: Sequence[_Found]) -> list[_Found]:
 def _without(text: str, found: Sequence[_Found]) -> str:
     """With these blotted out, and all else in its place."""
     parts, done = [], 0
-    for start, end, _ in sorted(found, key=lambda one: one.start):
+    for start, end, _ in _in_order(found):
         parts += [text[done:start], TAKEN * (end - start)]
         done = end
     return "".join([*parts, text[done:]])
@@ -238,7 +256,7 @@ def _without(text: str, found: Sequence[_Found]) -> str:
 
 def _replaced(whole: str, starts: Sequence[int], found: Sequence[_Found]) -> list[str]:
     """Cut again at the starts. A stand-in goes in the piece where its detail began."""
-    pieces, done, waiting = [], 0, [*reversed(found)]
+    pieces, done, waiting = [], 0, _in_order(found)[::-1]
     for stop in starts[1:]:
         parts = []
         while waiting and waiting[-1].start < stop:
