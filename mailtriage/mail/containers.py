@@ -3,7 +3,6 @@
 Their readers are imported on first use, as most mail needs none.
 """
 
-import html
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from enum import Enum
 from mailtriage.mail.charsets import to_text
 from mailtriage.mail.clean import one_line
 from mailtriage.mail.headers import charset_of
+from mailtriage.mail.html.entities import without_tags
 from mailtriage.mail.parts import Attachment, Notice, Part, Text
 
 OPENED_LIMIT = 5  # in one message, as each may cost a good part of a second
@@ -23,7 +23,6 @@ SMIME_NOTICE = Notice("It is encrypted with S/MIME: only a mail client with the 
 RPMSG_NOTICE = Notice("It is encrypted by Microsoft: only Outlook, signed in, can read it.")
 
 _WORD = re.compile(r"\w+")
-_TAG = re.compile(r"<[^<>]*>")
 
 
 class Format(Enum):
@@ -152,4 +151,4 @@ def _is_repeat(text: Text, shown_words: set[str]) -> bool:
 def _words(texts: list[Text]) -> set[str]:
     plain = " ".join(text.plain for text in texts)[:TEXT_COMPARED]
     markup = " ".join(text.html for text in texts)[:TEXT_COMPARED]
-    return set(_WORD.findall(f"{plain} {html.unescape(_TAG.sub(' ', markup))}".casefold()))
+    return set(_WORD.findall(f"{plain} {without_tags(markup)}".casefold()))

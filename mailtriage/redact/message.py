@@ -49,6 +49,10 @@ class _BrokenError(Exception):
     """The standard library cannot make out the message's parts."""
 
 
+# The library raises the last two over a malformed parameter, such as a file's name.
+_BROKEN = (_BrokenError, RecursionError, ValueError, TypeError)
+
+
 class Redactor:
     """One for each export: within it, the same value has the same stand-in."""
 
@@ -61,7 +65,7 @@ class Redactor:
         try:
             entity = email.message_from_bytes(raw)
             head, body = self._headers(entity), self._content(entity, 0)
-        except (_BrokenError, RecursionError):  # our own reader makes sense of more
+        except _BROKEN:  # our own reader makes sense of more
             head = self._fields(
                 (name.decode("latin-1"), value)
                 for name, values in message.headers.fields.items()

@@ -5,6 +5,7 @@ from functools import lru_cache
 from html import escape
 from html.parser import HTMLParser
 
+from mailtriage.mail.html.entities import with_short_references
 from mailtriage.redact.text import TextRedactor
 
 _LOOKS = frozenset(
@@ -31,7 +32,7 @@ _LINK_OR_TEXT = re.compile(r"url\(|@import|content", re.IGNORECASE)
 def redacted_page(markup: str, redactor: TextRedactor) -> str:
     """Comments, scripts and attributes that no reader sees are left out."""
     page = _Page(redactor)
-    closed, end, rest = markup.rpartition(">")
+    closed, end, rest = with_short_references(markup).rpartition(">")
     try:
         # The parser takes quadratic time over tags that never close.
         page.feed(closed + end + rest.replace("<", "&lt;"))

@@ -1,6 +1,5 @@
 """Finding personal details in a text, and replacing them."""
 
-import html
 import re
 import unicodedata
 from bisect import bisect_right
@@ -13,6 +12,7 @@ from urllib.parse import unquote
 
 from mailtriage.mail.clean import clean
 from mailtriage.mail.headers import header_text
+from mailtriage.mail.html import entities
 from mailtriage.mail.sites import has_known_ending
 from mailtriage.redact import numbers
 from mailtriage.redact.numbers import Span
@@ -22,6 +22,7 @@ from mailtriage.redact.stand_ins import Detail, StandIns
 RANDOMNESS = 0.2  # changes of case or to digits for each character: base64 has 0.4, and prose 0.05
 CHANGES_IN_A_HOST = 5  # of the same kind, in a subdomain that is a code
 SHORT = 300  # characters; such texts recur: hosts, a list's headers, the last hops of delivery
+MOST_LAYERS = 10  # of escapes that are undone; a word with more is replaced whole
 TAKEN = "\0"  # no cleaned text has it
 
 _UNSPACED = r"\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"  # these end a link or an address
@@ -132,10 +133,13 @@ class TextRedactor:
     def _escaped(self, text: str) -> Iterator[_Found]:
         """Words in URL encoding or the like, if they hide a detail."""
         for match in _WORDS.finditer(text) if _ESCAPE.search(text) else ():
-            if _ESCAPE.search(match[0]):
-                plain = _unescaped(match[0])
-                if len(plain) < len(match[0]) and self._find(plain):
-                    yield _Found(*match.span(), partial(self.text, plain))
+            word = match[0]
+            if not _ESCAPE.search(word) or len(plain := _unescaped(word)) >= len(word):
+                continue
+            if _has_too_many_layers(plain):
+                yield _Found(*match.span(), partial(self.stand_ins.of, Detail.CODE, word))
+            elif self._find(plain):
+                yield _Found(*match.span(), partial(self.text, plain))
 
     def _mailtos(self, text: str) -> Iterator[_Found]:
         return map(self._found_address, _MAILTO_QUERY.finditer(text) if "mailto:" in text else ())
@@ -229,7 +233,15 @@ def _longest_first(span: Span) -> tuple[int, int]:
 
 
 def _unescaped(word: str) -> str:
-    return clean(html.unescape(unquote(_BYTE_ESCAPE.sub(r"%\1", word))))
+    return clean(entities.unescaped(unquote(_BYTE_ESCAPE.sub(r"%\1", word))))
+
+
+def _has_too_many_layers(word: str) -> bool:
+    for _ in range(MOST_LAYERS):
+        if (plain := _unescaped(word)) == word:
+            return False
+        word = plain
+    return True
 
 
 def _in_order(found: Sequence[_Found]) -> list[_Found]:

@@ -205,3 +205,8 @@ def test_a_plain_part_that_says_something_else_is_shown_but_not_learned():
 @pytest.mark.timeout(30)
 def test_no_style_sheet_can_stall_the_reading(html):
     assert "Needle" in text(html)
+
+
+def test_a_character_reference_of_any_length_is_read_in_a_page_too_large_to_lay_out():
+    html = f"{'<b>' * 31_000}&#{'0' * 5000}78;eedle &#{'9' * 5000};"
+    assert text(html) == "Needle \ufffd"

@@ -202,3 +202,24 @@ def test_the_owner_is_known_from_deliveries_and_sent_mail_and_not_from_spams_fla
     owner = find_owner([*[to("Zoe")] * 20, to("Winner"), to("Friend")], [sent], ["Quill"])
     assert set(owner.addresses) == {"zq@example.org", "zoe@work.example"}
     assert set(owner.names) == {"Zoe", "Feather", "Zoe Q. Feather", "Quill"}
+
+
+@pytest.mark.parametrize(
+    ("content_type", "text"),
+    [
+        (b"text/plain", b"ted%" + b"25" * 3000 + b"40example.net"),
+        (b"text/plain", b"ted&" + b"amp;" * 3000),
+        (b"text/plain", b"&#" + b"9" * 5000),
+        (b"text/html", b"<p>ted&#" + b"0" * 5000 + b"64;example.net"),
+        (b"text/plain; charset*=a\0b''x", b""),
+        (b"text/plain; name*=idna''x%ff", b""),
+        (b"text/plain; name*=utf-7''+2AA-", b""),
+        (b"text/plain; name*=a; name*0=b", b""),
+    ],
+    ids=lambda value: repr(value[:30]),
+)
+def test_a_malformed_message_is_redacted_like_any_other(content_type, text):
+    raw = b"Content-Type: %s\n\n%s\nHello, %s" % (content_type, text, ADDRESS.encode())
+    redacted = everything_in(Redactor(OWNER).message(Message(raw)).raw)
+    assert "hello, owner-" in redacted
+    assert not re.search(r"quillfeather|\bted\b", redacted)

@@ -1,6 +1,5 @@
 """From HTML to lines of text, within limits that no markup can raise."""
 
-import html
 import re
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from mailtriage.mail.clean import clean
 from mailtriage.mail.document import IMAGE, Line, Span
+from mailtriage.mail.html.entities import without_tags
 from mailtriage.mail.html.walk import Page, Picture, walk
 from mailtriage.mail.links import host_of, shortened
 
@@ -18,7 +18,6 @@ FEW_LETTERS = 200  # with no more than these, a large picture may be the real me
 LARGE_PICTURE = 300  # pixels
 PICTURES_LISTED = 6
 
-_TAG = re.compile(r"<[^<>]*>")
 _CODE = re.compile(r"<(style|script)\b.*?(?:</\1|\Z)[^<>]*>?", re.IGNORECASE | re.DOTALL)
 _FORMATTING = re.compile(
     r"<(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)\s[^<>]*", re.IGNORECASE
@@ -46,7 +45,7 @@ def render(markup: str) -> Page | None:
 
 def render_flat(markup: str) -> str:
     """The text alone, hidden or not."""
-    return " ".join(clean(html.unescape(_TAG.sub(" ", _CODE.sub(" ", markup)))).split())
+    return " ".join(clean(without_tags(_CODE.sub(" ", markup))).split())
 
 
 def is_all_pictures(page: Page) -> bool:
