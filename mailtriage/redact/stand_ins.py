@@ -16,13 +16,19 @@ class Detail(StrEnum):
     ADDRESS = "other addresses and message ids"
     PHONE = "phone numbers"
     CARD = "card numbers"
+    STREET = "street addresses"
     IP = "IP addresses"
     LINK = "paths and queries of links"
-    CODE = "codes and unusual headers"
+    CODE = "codes, passwords and unusual headers"
     ATTACHMENT = "attachments' contents"
 
 
-_PREFIXES = {Detail.OWNER: "owner-", Detail.PHONE: "phone-", Detail.CARD: "card-"}
+_PREFIXES = {
+    Detail.OWNER: "owner-",
+    Detail.PHONE: "phone-",
+    Detail.CARD: "card-",
+    Detail.STREET: "street-",
+}
 
 
 class StandIns:

@@ -14,7 +14,7 @@ from mailtriage.mail.clean import clean
 from mailtriage.mail.headers import header_text
 from mailtriage.mail.html import entities
 from mailtriage.mail.sites import has_known_ending
-from mailtriage.redact import numbers
+from mailtriage.redact import numbers, phrases
 from mailtriage.redact.numbers import Span
 from mailtriage.redact.owner import Owner, Traces, untagged
 from mailtriage.redact.stand_ins import Detail, StandIns
@@ -51,6 +51,13 @@ _SIGN_OF_ADDRESS = re.compile(r"@|\uff20|\[at|\(at")
 # As Mailman writes them. A plain word before `at` is more likely prose.
 _SPELLED_OUT = re.compile(r"(?<![\w.])([a-z]+[._\d][\w.]*+) at ((?:[a-z\d-]+\.)+[a-z]{2,})")
 _SIGN_OF_SPELLING = re.compile(r" at [a-z\d-]+\.[a-z\d-]")
+# With `dot` spelled out too, any name will do, unless the talk is of "a dot com".
+_IN_WORDS = re.compile(
+    r"(?<![\w.-])([\w.-]++(?: dot [\w-]++){0,3}) at (?!(?:an?|the|this|that) )"
+    r"([\w-]++(?:(?: dot |\.)[\w-]++){0,3} dot (?:com|org|net|edu|gov|example|[a-z]{2}))\b",
+    re.IGNORECASE,
+)
+_DOT = re.compile(" dot ", re.IGNORECASE)
 _MAILTO_QUERY = re.compile(rf"(?<=mailto:){_ADDRESS.pattern}")
 _BRACKETED_LINK = re.compile(r"<(?:https?|mailto):[^<>]{1,4000}>")
 _ENCODED_WORDS = re.compile(r"(?:=\?[\w-]+\?[bBqQ]\?[!->@-~]*\?= ?)+")
@@ -116,12 +123,12 @@ class TextRedactor:
         """What one finder has taken, the later ones do not see."""
         found: list[_Found] = []
         finders = self._links, self._mailtos, self._escaped, self._addresses, self._spelled_out
-        for finder in (*finders, self._codes, self._traces):
+        for finder in (*finders, self._in_words, self._codes, self._traces):
             if more := list(finder(text)):
                 text, found = _without(text, more), found + more
-        for detail, spans_in in _NUMBERS.items():
+        for detail, spans_in in _SPAN_FINDERS.items():
             if spans := sorted(spans_in(text), key=_longest_first):
-                more = _apart([self._number(detail, span) for span in spans])
+                more = _apart([self._found_span(detail, span) for span in spans])
                 text, found = _without(text, more), found + more
         return found
 
@@ -150,6 +157,11 @@ class TextRedactor:
     def _spelled_out(self, text: str) -> Iterator[_Found]:
         return map(self._found_address, _matches(_SPELLED_OUT, _SIGN_OF_SPELLING, text))
 
+    def _in_words(self, text: str) -> Iterator[_Found]:
+        for match in _matches(_IN_WORDS, _DOT, text):
+            address = _DOT.sub(".", f"{match[1]}@{match[2]}")
+            yield _Found(*match.span(), partial(self.address, address))
+
     def _found_address(self, match: re.Match[str]) -> _Found:
         return _Found(*match.span(), partial(self.address, f"{match[1]}@{match[2]}"))
 
@@ -163,7 +175,7 @@ class TextRedactor:
         for match in self._owners_traces.find(text):
             yield _Found(*match.span(), partial(self.owners_stand_in, match[0]))
 
-    def _number(self, detail: Detail, span: Span) -> _Found:
+    def _found_span(self, detail: Detail, span: Span) -> _Found:
         return _Found(*span[:2], partial(self.stand_ins.of, detail, span[2]))
 
     def owners_stand_in(self, trace: str) -> str:
@@ -190,15 +202,17 @@ class TextRedactor:
         return self.text(".".join(labels))
 
 
-_NUMBERS = {
+_SPAN_FINDERS = {
     Detail.IP: numbers.ip_addresses,
     Detail.CARD: numbers.card_numbers,
     Detail.PHONE: numbers.phone_numbers,
+    Detail.STREET: phrases.street_addresses,
+    Detail.CODE: phrases.secrets,
 }
 
 
 def _matches(pattern: re.Pattern[str], sign: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
-    """As `finditer`, but skipping to lines with the sign, which every match has in its first."""
+    """A quicker `finditer`. Every match must have the sign on its first line."""
     done = 0
     while signed := sign.search(text, done):
         line_start = text.rfind("\n", done, signed.start()) + 1

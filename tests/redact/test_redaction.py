@@ -139,6 +139,9 @@ def test_a_value_has_one_stand_in_within_an_export_and_another_in_the_next():
         "It costs $1,299.00, 50%off. Version 2.4.1 of UnsubscribeFromThisList.",
         "Node.js/React, ASP.NET/C#: great.Really?Yes, 1.299.000 EUR, 09.30-10.45, 0.123456789.",
         "Zoetrope is a well-known-and-long-winded word. See example.org or ask.",
+        "A 40 GB Hard Drive, an 8x Combo Drive, 10 Steps To The Easy Way, at 7 AM CT, 2 miles.",
+        "Error code 5501. This code dates from 1998. Your code gives $1000 off. I am at a dot com.",
+        "About your password: never share it.\nPassword:\nSubmit",
     ],
 )
 def test_ordinary_text_stays(text):
@@ -166,6 +169,20 @@ def test_ordinary_text_stays(text):
         ("IP:2a00:1450:4864:20::52b: refused", "4864"),
         ("[IPv6:::ffff:73.1.2.3]", "1.2.3]"),
         ("bob.smith at corp.example, bob.smith [at] corp.example", "smith"),
+        ("Write to bob dot smith at corp dot example", "smith"),
+        ("BOB AT corp DOT co DOT uk", "bob"),
+        ("I moved to 221B Larkspur Street in May", "larkspur"),
+        ("48 N. 5th Ave., Apt 12\nFernvale, OR 97000", "fernvale"),
+        ("9 LARKSPUR ROAD, Fernvale ZZ1 4QJ", "4qj"),
+        ("P.O. Box 4471", "4471"),
+        ("Lerchenweg 12a, 10999 Farntal", "farntal"),
+        ("in der Farntaler Straße 7", "farntal"),
+        ("12, rue des Alouettes", "alouettes"),
+        ("Your verification code is 481516.", "481516"),
+        ("Use this code to sign in:\n\n  481 516\n", "516"),
+        ("481516 is your Fernvale code", "481516"),
+        ("PIN: 4815", "4815"),
+        ("Your password is: swordfish\nKeep it safe.", "swordfish"),
     ],
 )
 def test_details_as_people_really_write_them(text, secret):
@@ -178,6 +195,18 @@ def test_prose_around_a_detail_stays():
     )
     assert re.fullmatch(
         r"詳しくはhttps://a.example/\w{10}、请联系\w{10}@corp.example we will", text
+    )
+
+
+def test_a_street_a_code_and_a_password_are_found_across_a_pages_tags():
+    page = (
+        "<p>Your sign-in code</p><table><td><b>481516</b></table><p><b>Password:</b> tulip77</p>"
+        "<p>Sent to <b>12 Larkspur</b> Lane<br>Fernvale, OR 97000 today</p>"
+    )
+    redacted = Redactor(OWNER).message(Message(part("text/html", page, "utf-8", "8bit")))
+    assert re.fullmatch(
+        r"Your sign-in code [a-z2-7]{10} Password: [a-z2-7]{10} Sent to street-\w{10} today",
+        " ".join(redacted.body.text.split()),
     )
 
 
@@ -209,7 +238,7 @@ def test_the_owner_is_known_from_deliveries_and_sent_mail_and_not_from_spams_fla
     [
         (b"text/plain", b"ted%" + b"25" * 3000 + b"40example.net"),
         (b"text/plain", b"ted&" + b"amp;" * 3000),
-        (b"text/plain", b"&#" + b"9" * 5000),
+        (b"text/plain", b"ted&#" + b"0" * 5000 + b"64;example.net"),
         (b"text/html", b"<p>ted&#" + b"0" * 5000 + b"64;example.net"),
         (b"text/plain; charset*=a\0b''x", b""),
         (b"text/plain; name*=idna''x%ff", b""),
