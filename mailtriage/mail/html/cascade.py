@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
+from operator import itemgetter
 
 from mailtriage.mail.html.colours import as_css, css_colour
 from mailtriage.mail.html.css import Declarations
@@ -31,6 +32,7 @@ _BUILT_IN = (
     ("button input select textarea", {"font-size": "13px", "color": "#000"}),
     ("button input select textarea", {"background-color": "#efefef"}),
 )
+_IS_IMPORTANT = itemgetter(2)
 _SHORTHAND_SIZE = re.compile(r"(?:^|\s)(0|[\d.]+(?:%|[a-z]+))(?=[\s/]|$)")
 _PARTS = re.compile(r"[a-z-]+\([^()]*\)|[^\s,]+")
 _PICTURE = re.compile(r"(?:url|gradient|image-set|var)\(")
@@ -70,7 +72,7 @@ def attribute_declarations(tag: str, attributes: Mapping[str, str | None]) -> De
 def values_of(tag: str, declarations: Declarations) -> Values:
     """The declarations come in rising order of weight. `!important` ones outweigh all others."""
     values = dict(built_in(tag))
-    for name, value, _ in sorted(declarations, key=lambda declaration: declaration[2]):
+    for name, value, _ in sorted(declarations, key=_IS_IMPORTANT):
         if name == "font":
             if size := _SHORTHAND_SIZE.search(value):
                 values["font-size"] = size[1]

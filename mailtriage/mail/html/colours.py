@@ -30,6 +30,7 @@ BLACK, WHITE = Colour(0, 0, 0), Colour(255, 255, 255)
 CLEAR = Colour(0, 0, 0, 0)
 
 
+@lru_cache(4096)
 def is_legible(text: Colour, ground: Colour | None) -> bool:
     """A ground of None is a picture, on which any text that is not transparent may be seen."""
     if ground is None:

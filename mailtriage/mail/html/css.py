@@ -63,6 +63,7 @@ def declarations_in(style: str) -> Declarations:
     )
 
 
+@lru_cache(4096)
 def pixels(length: str, font_size: float) -> float | None:
     """None for what is no plain length."""
     match = _LENGTH.fullmatch(length.removeprefix("calc(").removesuffix(")"))
@@ -156,11 +157,13 @@ def _query_applies(query: str) -> bool:
     return True
 
 
+@lru_cache(4096)
 def _specificity(selector: str) -> tuple[int, int, int]:
     classes = sum(map(selector.count, ".[:"))
     return selector.count("#"), classes, len(re.findall(r"(?:^|[\s>+~])[a-z]", selector))
 
 
+@lru_cache(4096)
 def _needed_names(selector: str) -> tuple[str, ...]:
     return () if "(" in selector or "[" in selector else tuple(_NAME.findall(selector.lower()))
 

@@ -95,7 +95,9 @@ def _ground(values: Values, ink: Colour | None, parents: Colour | None) -> Colou
     ground = parents
     if colour := ink if value == "currentcolor" else css_colour(value):
         ground = colour if colour.alpha == 1 else parents and colour.over(parents)
-    shadows = filter(None, map(css_colour, colours_in(values.get("text-shadow", ""))))
+    if "text-shadow" not in values:
+        return ground
+    shadows = filter(None, map(css_colour, colours_in(values["text-shadow"])))
     return None if any(is_legible(shadow, ground) for shadow in shadows) else ground
 
 

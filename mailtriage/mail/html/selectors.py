@@ -30,10 +30,10 @@ class Matcher:
             self._related += len(elements)
             if self._related > RELATING_LIMIT or (number and not found):
                 return set()
-            known = dict.fromkeys(found, True)
-            found = {
-                e.mem_id for e in elements if not number or self._is_related(e, combinator, known)
-            }
+            if number:
+                known = dict.fromkeys(found, True)
+                elements = [e for e in elements if self._is_related(e, combinator, known)]
+            found = {element.mem_id for element in elements}
         return found
 
     def _elements(self, step: str) -> list[LexborNode]:
