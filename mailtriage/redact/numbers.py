@@ -9,7 +9,7 @@ from itertools import combinations
 import phonenumbers
 from stdnum import luhn
 
-Span = tuple[int, int, str]  # its start, its end, and its value in one spelling
+from mailtriage.redact.found import Span
 
 LONGEST_PHONE = 24  # characters
 # A number with no country code is read as each of these would. They cover the world's lengths.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mailtriage.redact.numbers import Span
+from mailtriage.redact.found import Span
 
 
 def _one_of(words: str) -> str:

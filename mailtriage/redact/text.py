@@ -1,29 +1,22 @@
 """Finding personal details in a text, and replacing them."""
 
 import re
-import unicodedata
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import accumulate, pairwise
-from operator import attrgetter
-from typing import NamedTuple
 from urllib.parse import unquote
 
-from mailtriage.mail.clean import clean
-from mailtriage.mail.headers import header_text
-from mailtriage.mail.html import entities
 from mailtriage.mail.sites import has_known_ending
 from mailtriage.redact import numbers, phrases
-from mailtriage.redact.numbers import Span
+from mailtriage.redact.disguises import ESCAPE, has_too_many_layers, undisguised, unescaped
+from mailtriage.redact.found import Found, Span, apart, blotted_out, replaced
 from mailtriage.redact.owner import Owner, Traces, untagged
 from mailtriage.redact.stand_ins import Detail, StandIns
 
 RANDOMNESS = 0.2  # changes of case or to digits for each character: base64 has 0.4, and prose 0.05
 CHANGES_IN_A_HOST = 5  # of the same kind, in a subdomain that is a code
 SHORT = 300  # characters; such texts recur: hosts, a list's headers, the last hops of delivery
-MOST_LAYERS = 10  # of escapes that are undone; a word with more is replaced whole
-TAKEN = "\0"  # no cleaned text has it
 
 _UNSPACED = r"\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"  # these end a link or an address
 _LETTER = rf"[^\W{_UNSPACED}]"
@@ -59,20 +52,9 @@ _IN_WORDS = re.compile(
 )
 _DOT = re.compile(" dot ", re.IGNORECASE)
 _MAILTO_QUERY = re.compile(rf"(?<=mailto:){_ADDRESS.pattern}")
-_BRACKETED_LINK = re.compile(r"<(?:https?|mailto):[^<>]{1,4000}>")
-_ENCODED_WORDS = re.compile(r"(?:=\?[\w-]+\?[bBqQ]\?[!->@-~]*\?= ?)+")
-_ESCAPE = re.compile(r"%[\dA-Fa-f]{2}|&#|&\w+;|=[2-7C-F][\dA-F]|\\u00|\\x[2-7]")
 _WORDS = re.compile(r"[^\s\0]+")
-_BYTE_ESCAPE = re.compile(r"(?:=(?=[2-9A-F][\dA-F])|\\u00(?=[2-7])|\\x)([\dA-Fa-f]{2})")
 _CODE = re.compile(r"[A-Za-z\d+/_=-]{16,}")
 _CHANGE = re.compile(r"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])")
-_SOFT_BREAK = re.compile(r"=(?<=[^\n]{60}[^=\n]=)\n")
-
-
-class _Found(NamedTuple):
-    start: int
-    end: int
-    replace: Callable[[], str]
 
 
 class TextRedactor:
@@ -84,34 +66,34 @@ class TextRedactor:
 
     def text(self, text: str) -> str:
         plain, found = self._search_once(text) if len(text) < SHORT else self._search(text)
-        return _replaced(plain, [0, len(plain)], found)[0] if found else plain
+        return replaced(plain, [0, len(plain)], found)[0] if found else plain
 
-    def _search(self, text: str) -> tuple[str, list[_Found]]:
-        plain = _plain(text)
+    def _search(self, text: str) -> tuple[str, list[Found]]:
+        plain = undisguised(text)
         return plain, self._find(plain)
 
     def pieces(self, texts: Sequence[str]) -> list[str]:
         """Of one text, such as a page's words between its tags. A detail may span several."""
-        texts = [*map(_plain, texts)]
+        texts = [*map(undisguised, texts)]
         starts, whole = [0, *accumulate(map(len, texts))], "".join(texts)
         found = []
         if len(texts) > 1:
             found = [f for f in self._find(whole) if starts[bisect_right(starts, f.start)] < f.end]
         # Read apart too, since a word that touches its neighbour would not be known.
-        rest = _without(whole, found)
-        apart = "\n".join(rest[a:b] for a, b in pairwise(starts))
+        rest = blotted_out(whole, found)
+        separate = "\n".join(rest[a:b] for a, b in pairwise(starts))
         shifted = [start + number for number, start in enumerate(starts)]
-        for start, end, replace in self._find(apart):
+        for start, end, replace in self._find(separate):
             gaps = (bisect_right(shifted, place) - 1 for place in (start, end - 1))
-            found.append(_Found(start - next(gaps), end - next(gaps), replace))
-        return _replaced(whole, starts, found)
+            found.append(Found(start - next(gaps), end - next(gaps), replace))
+        return replaced(whole, starts, found)
 
     def _names_owner(self, text: str) -> bool:
         return any(self._owners_traces.find(text))
 
     def link(self, target: str) -> str:
         """For what is known to be one, whatever its form."""
-        target = "".join(_plain(target).split())
+        target = "".join(undisguised(target).split())
         scheme, _, rest = target.partition(":")
         if scheme.lower() == "mailto" and (match := _ADDRESS.match(unquote(rest))):
             return "mailto:" + self.address(f"{match[1]}@{match[2]}")
@@ -119,64 +101,64 @@ class TextRedactor:
             return self._link(match, match.string[match.start("rest") :])
         return f"#{self.stand_ins.of(Detail.LINK, target)}" if target.strip("#") else target
 
-    def _find(self, text: str) -> list[_Found]:
+    def _find(self, text: str) -> list[Found]:
         """What one finder has taken, the later ones do not see."""
-        found: list[_Found] = []
+        found: list[Found] = []
         finders = self._links, self._mailtos, self._escaped, self._addresses, self._spelled_out
         for finder in (*finders, self._in_words, self._codes, self._traces):
             if more := list(finder(text)):
-                text, found = _without(text, more), found + more
+                text, found = blotted_out(text, more), found + more
         for detail, spans_in in _SPAN_FINDERS.items():
             if spans := sorted(spans_in(text), key=_longest_first):
-                more = _apart([self._found_span(detail, span) for span in spans])
-                text, found = _without(text, more), found + more
+                more = apart([self._found_span(detail, span) for span in spans])
+                text, found = blotted_out(text, more), found + more
         return found
 
-    def _links(self, text: str) -> Iterator[_Found]:
+    def _links(self, text: str) -> Iterator[Found]:
         for match in _matches(_LINK, _SIGN_OF_LINK, text):
             if match["scheme"] or _is_host(match["bare"]):
-                yield _Found(*match.span(), partial(self._link, match, match["rest"]))
+                yield Found(*match.span(), partial(self._link, match, match["rest"]))
 
-    def _escaped(self, text: str) -> Iterator[_Found]:
+    def _escaped(self, text: str) -> Iterator[Found]:
         """Words in URL encoding or the like, if they hide a detail."""
-        for match in _WORDS.finditer(text) if _ESCAPE.search(text) else ():
+        for match in _WORDS.finditer(text) if ESCAPE.search(text) else ():
             word = match[0]
-            if not _ESCAPE.search(word) or len(plain := _unescaped(word)) >= len(word):
+            if not ESCAPE.search(word) or len(plain := unescaped(word)) >= len(word):
                 continue
-            if _has_too_many_layers(plain):
-                yield _Found(*match.span(), partial(self.stand_ins.of, Detail.CODE, word))
+            if has_too_many_layers(plain):
+                yield Found(*match.span(), partial(self.stand_ins.of, Detail.CODE, word))
             elif self._find(plain):
-                yield _Found(*match.span(), partial(self.text, plain))
+                yield Found(*match.span(), partial(self.text, plain))
 
-    def _mailtos(self, text: str) -> Iterator[_Found]:
+    def _mailtos(self, text: str) -> Iterator[Found]:
         return map(self._found_address, _MAILTO_QUERY.finditer(text) if "mailto:" in text else ())
 
-    def _addresses(self, text: str) -> Iterator[_Found]:
+    def _addresses(self, text: str) -> Iterator[Found]:
         return map(self._found_address, _matches(_ADDRESS, _SIGN_OF_ADDRESS, text))
 
-    def _spelled_out(self, text: str) -> Iterator[_Found]:
+    def _spelled_out(self, text: str) -> Iterator[Found]:
         return map(self._found_address, _matches(_SPELLED_OUT, _SIGN_OF_SPELLING, text))
 
-    def _in_words(self, text: str) -> Iterator[_Found]:
+    def _in_words(self, text: str) -> Iterator[Found]:
         for match in _matches(_IN_WORDS, _DOT, text):
             address = _DOT.sub(".", f"{match[1]}@{match[2]}")
-            yield _Found(*match.span(), partial(self.address, address))
+            yield Found(*match.span(), partial(self.address, address))
 
-    def _found_address(self, match: re.Match[str]) -> _Found:
-        return _Found(*match.span(), partial(self.address, f"{match[1]}@{match[2]}"))
+    def _found_address(self, match: re.Match[str]) -> Found:
+        return Found(*match.span(), partial(self.address, f"{match[1]}@{match[2]}"))
 
-    def _codes(self, text: str) -> Iterator[_Found]:
+    def _codes(self, text: str) -> Iterator[Found]:
         """Only their sender knows what they stand for, and often it is the reader."""
         for match in _CODE.finditer(text):
             if len(_CHANGE.findall(match[0])) >= RANDOMNESS * len(match[0]):
-                yield _Found(*match.span(), partial(self.stand_ins.of, Detail.CODE, match[0]))
+                yield Found(*match.span(), partial(self.stand_ins.of, Detail.CODE, match[0]))
 
-    def _traces(self, text: str) -> Iterator[_Found]:
+    def _traces(self, text: str) -> Iterator[Found]:
         for match in self._owners_traces.find(text):
-            yield _Found(*match.span(), partial(self.owners_stand_in, match[0]))
+            yield Found(*match.span(), partial(self.owners_stand_in, match[0]))
 
-    def _found_span(self, detail: Detail, span: Span) -> _Found:
-        return _Found(*span[:2], partial(self.stand_ins.of, detail, span[2]))
+    def _found_span(self, detail: Detail, span: Span) -> Found:
+        return Found(*span[:2], partial(self.stand_ins.of, detail, span[2]))
 
     def owners_stand_in(self, trace: str) -> str:
         return self.stand_ins.of(Detail.OWNER, "".join(trace.casefold().split()))
@@ -230,65 +212,5 @@ def _is_host(name: str) -> bool:
     return ending.islower() and has_known_ending(name.lower())
 
 
-def _plain(text: str) -> str:
-    """Without what could hide a detail from the patterns and not from a reader."""
-    text = clean(text)
-    if "<" in text:  # a link that was wrapped or folded
-        text = _BRACKETED_LINK.sub(lambda link: "".join(link[0].split()), text)
-    if "=?" in text:  # in the headers that a bounce or a forward quotes
-        text = _ENCODED_WORDS.sub(lambda words: header_text(words[0].encode()) + " ", text)
-    if "=\n" in text:  # of quoted-printable that was not declared
-        text = _SOFT_BREAK.sub("", text)
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
-
-
 def _longest_first(span: Span) -> tuple[int, int]:
     return span[0], -span[1]
-
-
-def _unescaped(word: str) -> str:
-    return clean(entities.unescaped(unquote(_BYTE_ESCAPE.sub(r"%\1", word))))
-
-
-def _has_too_many_layers(word: str) -> bool:
-    for _ in range(MOST_LAYERS):
-        if (plain := _unescaped(word)) == word:
-            return False
-        word = plain
-    return True
-
-
-def _in_order(found: Sequence[_Found]) -> list[_Found]:
-    return sorted(found, key=attrgetter("start"))
-
-
-def _apart(found: Sequence[_Found]) -> list[_Found]:
-    """Of those that overlap, the first."""
-    kept: list[_Found] = []
-    for one in found:
-        if not kept or one.start >= kept[-1].end:
-            kept.append(one)
-    return kept
-
-
-def _without(text: str, found: Sequence[_Found]) -> str:
-    """With these blotted out, and all else in its place."""
-    parts, done = [], 0
-    for start, end, _ in _in_order(found):
-        parts += [text[done:start], TAKEN * (end - start)]
-        done = end
-    return "".join([*parts, text[done:]])
-
-
-def _replaced(whole: str, starts: Sequence[int], found: Sequence[_Found]) -> list[str]:
-    """Cut again at the starts. A stand-in goes in the piece where its detail began."""
-    pieces, done, waiting = [], 0, _in_order(found)[::-1]
-    for stop in starts[1:]:
-        parts = []
-        while waiting and waiting[-1].start < stop:
-            start, end, replace = waiting.pop()
-            parts += [whole[done:start], replace()]
-            done = max(done, end)
-        pieces.append("".join([*parts, whole[done:stop]]))
-        done = max(done, stop)
-    return pieces
