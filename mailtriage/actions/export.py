@@ -49,9 +49,9 @@ def what_will_be_replaced(owner: Owner) -> list[str]:
         f"  Your addresses: {', '.join([*owner.addresses, *owner.domains]) or 'none was found'}",
         f"  Your names: {', '.join(owner.names) or 'none was found'}",
         "  Other people's addresses, but not their domains",
-        "  Phone numbers, card numbers, IP addresses and long codes",
+        "  Phone numbers, card numbers, street addresses, IP addresses, codes and passwords",
         "  The paths and queries of links, and the contents of attachments",
-        "Prose can still identify people. Other people's names, street addresses and all that the "
+        "Prose can still identify people. Other people's names and all that the "
         "mail says stay as they are. Read it before you share it.",
     ]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mailtriage.core.pool import Pool
 from mailtriage.index.database import Index
-from mailtriage.index.derived import derive
+from mailtriage.index.derived import derive, in_parsing_batches
 from mailtriage.index.records import IndexedCopy
 from mailtriage.learn import lookalikes
 from mailtriage.learn.features import Rows, encode
@@ -19,7 +19,7 @@ from mailtriage.mail.view import addresses_in
 from mailtriage.store.home import Home
 from mailtriage.store.label_store import FiledMessage, LabelStore
 
-BATCH = 200  # stored copies that are parsed and put in the index together
+BATCH = 200  # labelled messages that are read or saved in one step
 
 
 class Storage:
@@ -66,9 +66,9 @@ class Storage:
         """In order. Those that are in no folder are put in the index from their stored copies."""
         rows = self.index.rows_of(ids)
         missing = [id for id in ids if id not in rows]
-        for start in range(0, len(missing), BATCH):
-            stored = filter(None, map(self.store.copy_of, missing[start : start + BATCH]))
-            self.index.add_messages(derive({copy.id: copy.message for copy in stored}))
+        stored = filter(None, map(self.store.copy_of, missing))
+        for batch in in_parsing_batches(stored, lambda copy: copy.message):
+            self.index.add_messages(derive({copy.id: copy.message for copy in batch}))
         return self.index.rows_of(ids) if missing else rows
 
     def finish_copies(self, pool: Pool) -> None:

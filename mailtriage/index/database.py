@@ -15,9 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from mailtriage.batches import in_batches
 from mailtriage.index.changes import Changes
-from mailtriage.index.derived import UNDATED, Derived, Texts, derive, numbers_in
+from mailtriage.index.derived import UNDATED, Derived, Texts, derive, in_parsing_batches, numbers_in
 from mailtriage.index.records import Group, IndexedCopy, IndexedFolder, Result, Summary
 from mailtriage.index.schema import SCHEMA
 from mailtriage.index.shards import Shards
@@ -31,9 +30,8 @@ from mailtriage.store.database import PATIENCE, connect, damage, is_damage, tran
 from mailtriage.store.home import Home
 
 PAGE_BYTES = 1024  # digests then spill over full pages, where larger ones stay a fifth empty
-MAPPED_BYTES = 2 * 1024**3  # SQLite's limit. Pages past it each cost a call to the system
+MAPPED_BYTES = 2 * 1024**3  # SQLite's limit. Reading digests from a map is three times as fast
 MOST_FREE = 0.2  # share of the file that may lie unused before it is written anew
-PARSED, PARSED_BYTES = 100, 2 * 1024 * 1024  # messages that are in memory together
 LOG_PATIENCE = 2.0  # seconds to wait for other processes to finish with the write-ahead log
 
 _HAS_COPIES = "EXISTS (SELECT 1 FROM copies WHERE folder = folders.id)"
@@ -124,7 +122,7 @@ class Index:
         """A message that the index already has is not parsed again."""
         new: list[Derived] = []
         records = []
-        for batch in in_batches(copies, lambda copy: len(copy.message.raw), PARSED, PARSED_BYTES):
+        for batch in in_parsing_batches(copies, lambda copy: copy.message):
             ids = [copy.message.id if copy.is_message else "" for copy in batch]
             known = self.rows_of(ids)
             unknown: dict[str, Message] = {}

@@ -1,21 +1,25 @@
 """What the index keeps of a message, and how it spells it."""
 
 import zlib
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from mailtriage.batches import in_batches
 from mailtriage.learn.digest import Digest, digest
 from mailtriage.learn.features import Rows
 from mailtriage.learn.lookalikes import signature
 from mailtriage.mail.message import Message
 from mailtriage.mail.sender import tail_of
-from mailtriage.store.large_copies import pack
+from mailtriage.store.packing import pack
 
 SHOWN_CHARACTERS = 160
 SEARCHED_CHARACTERS = 1_000_000  # of a message's text
 UNDATED = -1
+BATCH, BATCH_BYTES = 100, 2 * 1024 * 1024  # the most messages that are parsed in memory together
+
+T = TypeVar("T")
 
 _MessageRecord = tuple[bytes, int, int, int, int]
 _DigestRecord = tuple[str, str, bytes, bytes, bytes, bytes]
@@ -58,8 +62,12 @@ class Derived(NamedTuple):
     texts: tuple[bytes]
 
 
+def in_parsing_batches(items: Iterable[T], message_of: Callable[[T], Message]) -> Iterator[list[T]]:
+    return in_batches(items, lambda item: len(message_of(item).raw), BATCH, BATCH_BYTES)
+
+
 def derive(messages: Mapping[str, Message]) -> list[Derived]:
-    """They are given by id. One kind of work at a time stays in the processor's cache."""
+    """For messages by id. Each step runs over all of them, which is a seventh faster."""
     batch = messages.values()
     texts = [_texts(message) for message in batch]
     packed = [(text.packed(),) for text in texts]

@@ -44,7 +44,7 @@ def folded(text: str) -> str:
 
 def composed(text: str) -> str:
     """In Unicode's form NFKC."""
-    # Most text has nothing else to change, and is then only looked over.
+    # Normalising is quick if it changes nothing, and no-break spaces are mostly all that it would.
     text = text.replace("\xa0", " ")
     pieces = (text[at : at + PIECE] for at in range(0, len(text), PIECE))
     return "".join(unicodedata.normalize("NFKC", piece) for piece in pieces)

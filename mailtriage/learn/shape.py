@@ -31,7 +31,7 @@ def shape(fields: Iterable[tuple[bytes, bytes]], text: str) -> bytes:
     written = b"".join([*lines, b"text:", text.encode().translate(_KINDS)])
     hashes = gram_hashes(without_repeats(np.frombuffer(written, np.uint8)).tobytes())
     seen = np.zeros(1 << HASH_BITS, bool)
-    seen[(hashes >> (16 - HASH_BITS)).astype(np.intp)] = True
+    seen[(hashes >> (16 - HASH_BITS)).astype(np.intp)] = True  # the quickest type of index
     seen[::LONGEST_GAP] = True  # stepping stones, which `shape_hashes` drops
     places = seen.nonzero()[0].astype(np.uint8)
     return (places[1:] - places[:-1]).tobytes()

@@ -17,7 +17,8 @@ from mailtriage.mail.message import Message
 from mailtriage.store.database import PATIENCE, connect, is_busy, is_damage, transaction
 from mailtriage.store.entries import Entry, History, Label, Pick, extended, revision_after
 from mailtriage.store.home import Home
-from mailtriage.store.large_copies import LARGE, START, LargeCopies, pack
+from mailtriage.store.large_copies import LARGE, START, LargeCopies
+from mailtriage.store.packing import pack
 from mailtriage.store.rules import Action, Rule, Rules
 from mailtriage.store.schema import FORMAT, SCHEMA
 

@@ -8,20 +8,14 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from isal import isal_zlib
-
 from mailtriage.store.home import Home, write_atomically
+from mailtriage.store.packing import pack
 
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
 
 LARGE = 256 * 1024  # bytes; a smaller message is packed in 5 ms
 START = 64 * 1024  # of a large one, kept with its label in case the file is never written
-
-
-def pack(raw: bytes) -> bytes:
-    """In zlib's format, and four times as fast."""
-    return isal_zlib.compress(raw, 1)
 
 
 def write_copy(home: Home, id: str, raw: bytes) -> None:

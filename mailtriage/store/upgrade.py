@@ -14,7 +14,8 @@ from mailtriage.mail.message import Message
 from mailtriage.store import format_1
 from mailtriage.store.database import transaction
 from mailtriage.store.home import Home
-from mailtriage.store.large_copies import LARGE, START, LargeCopies, pack, write_copy
+from mailtriage.store.large_copies import LARGE, START, LargeCopies, write_copy
+from mailtriage.store.packing import pack
 from mailtriage.store.schema import ADDED_IN_FORMAT_2, FORMAT
 
 _LAST_ENTRY = "SELECT coalesce(max(seq), 0) FROM log"

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 
 from mailtriage.mail.message import Message
-from mailtriage.store.large_copies import pack
+from mailtriage.store.packing import pack
 from tests.support import message, write_maildir, write_mbox
 
 
