@@ -1,7 +1,7 @@
 """Sweeping the mail that has come to the inbox since the watcher last looked, and no other.
 
-The person has seen no plan, so all else is left to `sweep`: older mail, mail outside the inbox, and
-any that has been moved before.
+The person has seen no plan, so all else is left to `sweep`: older mail, mail outside the inbox, any
+that has been moved before, and spam that they may have rescued before it was first seen here.
 """
 
 import json
@@ -13,16 +13,21 @@ from mailtriage.core.core import Core
 from mailtriage.core.judging import judge
 from mailtriage.index.indexer import OnProgress
 from mailtriage.learn.verdict import Verdict
+from mailtriage.mail import maildir
 from mailtriage.store.home import Home, write_atomically
 from mailtriage.store.locks import exclusive
-from mailtriage.sweep import moving
+from mailtriage.sweep import dovecot, moving
+from mailtriage.sweep.file_names import keyword_letters
 from mailtriage.sweep.maildir_planner import MaildirPlanner
 from mailtriage.sweep.noticing import notice_moves
-from mailtriage.sweep.plan import AnyPlan
+from mailtriage.sweep.plan import AnyPlan, Move, MoveKind
 from mailtriage.sweep.scene import MailFile, Scene
 from mailtriage.sweep.wholeness import GONE
 
 SLACK = 60 * 10**9  # nanoseconds; a file's time comes from a coarser clock, or another machine's
+
+# Mail programs set these on a message that is taken out of Junk.
+_NOT_JUNK = {b"$notjunk", b"notjunk", b"nonjunk"}
 
 
 class Mark(NamedTuple):
@@ -35,6 +40,7 @@ class Mark(NamedTuple):
 
 class Swept(NamedTuple):
     moved: int = 0
+    spared: int = 0  # spam that the person may have rescued
     plan: AnyPlan | None = None
     is_finished: bool = True  # or the same mail must be looked at again
 
@@ -73,9 +79,11 @@ def _sweep(core: Core, last: Mark, on_progress: OnProgress) -> Swept:
         plan = MaildirPlanner(scene, None).make(
             j for j in mail if _is_untouched(scene, j.summary.id)
         )
-        moves = [move for move in plan.outgoing if _is_new_in_inbox(move.source, last.time - SLACK)]
+        new = [move for move in plan.outgoing if _is_new_in_inbox(move.source, last.time - SLACK)]
+        moves = [move for move in new if not _may_reverse_a_rescue(move)]
         moved = moving.carry_out(scene, moves) if moves else 0
-    return Swept(moved, plan, moved == len(moves) and GONE not in plan.staying)
+    is_finished = moved == len(moves) and GONE not in plan.staying
+    return Swept(moved, len(new) - len(moves), plan, is_finished)
 
 
 def _is_untouched(scene: Scene, id: str) -> bool:
@@ -89,6 +97,19 @@ def _is_new_in_inbox(file: MailFile, since: int) -> bool:
         if file.path.stat().st_ctime_ns < since:
             return False
     return file.folder == file.account.inbox
+
+
+def _may_reverse_a_rescue(move: Move[MailFile]) -> bool:
+    """Mail is delivered unread and without keywords, so either shows that the person was first.
+
+    Being in `cur` shows nothing: Dovecot moves new mail there whenever a program opens the inbox.
+    """
+    if move.kind is not MoveKind.JUNK or move.judged.entry:
+        return False
+    file = move.source
+    keywords = dovecot.keyword_names(keyword_letters(file.file), file.folder)
+    is_read = "S" in maildir.flag_letters(file.file)
+    return is_read or any(keyword.lower() in _NOT_JUNK for keyword in keywords)
 
 
 def _save_mark(home: Home, mark: Mark) -> None:

@@ -71,12 +71,17 @@ def announce(root: Path, folder: Path) -> None:
     _rewrite(root / "subscriptions", root / "subscriptions.lock", with_folder)
 
 
+def keyword_names(letters: str, folder: Path) -> list[bytes]:
+    """What the small letters among a file's flags stand for in its folder."""
+    names = _keywords(_read(folder / "dovecot-keywords"))
+    return [names[letter] for letter in letters if letter in names]
+
+
 def carry_keywords(letters: str, source: Path, target: Path) -> str:
     """The letters that stand for the same keywords in the target. Each folder has its own table."""
     if not letters:
         return ""
-    names = _keywords(_read(source / "dovecot-keywords"))
-    wanted = [names[letter] for letter in letters if letter in names]
+    wanted = keyword_names(letters, source)
     table = target / "dovecot-keywords"
 
     def with_keywords(old: bytes) -> bytes:

@@ -153,9 +153,11 @@ class Watcher:
         troubles += [held_advice(now.held_moves)] if now.held_moves else []
 
     def _sweep(self, core: Core, began: int, troubles: list[str]) -> None:
-        moved, plan, is_finished = sweep_arrivals(core, began, self._check_wanted)
+        moved, spared, plan, is_finished = sweep_arrivals(core, began, self._check_wanted)
         if moved:
             self._log(f"Moved {counted(moved, 'new message')}.")
+        if spared:
+            self._log(f"Left {spared:,} new spam in the inbox, as read or marked not junk.")
         troubles += plan.refusal_lines() if plan else []
         if not is_finished:
             self._retry_at = time.monotonic() + RETRY

@@ -8,7 +8,7 @@ from benchmarks.watcher import Watcher
 from tests.actions.mail import held, like
 from tests.support import message, write_maildir
 from tests.sweep.sequences import play
-from tests.sweep.servers import dovecot
+from tests.sweep.servers import dovecot, mbsync, offlineimap
 from tests.sweep.watched_sequences import WatchedSequence
 
 SPAM, HAM = like("spam"), like("ham")
@@ -56,6 +56,40 @@ def test_only_new_mail_is_swept_and_an_undo_or_a_move_back_holds(taught, inbox):
     with Watcher(taught.home, "--sweep") as watcher:
         watcher.until(lambda: not path.exists())
     assert held(inbox / ".Junk") == sorted([last, while_down])
+
+
+@pytest.mark.parametrize("route", ["dovecot", "mbsync", "offlineimap"])
+def test_spam_that_was_rescued_before_it_was_first_seen_stays(taught, tmp_path, monkeypatch, route):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    new, labelled, by_rule = like("spam", 0), like("spam", 1), message("By a rule")
+    rescued = {like("spam", 2): r"(\Seen)", by_rule: r"(\Seen)"}
+    if route == "dovecot":  # the sync tools bring no keywords
+        rescued |= {like("spam", 3): "($NotJunk)", like("spam", 4): "(NonJunk)"}
+    taught("rule", "--spam", "ann@example.com")
+    with dovecot() as server:
+        account, local = server.account("Junk"), tmp_path / "mail"
+        if route == "dovecot":
+            local, sync = account.maildir, lambda: account.imap.select("INBOX")
+        elif route == "mbsync":
+            sync = mbsync(account, local, tmp_path / ".mbsyncrc")
+        else:
+            sync = offlineimap(account, local)
+        account.deliver("INBOX", [HAM])
+        sync()
+        with Watcher(taught.home, local, "--sweep") as watcher:
+            watcher.until((taught.home / "cache/watched.json").exists)
+        account.deliver("INBOX", [new], "($Other)")
+        taught("learn", "--spam", "-", input=labelled)
+        account.deliver("INBOX", [labelled], r"(\Seen)")
+        for raw, flags in rescued.items():
+            account.deliver("Junk", [raw], flags)
+            account.command("Junk", raw, "MOVE", "INBOX")
+        sync()
+        with Watcher(taught.home, local, "--sweep") as watcher:
+            watcher.until(lambda: f"Left {len(rescued)} new spam in the inbox" in watcher.log)
+        sync()
+        assert account.mail("Junk") == sorted([new, labelled])
+        assert account.mail("INBOX") == sorted([HAM, *rescued])
 
 
 def test_without_sweep_nothing_moves_and_a_slow_mass_move_is_asked_about(taught, inbox):
