@@ -30,7 +30,7 @@ class MoveFollower:
         journal = Journal(storage.store)
         waiting = len(journal.at(Stage.SEEN))
         if has_noticed and (is_first or (waiting == self._waiting and not self.seconds_to_wait)):
-            label_if_free(storage, now.pool)
+            label_if_free(storage, now)
             waiting = len(journal.at(Stage.SEEN))
         if has_noticed and not waiting:
             self._due = None

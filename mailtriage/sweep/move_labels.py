@@ -1,16 +1,23 @@
-"""Making labels of the moves that were noticed. Very many at once wait for the person's word."""
+"""Making labels of the moves that were noticed.
+
+Those that may be a slip, or another filter's doing, are held until the person says.
+"""
 
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from mailtriage.core import events
 from mailtriage.core.core import Core
+from mailtriage.core.judging import judge
 from mailtriage.core.pool import Pool
 from mailtriage.core.snapshot import Snapshot
 from mailtriage.core.storage import BATCH, Storage
-from mailtriage.core.who_wins import entry_in_force, overrules_move
+from mailtriage.core.who_wins import entry_in_force, is_own_act, overrules_move
+from mailtriage.learn.verdict import Verdict
 from mailtriage.plurals import counted
 from mailtriage.store.entries import Entry, Label, Pick
 from mailtriage.store.journal import Journal, JournalEntry, Stage
@@ -24,7 +31,7 @@ MANY = 50  # moves one way; more are as likely a slip of the mouse, or a migrati
 def follow_moves(core: Core) -> Snapshot:
     """For a command that has just read the mail."""
     if notice_if_free(core.storage, core.snapshot):
-        label_if_free(core.storage, core.snapshot.pool)
+        label_if_free(core.storage, core.snapshot)
     return core.apply(events.MovesFollowed(held_moves(core.storage)))
 
 
@@ -36,22 +43,41 @@ def notice_if_free(storage: Storage, now: Snapshot) -> bool:
         return no_sweep and no_read
 
 
-def label_if_free(storage: Storage, pool: Pool) -> None:
+def label_if_free(storage: Storage, now: Snapshot) -> None:
     with if_free(storage.home.sweep_lock) as is_free:
         if is_free:
-            label_moves(storage, pool)
+            label_moves(storage, now)
 
 
-def label_moves(storage: Storage, pool: Pool) -> None:
+def label_moves(storage: Storage, now: Snapshot) -> None:
     """The caller holds the sweep's lock."""
     journal = Journal(storage.store)
-    seen = journal.at(Stage.SEEN)
-    for junked in (True, False):
-        moves = [move for move in seen if move.junked == junked]
-        if moves and len(moves) + _lately_learned(storage, _label(moves[0])) > MANY:
+    for label, moves in _by_label(journal.at(Stage.SEEN)).items():
+        if not moves:
+            continue
+        if len(moves) + _lately_learned(storage, label) > MANY:
             journal.save(replace(move, stage=Stage.HELD) for move in moves)
-        else:
-            _record(storage, pool, moves)
+            continue
+        held = []
+        if label is Label.SPAM:  # no filter takes mail out of Junk unasked
+            doubted = _good_and_unread(storage, now, [move.message for move in moves])
+            held = [move for move in moves if move.message in doubted and _stands(storage, move)]
+        journal.save(replace(move, stage=Stage.HELD) for move in held)
+        _record(storage, now.pool, [move for move in moves if move not in held])
+
+
+def _good_and_unread(storage: Storage, now: Snapshot, ids: Sequence[str]) -> set[str]:
+    """Those that the person's own label or rule calls good, and that nobody has opened.
+
+    Nothing shows that the person has changed their mind, so a move to Junk must not overrule them.
+    """
+    rows = np.intersect1d(now.pool.rows_of(ids), now.pool.unread).tolist()
+    return {
+        judged.summary.id
+        for judged in judge(now, storage.index, rows, [None] * len(rows))
+        if judged.verdict is Verdict.HAM
+        and (is_own_act(judged.entry) or (judged.rule and judged.rule.label is Label.HAM))
+    }
 
 
 def _lately_learned(storage: Storage, label: Label) -> int:
@@ -72,8 +98,7 @@ def answer_held(storage: Storage, pool: Pool, *, learn: bool) -> int:
         journal = Journal(storage.store)
         held = journal.at(Stage.HELD)
         if learn:
-            ways = ([move for move in held if move.junked == way] for way in (True, False))
-            return sum(_record(storage, pool, moves) for moves in ways)
+            return sum(_record(storage, pool, moves) for moves in _by_label(held).values())
         journal.save(replace(move, stage=Stage.MOVED) for move in held)
         return 0
 
@@ -81,7 +106,9 @@ def answer_held(storage: Storage, pool: Pool, *, learn: bool) -> int:
 def held_sentence(held: Mapping[Label, int]) -> str:
     ways = {Label.SPAM: "into Junk", Label.HAM: "out of Junk"}
     moves = [f"{counted(held[label], 'message')} {ways[label]}" for label in Label if label in held]
-    return f"You moved {' and '.join(moves)} at once."
+    if any(count > MANY for count in held.values()):
+        return f"You moved {' and '.join(moves)} at once."
+    return f"You or another filter moved {' and '.join(moves)}."
 
 
 def held_advice(held: Mapping[Label, int]) -> str:
@@ -93,7 +120,7 @@ def answer_sentence(learned: int) -> str:
 
 
 def _record(storage: Storage, pool: Pool, moves: Sequence[JournalEntry]) -> int:
-    """As one step, so that one undo takes them back."""
+    """Moves of one direction, as one step, so that one undo takes them back."""
     standing = [move for move in moves if _stands(storage, move)]
     step = saved = 0
     for start in range(0, len(standing), BATCH):
@@ -111,6 +138,13 @@ def _stands(storage: Storage, move: JournalEntry) -> bool:
     is_recorded = entry and entry.label is _label(move) and entry.seq > move.after_label
     later = [e for e in Journal(storage.store).of(move.message) if e.seq > move.seq and not e.filed]
     return not (later or is_recorded or overrules_move(entry, move.after_label))
+
+
+def _by_label(moves: Iterable[JournalEntry]) -> dict[Label, list[JournalEntry]]:
+    split: dict[Label, list[JournalEntry]] = {label: [] for label in Label}
+    for move in moves:
+        split[_label(move)].append(move)
+    return split
 
 
 def _label(move: JournalEntry) -> Label:

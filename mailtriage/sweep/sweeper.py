@@ -51,7 +51,7 @@ class Sweeper(Protocol):
 def learn_from_moves(core: Core) -> list[str]:
     """For a sweep that has read the mail. Gives a note for its plan, if one is needed."""
     notice_moves(core.storage, core.snapshot)
-    label_moves(core.storage, core.snapshot.pool)
+    label_moves(core.storage, core.snapshot)
     held = core.apply(events.MovesFollowed(held_moves(core.storage))).held_moves
     return [held_advice(held)] if held else []
 

@@ -172,6 +172,48 @@ def test_very_many_moves_wait_for_an_answer_and_are_never_reversed(taught, root,
     assert held(root / "Junk") == []
 
 
+def move_unread(raw, source, target):
+    path = path_of(raw, source)
+    path.rename(target / "cur" / path.name)
+
+
+@pytest.mark.parametrize("word", ["key", "rule", "rescue"])
+@pytest.mark.parametrize(("answer", "verdict"), [("yes", b"spam"), ("no", b"ham")])
+def test_junking_unread_mail_overrules_the_person_only_if_they_say(
+    taught, root, word, answer, verdict
+):
+    write_maildir(root / "INBOX", [like("spam")], flags="")
+    write_maildir(root / ("Junk" if word == "rescue" else "INBOX"), [ONE], flags="")
+    taught("index", root)
+    if word == "key":
+        taught("learn", "--ham", "-", input=ONE)
+    elif word == "rule":
+        taught("rule", "--ham", "ann@example.com")
+    else:
+        path_of(ONE, root / "Junk").rename(root / "INBOX/cur/1767229999.phone:2,")
+        assert moved(taught) == {"One": "ham"}
+    for raw in (ONE, like("spam")):
+        move_unread(raw, root / "INBOX", root / "Junk")
+    assert b"You or another filter moved 1 message into Junk." in taught("status").stderr
+    assert [*moved(taught).values()].count("spam") == 1
+    assert taught("classify", "-e", input=ONE).stdout.startswith(b"ham")
+    taught("learn", "--moves", answer)
+    assert taught.status()["moves_waiting"] == 0
+    assert taught("classify", "-e", input=ONE).stdout.startswith(verdict)
+
+
+def test_a_key_settles_a_move_that_another_filter_may_have_made(taught, root):
+    write_maildir(root / "INBOX", [ONE], flags="")
+    taught("rule", "--ham", "ann@example.com")
+    taught("index", root)
+    move_unread(ONE, root / "INBOX", root / "Junk")
+    taught("sweep", "--yes", "--rescue")
+    assert (held(root / "Junk"), taught.status()["moves_waiting"]) == ([ONE], 1)
+    taught("learn", "--ham", "-", input=ONE)
+    taught("sweep", "--yes", "--rescue")
+    assert (held(root / "INBOX"), taught.status()["moves_waiting"]) == ([ONE], 0)
+
+
 @pytest.mark.parametrize("left_behind", [b"0009", b"0001"], ids=["local", "IMAP"])
 def test_thunderbirds_moves_count_once_whenever_it_compacts(cli, tmp_path, left_behind):
     def write(name, *mail):
