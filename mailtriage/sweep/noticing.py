@@ -6,10 +6,9 @@ be seen both to leave one side and to arrive on the other.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache, cached_property
+from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,36 +18,32 @@ from mailtriage.core.storage import Storage
 from mailtriage.index.changes import Change
 from mailtriage.index.records import IndexedCopy
 from mailtriage.mail.copies import file_path
-from mailtriage.mail.files import UNPACKED_KINDS, Kind
+from mailtriage.mail.files import Kind
 from mailtriage.mail.filing import reason_to_leave_out
-from mailtriage.mail.folder_names import folder_name
-from mailtriage.mail.roles import FolderName, Role, is_inbox, is_unsure, is_view, role_of
+from mailtriage.mail.roles import Role
 from mailtriage.store.journal import Journal, JournalEntry, Stage
-from mailtriage.sweep.accounts import Account, Accounts
+from mailtriage.sweep.accounts import Account
 from mailtriage.sweep.last_word import is_later_key
 from mailtriage.sweep.renames import Renames
+from mailtriage.sweep.sides import SidedFolder, Sides
+
+_Copies = list[tuple[SidedFolder, IndexedCopy]]
 
 
-class _Place(NamedTuple):
-    """A folder that says whether its mail is wanted: Junk, or one for ordinary mail."""
+@dataclass(frozen=True)
+class _Trail:
+    """Where one message lies in one account, and where it has come and gone."""
 
-    path: Path
-    name: FolderName
-    kind: Kind
-    is_junk: bool
-
-    @property
-    def is_inbox(self) -> bool:
-        return is_inbox(self.name.levels[-1])
-
-    @property
-    def is_unsure(self) -> bool:
-        return not self.is_junk and is_unsure(self.name.levels[-1])
+    id: str
+    account: Account | None
+    files: dict[SidedFolder, Path]
+    changes: list[Change]
+    arrived: dict[SidedFolder, Change]  # and is still there
+    left: list[SidedFolder]  # and has no copy there now
 
     @property
-    def keeps_moved_mail(self) -> bool:
-        """Thunderbird does not mark a message that has left an IMAP folder, until it compacts."""
-        return self.kind is Kind.MBOX and Path(f"{self.path}.msf").exists()
+    def is_on_both_sides(self) -> bool:
+        return len({(folder.is_junk, folder.is_unsure) for folder in self.files}) > 1
 
 
 def notice_moves(storage: Storage, now: Snapshot) -> None:
@@ -58,33 +53,39 @@ def notice_moves(storage: Storage, now: Snapshot) -> None:
 
 
 class _Noticing:
+    """A change is cleared once it is explained. The others wait for a later reading."""
+
     def __init__(self, storage: Storage, now: Snapshot) -> None:
         self._storage, self._now, self._journal = storage, now, Journal(storage.store)
-        self._accounts = Accounts(now.setup.sources, now.setup.roles)
-        self._open = {folder.path: folder for folder in now.pool.folders.values()}
-        self._place = cache(self._find_place)
-        self._is_out_of_sight = cache(self._is_there_but_not_open)
+        self._sides = Sides(storage.index, now)
+        self._sided = {  # the open folders, by their number
+            number: sided
+            for number, folder in now.pool.folders.items()
+            if (sided := self._sides.folder_at(folder.path))
+        }
         self._noticed: list[JournalEntry] = []
         self._explained: list[tuple[str, Path]] = []  # changes, by message and folder
 
     def run(self) -> None:
-        pool, changes = self._now.pool, self._storage.index.changes
-        places = {n: p for n, folder in pool.folders.items() if (p := self._place(folder.path))}
-        telling = {n for n, place in places.items() if place.is_junk or place.is_unsure}
+        pool, changes, sided = self._now.pool, self._storage.index.changes, self._sided
+        telling = {n for n, folder in sided.items() if folder.is_junk or folder.is_unsure}
         changes.clear_idle(pool.folders, telling)
         changed = changes.by_message()
         self._renames = Renames(pool, changed)
-        astray = set(self._astray(self._lying_in({n for n in places if not places[n].is_junk})))
+        astray = set(self._astray())
         unsettled = {entry.message for entry in self._journal.at(Stage.MOVING, Stage.RETURNING)}
         ids = sorted((changed.keys() | astray) - unsettled)
-        rows, is_telling = pool.rows_of(ids), self._lying_in(telling)
-        for id, row in compress(zip(ids, rows.tolist(), strict=True), self._lying_in(places)[rows]):
+        has_side, is_in_telling = self._lying_in(sided), self._lying_in(telling)
+        for id, row in zip(ids, pool.rows_of(ids).tolist(), strict=True):
+            if not has_side[row]:
+                continue
             its = changed.get(id, [])
-            has_left = any(self._may_be_source(c.folder) for c in its if not c.has_arrived)
-            if id in astray or has_left or (is_telling[row] and any(c.has_arrived for c in its)):
+            has_left = any(self._sides.may_be_source(c.folder) for c in its if not c.has_arrived)
+            has_come = is_in_telling[row] and any(c.has_arrived for c in its)
+            if id in astray or has_left or has_come:
                 self._explain(id, row, its)
             else:
-                self._explained += [(id, change.folder) for change in its]
+                self._count_as_explained(id, its)
         self._journal.save(self._noticed)
         changes.clear(self._explained)
 
@@ -96,145 +97,129 @@ class _Noticing:
                 found[group.rows] = True
         return found
 
-    def _astray(self, is_outside_junk: NDArray[np.bool_]) -> Iterator[str]:
+    def _astray(self) -> Iterator[str]:
         """The messages that lie on the other side from one that the journal has them moved to."""
         pool = self._now.pool
+        is_outside_junk = self._lying_in({n for n, f in self._sided.items() if not f.is_junk})
         junked, others = (self._journal.ever_moved(junked=way) for way in (True, False))
         yield from compress(junked, is_outside_junk[pool.rows_of(junked)])
         yield from compress(others, np.isin(pool.rows_of(others), pool.junk))
 
     def _explain(self, id: str, row: int, changes: Sequence[Change]) -> None:
         """Find its move in each account, if any."""
-        by_account: dict[Account | None, list[tuple[_Place, IndexedCopy]]] = defaultdict(list)
+        for account, copies in self._copies_by_account(row).items():
+            its = [c for c in changes if self._sides.account_of(c.folder) is account]
+            trail = self._trail(id, account, copies, its)
+            if trail.arrived and all(folder.keeps_moved_mail for folder in trail.files):
+                trail = self._without_stale_copies(row, trail)
+                self._count_as_explained(id, its)
+            if trail.is_on_both_sides:  # as halfway through a sync
+                continue
+            move = self._move_along(trail)
+            if move:
+                self._noticed.append(move)
+            if move or not any(self._sides.is_out_of_sight(change.folder) for change in its):
+                self._count_as_explained(id, its)
+
+    def _count_as_explained(self, id: str, changes: Sequence[Change]) -> None:
+        self._explained += [(id, change.folder) for change in changes]
+
+    def _copies_by_account(self, row: int) -> dict[Account | None, _Copies]:
+        found: dict[Account | None, _Copies] = defaultdict(list)
         for copy in self._storage.copies_of(row, self._now.pool):
-            place = self._place(self._now.pool.folders[copy.folder].path)
-            if place and not copy.gmail_labels and not reason_to_leave_out(copy.state, Role.MAIL):
-                by_account[self._account_of(place.path)].append((place, copy))
-        for account, copies in by_account.items():
-            its = [change for change in changes if self._account_of(change.folder) is account]
-            # A copy says nothing of one that was delivered apart from it.
-            deliveries = {copy.delivery for _, copy in copies}
-            came, went = (
-                {c.delivery for c in its if c.has_arrived is way} for way in (True, False)
-            )
-            deliveries = deliveries & came & went or deliveries
-            files = {
-                place: Path(file_path(copy.data, copy.location.file))
-                for place, copy in copies
-                if copy.delivery in deliveries
-            }
-            alive = [change for change in its if change.delivery in deliveries]
-            known = [(place, change) for change in alive if (place := self._place(change.folder))]
-            arrived = {p: c for p, c in known if c.has_arrived and p in files}
-            left = [p for p, c in known if not c.has_arrived and p not in files]
-            if arrived and all(place.keeps_moved_mail for place in files):
-                left += self._left_behind(row, arrived)
-                files = {place: file for place, file in files.items() if place not in left}
-                self._explained += [(id, change.folder) for change in its]
-            if len({(place.is_junk, place.is_unsure) for place in files}) > 1:
-                continue  # on both sides, as halfway through a sync
-            move = None
-            if not self._follows_server(id, next(iter(files))):
-                move = self._move(id, account, files, arrived, left)
-                move = move or self._return_to_inbox(id, account, files, alive)
-            self._noticed += [move] if move else []
-            if move or not any(self._is_out_of_sight(change.folder) for change in its):
-                self._explained += [(id, change.folder) for change in its]
+            folder = self._sided.get(copy.folder)
+            if folder and not copy.gmail_labels and not reason_to_leave_out(copy.state, Role.MAIL):
+                found[self._sides.account_of(folder.path)].append((folder, copy))
+        return found
 
-    def _left_behind(self, row: int, arrived: dict[_Place, Change]) -> list[_Place]:
-        """The other folders that still show a copy which has just arrived in these."""
-        pool, deliveries = self._now.pool, {change.delivery for change in arrived.values()}
-        copies = [c for c in self._storage.copies_of(row, pool) if c.delivery in deliveries]
-        places = (self._place(pool.folders[copy.folder].path) for copy in copies)
-        return [p for p in places if p and p.keeps_moved_mail and p not in arrived]
+    def _trail(
+        self, id: str, account: Account | None, copies: _Copies, changes: Sequence[Change]
+    ) -> _Trail:
+        """If it was delivered twice and only one delivery has moved, the other is left out."""
+        present = {copy.delivery for _, copy in copies}
+        came = {change.delivery for change in changes if change.has_arrived}
+        went = {change.delivery for change in changes if not change.has_arrived}
+        deliveries = (present & came & went) or present
+        files = {
+            folder: Path(file_path(copy.data, copy.location.file))
+            for folder, copy in copies
+            if copy.delivery in deliveries
+        }
+        changes = [change for change in changes if change.delivery in deliveries]
+        sided = [(folder, c) for c in changes if (folder := self._sides.folder_at(c.folder))]
+        arrived = {folder: c for folder, c in sided if c.has_arrived and folder in files}
+        left = [folder for folder, c in sided if not c.has_arrived and folder not in files]
+        return _Trail(id, account, files, changes, arrived, left)
 
-    def _follows_server(self, id: str, place: _Place) -> bool:
-        """Whether it lies where our last move on a server has put it, as a sync will show."""
-        for last in self._journal.of(id)[-1:]:
-            is_to_file = last.filed and last.stage is not Stage.RETURNED
-            is_there = last.junked == place.is_junk and not (is_to_file and place.is_inbox)
-            return bool(last.account and last.sweep) and is_there
-        return False
+    def _without_stale_copies(self, row: int, trail: _Trail) -> _Trail:
+        """In Thunderbird, mail that has come to one folder has left those that still show it."""
+        deliveries = {change.delivery for change in trail.arrived.values()}
+        copies = self._storage.copies_of(row, self._now.pool)
+        folders = (self._sided.get(copy.folder) for copy in copies if copy.delivery in deliveries)
+        stale = [f for f in folders if f and f.keeps_moved_mail and f not in trail.arrived]
+        files = {folder: file for folder, file in trail.files.items() if folder not in stale}
+        return replace(trail, files=files, left=trail.left + stale)
 
-    def _move(
-        self,
-        id: str,
-        account: Account | None,
-        files: dict[_Place, Path],
-        arrived: dict[_Place, Change],
-        left: Sequence[_Place],
-    ) -> JournalEntry | None:
-        """Into Junk, out of it, or out of Unsure."""
-        target, decisions = next(iter(arrived or files)), self._now.decisions
-        history, junked = self._journal.of(id)[::-1], target.is_junk
-        last = next((e for e in history if account and account.is_concerned_by(e)), None)
-        crossed = [place for place in left if place.is_junk != junked]
-        settled = [place for place in left if place.is_unsure and not junked]
+    def _move_along(self, trail: _Trail) -> JournalEntry | None:
+        history = self._journal.of(trail.id)
+        if history and _shows_server_sweep(history[-1], next(iter(trail.files))):
+            return None
+        return self._crossing(trail, history) or self._return_to_inbox(trail)
+
+    def _crossing(self, trail: _Trail, history: Sequence[JournalEntry]) -> JournalEntry | None:
+        """A move into Junk, out of it, or out of Unsure."""
+        account, target = trail.account, next(iter(trail.arrived or trail.files))
+        junked = target.is_junk
+        last = next((e for e in reversed(history) if account and account.is_concerned_by(e)), None)
+        left = [folder for folder in trail.left if folder.is_junk != junked]
+        left += [folder for folder in trail.left if folder.is_unsure and not junked]
         if last and last.sweep and last.junked == junked:  # a sync has removed another copy
-            crossed = settled = []
+            left = []
         # A sweep of another copy of the account shows here after a sync.
-        is_ours = any(entry.sweep and entry.junked == junked for entry in history[:1])
-        is_label = not is_ours and any(self._is_move(p, target, arrived) for p in crossed + settled)
-        sources = [place.path for place in crossed + settled if account or is_label]
-        has_crossed = last and last.junked != junked and not self._is_out_of_sight(last.target)
-        if last and has_crossed and all(place.path != last.target for place in files):
-            sources.insert(0, last.target)
-        if sources:
-            after_label, entry = decisions.seq, decisions.entry_of(id)
-            if entry and is_later_key(entry, last, files[target]):
-                after_label = entry.seq - 1
-            stage = Stage.SEEN if is_label and not target.is_unsure else Stage.MOVED
-            return JournalEntry(
-                id, junked, sources[0], target.path, stage=stage, after_label=after_label
-            )
-        return None
-
-    def _return_to_inbox(
-        self, id: str, account: Account | None, files: Collection[_Place], its: Sequence[Change]
-    ) -> JournalEntry | None:
-        """From any folder, even Trash. No rule then files it away."""
-        left = [c.folder for c in its if not c.has_arrived and self._is_real(c.folder)]
-        target, *others = (place.path for place in files)
-        if account and target == account.inbox and not others and left and target not in left:
-            after_label = self._now.decisions.seq
-            return JournalEntry(id, False, left[0], target, after_label=after_label, filed=True)
-        return None
-
-    def _is_move(self, source: _Place, target: _Place, arrived: dict[_Place, Change]) -> bool:
-        """False if only a copy was deleted, or if it was the folder that got another name."""
-        # Apple Mail spreads a folder over directories that come and go.
-        if not arrived or not (source.kind is Kind.MESSAGES or source.path.exists()):
-            return False
-        keeps_its_name = source.is_inbox or target.is_inbox or source.is_unsure
-        return keeps_its_name or not self._renames.explains(source.path, arrived[target])
-
-    @cached_property
-    def _kinds(self) -> dict[Path, Kind]:
-        return {folder.path: folder.kind for folder in self._storage.index.folders()}
-
-    def _account_of(self, folder: Path) -> Account | None:
-        """All that is not a Maildir counts as one account."""
-        return self._accounts.of(folder) if self._kinds[folder] is Kind.MAILDIR else None
-
-    def _may_be_source(self, folder: Path) -> bool:
-        return bool(self._place(folder)) or self._is_real(folder) or self._is_out_of_sight(folder)
-
-    def _is_real(self, folder: Path) -> bool:
-        return folder in self._open and not is_view(self._open[folder].name)
-
-    def _is_there_but_not_open(self, folder: Path) -> bool:
-        is_open = folder in self._open or any(map(folder.is_relative_to, self._accounts.open_paths))
-        return not is_open and folder.exists()
-
-    def _find_place(self, path: Path) -> _Place | None:
-        setup = self._now.setup
-        if folder := self._open.get(path):
-            name, kind = folder.name, folder.kind
-        elif root := next(filter(path.is_relative_to, setup.sources.paths), None):
-            name, kind = folder_name(path, root), self._kinds[path]  # it is empty now, or gone
+        is_ours = any(entry.sweep and entry.junked == junked for entry in history[-1:])
+        is_label = not is_ours and any(self._is_move(trail, source, target) for source in left)
+        if last and last.junked != junked and self._has_left(trail, last.target):
+            source = last.target
+        elif left and (account or is_label):
+            source = left[0].path
         else:
             return None
-        role = role_of([name], setup.roles)
-        if kind in UNPACKED_KINDS or is_view(name) or role not in (Role.MAIL, Role.JUNK):
+        decisions = self._now.decisions
+        after_label, entry = decisions.seq, decisions.entry_of(trail.id)
+        if entry and is_later_key(entry, last, trail.files[target]):
+            after_label = entry.seq - 1
+        stage = Stage.SEEN if is_label and not target.is_unsure else Stage.MOVED
+        return JournalEntry(
+            trail.id, junked, source, target.path, stage=stage, after_label=after_label
+        )
+
+    def _return_to_inbox(self, trail: _Trail) -> JournalEntry | None:
+        """From any folder, even Trash. No rule then files it away."""
+        left = [
+            c.folder for c in trail.changes if not c.has_arrived and self._sides.is_real(c.folder)
+        ]
+        target, *others = (folder.path for folder in trail.files)
+        is_only_in_inbox = trail.account and target == trail.account.inbox and not others
+        if not is_only_in_inbox or not left or target in left:
             return None
-        return _Place(path, name, kind, role is Role.JUNK)
+        after_label = self._now.decisions.seq
+        return JournalEntry(trail.id, False, left[0], target, after_label=after_label, filed=True)
+
+    def _has_left(self, trail: _Trail, path: Path) -> bool:
+        is_there = any(folder.path == path for folder in trail.files)
+        return not is_there and not self._sides.is_out_of_sight(path)
+
+    def _is_move(self, trail: _Trail, source: SidedFolder, target: SidedFolder) -> bool:
+        """False if only a copy was deleted, or if it was the folder that got another name."""
+        # Apple Mail spreads a folder over directories that come and go.
+        if not trail.arrived or not (source.kind is Kind.MESSAGES or source.path.exists()):
+            return False
+        keeps_its_name = source.is_inbox or target.is_inbox or source.is_unsure
+        return keeps_its_name or not self._renames.explains(source.path, trail.arrived[target])
+
+
+def _shows_server_sweep(last: JournalEntry, folder: SidedFolder) -> bool:
+    """Whether the last move was ours on a server, and a sync has followed it to this folder."""
+    was_filed = last.filed and last.stage is not Stage.RETURNED
+    is_there = last.junked == folder.is_junk and not (was_filed and folder.is_inbox)
+    return bool(last.account and last.sweep) and is_there
