@@ -1,6 +1,6 @@
 """What the planner needs to know of a server: the local mail, found there as it is now."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from mailtriage.mail.roles import Role, is_view, role_of
 from mailtriage.mail.sender import Sender
 from mailtriage.store.journal import JournalEntry, Stage
 from mailtriage.sweep.plan import SweepPlan
-from mailtriage.sweep.planner import Planner
+from mailtriage.sweep.planner import Planner, is_maybe_spam
 
 OWN_COPY = "they are copies that you have made in other folders"
 UNPROVEN = "they could not be read on the server just now"
@@ -32,11 +32,23 @@ class ServerPlanner(Planner[ServerCopy]):
         self._copies: dict[str, list[ServerCopy]] = {}
         self._known_places: dict[str, set[Path | Role]] = {}  # in which each has ever been seen
         self._counterparts = cache(self._find_counterparts)
-        self.not_found = 0
+        self._not_found = 0
 
-    def look_for(self, mail: Iterable[Judged]) -> None:
-        """Those that might move. What the person has moved goes in the journal."""
-        scene, wanted = self._scene, {j.summary.id: j for j in mail if self._may_move(j)}
+    def look_for(self, mail: Iterable[Judged]) -> list[Judged]:
+        """Find those that might move. Gives them, and the others that a plan counts."""
+        wanted, doubted = {}, []
+        for judged in mail:
+            if self._may_move(judged):
+                wanted[judged.summary.id] = judged
+            elif is_maybe_spam(judged):
+                doubted.append(judged)
+        self._find(wanted)
+        moves = (self._move_by_person(wanted[id]) for id in self._copies)
+        self._scene.journal.save(filter(None, moves))
+        return [*wanted.values(), *doubted]
+
+    def _find(self, wanted: Mapping[str, Judged]) -> None:
+        scene = self._scene
         sought: list[Sought] = []
         for judged in wanted.values():
             scene.finder.on_step("Reading", len(sought), len(wanted))
@@ -49,12 +61,11 @@ class ServerPlanner(Planner[ServerCopy]):
             found |= scene.find([s for s in sought if s.id not in found], views, lambda *_: False)
         for id, copies in found.items():
             self._copies[id] = [copy for copy in copies if not copy.candidate.flags & _GONE]
-        self.not_found = sum(not self._copies.get(id) for id in wanted) - scene.put_off
-        scene.journal.save(filter(None, (self._own_move(wanted[id]) for id in self._copies)))
+        self._not_found = sum(not self._copies.get(id) for id in wanted) - scene.put_off
 
     def make(self, mail: Iterable[Judged]) -> SweepPlan[ServerCopy]:
         plan = super().make(mail)
-        self.note("Not found on the server", self.not_found)
+        self.note("Not found on the server", self._not_found)
         self.note("Left for tomorrow, as Gmail limits downloads", self._scene.put_off)
         if self._account.is_gmail and plan.to_junk:
             plan.notes.append("Gmail deletes what has lain in Spam for 30 days.")
@@ -114,7 +125,7 @@ class ServerPlanner(Planner[ServerCopy]):
         outline = outline_of(filed.message) if is_partial else ""
         return [Sought(filed.id, clue_to(filed.message.headers), outline)]
 
-    def _own_move(self, judged: Judged) -> JournalEntry | None:
+    def _move_by_person(self, judged: Judged) -> JournalEntry | None:
         """If it lies elsewhere than where it was last seen, or else than the local copy says."""
         id, key = judged.summary.id, self._account.server.key
         copies = [copy for copy in self._copies[id] if copy.is_filed]

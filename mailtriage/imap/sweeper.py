@@ -1,12 +1,12 @@
 """What the command line and the app call to plan, make and undo a sweep on a server."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 from mailtriage.core.catching_up import read_mail
-from mailtriage.core.judging import in_arrival_order
+from mailtriage.core.judging import Judged
 from mailtriage.core.setup import Setup
 from mailtriage.imap import moving
 from mailtriage.imap.finding import Finder, OnStep
@@ -14,41 +14,38 @@ from mailtriage.imap.login import Login, connected
 from mailtriage.imap.planning import ServerPlanner
 from mailtriage.imap.scene import ServerCopy, ServerScene
 from mailtriage.imap.undo import undo_last
-from mailtriage.sweep.plan import AnyMove, SweepPlan
-from mailtriage.sweep.sweeper import learn_from_moves, sweeping
+from mailtriage.sweep.plan import Move, SweepPlan
+from mailtriage.sweep.sweeper import SceneSweeper, judged_mail, learn_from_moves, sweeping
 from mailtriage.sweep.undo import Undone
 
 
-class ServerSweeper:
+class ServerSweeper(SceneSweeper[ServerScene, ServerCopy]):
     """Each call has a connection of its own, as the person may take long over a plan."""
 
     def __init__(self, setup: Setup, login: Login, on_step: OnStep, to: str | None = None) -> None:
         self._setup, self._login, self._on_step, self._to = setup, login, on_step, to
         self._finder = Finder(on_step)
 
-    def plan(self) -> SweepPlan[ServerCopy]:
-        with self._scene() as scene:
-            return self._plan(scene)
-
-    def carry_out(self, approved: Sequence[AnyMove]) -> int:
-        with self._scene() as scene:
-            return moving.carry_out(scene, self._plan(scene).among(approved))
-
     def undo(self, within: Sequence[Path] = ()) -> Undone:
         """The account's last sweep, whichever mailboxes it was planned from."""
         with self._scene() as scene:
             return undo_last(scene)
 
-    def _plan(self, scene: ServerScene) -> SweepPlan[ServerCopy]:
+    def _plan(self, scene: ServerScene, only: Collection[str] | None) -> SweepPlan[ServerCopy]:
         finished = moving.settle(scene, was_cut_off=True)
-        core, rows = scene.core, scene.core.snapshot.pool.rows
-        planner = ServerPlanner(scene, self._to)
-        planner.look_for(in_arrival_order(core, rows))
-        notes = learn_from_moves(core)  # those on the server
-        plan = planner.make(in_arrival_order(core, rows))
+        core, planner = scene.core, ServerPlanner(scene, self._to)
+        mail: Iterable[Judged] = planner.look_for(judged_mail(core, only))
+        revision = core.snapshot.decisions.revision
+        notes = learn_from_moves(core)  # those that were just found on the server
+        if core.snapshot.decisions.revision != revision:  # a new label can change any verdict
+            mail = judged_mail(core, only)
+        plan = planner.make(mail)
         planner.note("Moved by a run that was cut off", len(finished))
         plan.notes.extend(notes)
         return plan
+
+    def _move(self, scene: ServerScene, moves: Sequence[Move[ServerCopy]]) -> int:
+        return moving.carry_out(scene, moves)
 
     @contextmanager
     def _scene(self) -> Iterator[ServerScene]:

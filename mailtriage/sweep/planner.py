@@ -30,6 +30,10 @@ OTHER_ROUTE = "the rule covers only another copy of each, such as one that came 
 _THROWN_OUT = Role.JUNK, Role.TRASH
 
 
+def is_maybe_spam(judged: Judged) -> bool:
+    return judged.verdict is Verdict.UNSURE and judged.likelier is Verdict.SPAM
+
+
 class Planner(ABC, Generic[C]):
     """It makes one plan. The person's moves must have been noticed."""
 
@@ -39,6 +43,9 @@ class Planner(ABC, Generic[C]):
         self.plan: SweepPlan[C] = SweepPlan()
         self._in_junk = set(self.now.pool.junk.tolist())
         self._spellings: dict[str, str] = {}  # so that Bills and bills make one new folder
+        for rule in self.now.decisions.rules.in_force.values():
+            if rule.folder:
+                self._spellings.setdefault(fold(rule.folder), rule.folder)
         self._targets: dict[tuple[AnyAccount, Path], Target] = {}
 
     @abstractmethod
@@ -76,8 +83,8 @@ class Planner(ABC, Generic[C]):
     def make(self, mail: Iterable[Judged]) -> SweepPlan[C]:
         spared = doubted = 0
         for judged in mail:
-            if judged.verdict is Verdict.UNSURE and judged.likelier is Verdict.SPAM:
-                doubted += not self.may_be_in_junk(judged)
+            if is_maybe_spam(judged) and not self.may_be_in_junk(judged):
+                doubted += 1
             if judged.folder:
                 self._consider_filing(judged, judged.folder)
             junking = judged.verdict is Verdict.SPAM
@@ -128,7 +135,7 @@ class Planner(ABC, Generic[C]):
     def _consider_filing(self, judged: Judged, folder: str) -> None:
         """Only from the inbox: the person chose any other place."""
         id, copies = judged.summary.id, self.copies_of(judged)
-        folder = self._spellings.setdefault(fold(folder), folder)
+        folder = self._spellings.get(fold(folder), folder)
         for copy in copies:
             account = copy.account
             if copy.folder != account.inbox or not self.is_chosen(copy):

@@ -1,13 +1,14 @@
 """What the command line and the app call to plan, make and undo a sweep."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Generic, TypeVar
 
 from mailtriage.core import events
 from mailtriage.core.core import Core
-from mailtriage.core.judging import in_arrival_order
+from mailtriage.core.judging import Judged, in_arrival_order
 from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
 from mailtriage.index.indexer import OnProgress
@@ -19,9 +20,13 @@ from mailtriage.sweep.maildir_planner import MaildirPlanner
 from mailtriage.sweep.move_labels import held_advice, held_moves, label_moves
 from mailtriage.sweep.noticing import notice_moves
 from mailtriage.sweep.other_stores import OtherStores
-from mailtriage.sweep.plan import AnyMove, AnyPlan, SweepPlan
+from mailtriage.sweep.places import AnyCopy
+from mailtriage.sweep.plan import AnyMove, AnyPlan, Move, SweepPlan
 from mailtriage.sweep.scene import MailFile, Scene
 from mailtriage.sweep.undo import Undone, undo_last
+
+S = TypeVar("S")
+C = TypeVar("C", bound=AnyCopy)
 
 
 def check_sweepable(setup: Setup) -> None:
@@ -37,15 +42,39 @@ def check_sweepable(setup: Setup) -> None:
         raise TriageError(f"{folders[0]} cannot be swept. {why_not(folders[0])}")
 
 
-class Sweeper(Protocol):
-    """Each call looks at the mail and the labels afresh, and no two run at once."""
+class SceneSweeper(ABC, Generic[S, C]):
+    """Each call looks at the mail and the labels afresh, in a scene, and no two run at once."""
 
-    def plan(self) -> AnyPlan: ...
+    def plan(self) -> AnyPlan:
+        with self._scene() as scene:
+            return self._plan(scene, only=None)
 
     def carry_out(self, approved: Sequence[AnyMove]) -> int:
         """Make those of the moves that are still right. Gives how many moved."""
+        with self._scene() as scene:
+            plan = self._plan(scene, only={move.judged.summary.id for move in approved})
+            return self._move(scene, plan.among(approved))
 
+    @abstractmethod
     def undo(self, within: Sequence[Path] = ()) -> Undone: ...
+
+    @abstractmethod
+    def _scene(self) -> AbstractContextManager[S]: ...
+
+    @abstractmethod
+    def _plan(self, scene: S, only: Collection[str] | None) -> SweepPlan[C]:
+        """For the messages with these ids, or for all."""
+
+    @abstractmethod
+    def _move(self, scene: S, moves: Sequence[Move[C]]) -> int: ...
+
+
+Sweeper = SceneSweeper[Any, Any]
+
+
+def judged_mail(core: Core, only: Collection[str] | None) -> Iterator[Judged]:
+    pool = core.snapshot.pool
+    return in_arrival_order(core, pool.rows if only is None else pool.rows_of(only))
 
 
 def learn_from_moves(core: Core) -> list[str]:
@@ -64,30 +93,24 @@ def sweeping(setup: Setup, while_waiting: Callable[[], None]) -> Iterator[Core]:
         back_up(core.storage.store)
 
 
-class MaildirSweeper:
+class MaildirSweeper(SceneSweeper[Scene, MailFile]):
     def __init__(self, setup: Setup, on_progress: OnProgress, to: str | None = None) -> None:
         self._setup, self._on_progress, self._to = setup, on_progress, to
-
-    def plan(self) -> SweepPlan[MailFile]:
-        with self._scene() as scene:
-            return self._plan(scene)
-
-    def carry_out(self, approved: Sequence[AnyMove]) -> int:
-        with self._scene() as scene:
-            return moving.carry_out(scene, self._plan(scene).among(approved))
 
     def undo(self, within: Sequence[Path] = ()) -> Undone:
         with self._scene() as scene:
             return undo_last(scene, within)
 
-    def _plan(self, scene: Scene) -> SweepPlan[MailFile]:
+    def _plan(self, scene: Scene, only: Collection[str] | None) -> SweepPlan[MailFile]:
         check_sweepable(self._setup)
         scene.read_accounts_of(scene.accounts.open_folders)
         notes = learn_from_moves(scene.core)
-        mail = in_arrival_order(scene.core, scene.core.snapshot.pool.rows)
-        plan = MaildirPlanner(scene, self._to).make(mail)
+        plan = MaildirPlanner(scene, self._to).make(judged_mail(scene.core, only))
         plan.notes.extend(notes)
         return plan
+
+    def _move(self, scene: Scene, moves: Sequence[Move[MailFile]]) -> int:
+        return moving.carry_out(scene, moves)
 
     @contextmanager
     def _scene(self) -> Iterator[Scene]:

@@ -107,6 +107,20 @@ def test_each_move_is_checked_when_it_is_made(taught, root):
     assert mail[3] in held(root / "Junk")
 
 
+def test_an_approved_move_is_made_whichever_others_are_left_out(taught, root):
+    senders = {"gas@one.example": "Bills", "water@two.example": "bills"}
+    mail = [message(sender, sender=sender) for sender in senders]
+    write_maildir(root / "INBOX", mail)
+    for sender, folder in senders.items():
+        taught("rule", "--file", sender, folder)
+    sweeper = MaildirSweeper(
+        Setup(Home(taught.home), discover([root]), {}), lambda read, found: None
+    )
+    for move in reversed(sweeper.plan().filings):
+        assert sweeper.carry_out([move]) == 1
+    assert held(root / "Bills") == sorted(mail)
+
+
 @pytest.mark.parametrize("option", ["--filed", "--spam"])
 def test_a_sweeps_own_moves_never_become_labels(taught, root, option):
     write_maildir(root / "INBOX", [SPAM])
