@@ -51,8 +51,8 @@ def move_copies(
         folder, validity, uid = copy.candidate.place
         routes[folder, validity, entry.target][uid] = copy
         assert copy.content
-        facts = scene.finder.last_uid(folder), copy.content.delivery, *starts[entry.target]
-        note = Note(copy.sought, validity, uid, *facts)
+        last_uid, delivery = scene.finder.last_uid(folder), copy.content.delivery
+        note = Note(copy.sought, validity, uid, last_uid, delivery, *starts[entry.target])
         begun.append(note.put_in(replace(entry, account=key)))
     scene.journal.save(begun, removed=in_place_of)
     # Without MOVE, `settle` removes each original once it has seen the copy.
@@ -108,18 +108,18 @@ def _outcome(
         if is_in_target and (is_new or not (original or renumbered)):
             copies.remove(copy)
             return True, renumbered[0] if len(renumbered) == 1 else original
-    # Then it has been there, and the person has brought it back.
+    # If it is back in the source under a new UID, it did move, and the person has returned it.
     return not original and any(map(note.is_back, in_source)), None
 
 
 def _expunge(scene: ServerScene, originals: Sequence[Candidate]) -> None:
     """These UIDs alone, whatever else is marked as deleted."""
+    if not scene.client.has_capability("UIDPLUS"):
+        return
     by_folder = defaultdict(list)
     for original in originals:
         by_folder[original.folder, original.validity].append(original.uid)
-    for (folder, validity), uids in (
-        by_folder.items() if scene.client.has_capability("UIDPLUS") else ()
-    ):
+    for (folder, validity), uids in by_folder.items():
         if _select(scene, folder) != validity:
             raise TriageError(
                 f"The server has renumbered {name_of(folder)}. Do it again to finish."

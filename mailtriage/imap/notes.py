@@ -26,10 +26,10 @@ class Note(NamedTuple):
         return replace(entry, old_file=",".join(self.sought[1:]), new_name=numbers)
 
     def is_original(self, copy: ServerCopy) -> bool:
-        """For a copy in the source, as in the next."""
+        """Whether a copy in the source is the very one that was to move."""
         return (copy.candidate.validity, copy.candidate.uid) == (self.validity, self.uid)
 
     def is_back(self, copy: ServerCopy) -> bool:
-        """Whether it has come since, and is not a second delivery."""
+        """Whether a copy in the source has come since, and is not a second delivery."""
         has_come = copy.candidate.validity == self.validity and copy.candidate.uid > self.last_uid
         return has_come and copy.content is not None and copy.content.delivery == self.delivery

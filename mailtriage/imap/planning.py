@@ -13,6 +13,7 @@ from mailtriage.learn.verdict import Verdict
 from mailtriage.mail.filing import folder_names
 from mailtriage.mail.roles import Role, is_view, role_of
 from mailtriage.mail.sender import Sender
+from mailtriage.store.entries import Entry
 from mailtriage.store.journal import JournalEntry, Stage
 from mailtriage.sweep.plan import SweepPlan
 from mailtriage.sweep.planner import Planner, is_maybe_spam
@@ -126,7 +127,7 @@ class ServerPlanner(Planner[ServerCopy]):
         return [Sought(filed.id, clue_to(filed.message.headers), outline)]
 
     def _move_by_person(self, judged: Judged) -> JournalEntry | None:
-        """If it lies elsewhere than where it was last seen, or else than the local copy says."""
+        """A move, if it is not where the journal last saw it or, failing that, the local copy."""
         id, key = judged.summary.id, self._account.server.key
         copies = [copy for copy in self._copies[id] if copy.is_filed]
         history = [entry for entry in self._scene.journal.of(id) if entry.account == key]
@@ -137,20 +138,12 @@ class ServerPlanner(Planner[ServerCopy]):
             return None
         stage, place = Stage.MOVED, copies[0]
         if last and last.sweep:
-            moves = {move: Note.of(move) for move in history if move.sweep == last.sweep}
-            deliveries, entry = {note.delivery for note in moves.values()}, judged.entry
-            if all(copy.content and copy.content.delivery not in deliveries for copy in copies):
-                return None  # it was delivered again
-            back = [
-                copy
-                for move, note in moves.items()
-                for copy in copies
-                if copy.folder == move.source and note.is_back(copy)
-            ]
-            # The server does not say when it moved, so a label from after the sweep may be later.
-            is_relabelled = entry and is_own_act(entry) and entry.seq > last.after_label
-            if back and last.stage is not Stage.RETURNED and not last.filed and not is_relabelled:
-                stage, place = Stage.SEEN, back[0]
+            notes = {move: Note.of(move) for move in history if move.sweep == last.sweep}
+            if _was_delivered_again(copies, notes.values()):
+                return None
+            back = _moved_back(copies, notes)
+            if back and _is_label(last, judged.entry):
+                stage, place = Stage.SEEN, back
         self._known_places[id].add(place.folder)
         ends = last.target if last else place.folder, place.folder
         seq, junked = self.now.decisions.seq, place.role is Role.JUNK
@@ -172,3 +165,26 @@ class ServerPlanner(Planner[ServerCopy]):
         # Gmail's mail with no label has been archived. Any other file is taken for an inbox.
         is_archived = any(name.label_in or is_view(name) for name in names)
         return [_ARCHIVED] if is_archived else [account.inbox]
+
+
+def _was_delivered_again(copies: Sequence[ServerCopy], notes: Iterable[Note]) -> bool:
+    swept = {note.delivery for note in notes}
+    return all(copy.content and copy.content.delivery not in swept for copy in copies)
+
+
+def _moved_back(
+    copies: Sequence[ServerCopy], notes: Mapping[JournalEntry, Note]
+) -> ServerCopy | None:
+    for move, note in notes.items():
+        for copy in copies:
+            if copy.folder == move.source and note.is_back(copy):
+                return copy
+    return None
+
+
+def _is_label(reversed_move: JournalEntry, entry: Entry | None) -> bool:
+    """Whether reversing this move of a sweep says that the message is spam, or ham."""
+    if reversed_move.stage is Stage.RETURNED or reversed_move.filed:
+        return False
+    # The server does not say when it moved, so a label from after the sweep may be the later act.
+    return not (entry and is_own_act(entry) and entry.seq > reversed_move.after_label)

@@ -24,7 +24,7 @@ class Sought(NamedTuple):
     clue: str
     outline: str = ""  # if the local copy lacks its attachments, and so has another id
 
-    def is_(self, content: Content | None) -> bool:
+    def matches(self, content: Content | None) -> bool:
         if not content:
             return False
         return content.id == self.id or (bool(self.outline) and content.outline == self.outline)
@@ -65,21 +65,10 @@ class ServerScene:
         copies: dict[str, list[ServerCopy]] = {}
         for sought in mail:
             for candidate in found.get(sought.clue, ()):
-                content, folder = (
-                    self.finder.content_of(candidate),
-                    self.account.folders[candidate.folder],
-                )
-                if sought.is_(content) or not (content or sought in proving):
-                    copy = ServerCopy(
-                        folder.path,
-                        self.account,
-                        folder.role,
-                        folder.is_view,
-                        sought,
-                        candidate,
-                        content,
-                    )
-                    copies.setdefault(sought.id, []).append(copy)
+                content = self.finder.content_of(candidate)
+                is_taken_on_trust = not content and sought not in proving
+                if sought.matches(content) or is_taken_on_trust:
+                    copies.setdefault(sought.id, []).append(self._copy(sought, candidate, content))
         return copies
 
     @property
@@ -87,6 +76,12 @@ class ServerScene:
         """Those in which received mail can lie."""
         roles = Role.MAIL, Role.JUNK, Role.TRASH
         return {f.path for f in self.account.folders.values() if f.role in roles and not f.is_view}
+
+    def _copy(self, sought: Sought, candidate: Candidate, content: Content | None) -> ServerCopy:
+        folder = self.account.folders[candidate.folder]
+        return ServerCopy(
+            folder.path, self.account, folder.role, folder.is_view, sought, candidate, content
+        )
 
     def _affordable(self, proving: Mapping[Sought, list[Candidate]]) -> list[list[Candidate]]:
         left, chosen = GMAILS_SHARE - self.finder.downloaded, []
