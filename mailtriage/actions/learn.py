@@ -29,7 +29,7 @@ from mailtriage.store.home import Home
 from mailtriage.store.locks import exclusive
 from mailtriage.store.settings import recall
 from mailtriage.sweep.move_labels import follow_moves
-from mailtriage.sweep.own_moves import swept_messages
+from mailtriage.sweep.swept import swept_messages
 
 
 @dataclass(frozen=True)

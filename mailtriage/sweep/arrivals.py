@@ -24,13 +24,13 @@ from mailtriage.sweep.plan import AnyPlan, Move, MoveKind
 from mailtriage.sweep.scene import MailFile, Scene
 from mailtriage.sweep.wholeness import GONE
 
-SLACK = 60 * 10**9  # nanoseconds; a file's time comes from a coarser clock, or another machine's
+CLOCK_SLACK = 60 * 10**9  # nanoseconds; a file's time may come from another machine's clock
 
 # Mail programs set these on a message that is taken out of Junk.
 _NOT_JUNK = {b"$notjunk", b"notjunk", b"nonjunk"}
 
 
-class Mark(NamedTuple):
+class Bookmark(NamedTuple):
     """How far the mail has been looked at. It is kept with the cache, whose rows it counts."""
 
     mailboxes: list[str]
@@ -46,21 +46,18 @@ class Swept(NamedTuple):
 
 
 def sweep_arrivals(core: Core, began: int, on_progress: OnProgress) -> Swept:
-    """For a core that has read its mail since the time when it `began`."""
+    """For a core that has just read its mail. `began` is when that reading started."""
     now, home = core.snapshot, core.snapshot.setup.home
-    mailboxes, last = [*map(str, now.setup.sources.paths)], _load_mark(home)
-    swept, rows = Swept(), now.pool.rows
-    if last and last.mailboxes == mailboxes:
-        swept = _sweep(core, last, on_progress)
-    else:
-        last = None
-    row = max(int(rows.max(initial=0)), last.row if last else 0)
+    mailboxes, last = [*map(str, now.setup.sources.paths)], _load_bookmark(home)
+    swept, row = Swept(), int(now.pool.rows.max(initial=0))
+    if last and last.mailboxes == mailboxes:  # otherwise all that is there counts as old
+        swept, row = _sweep(core, last, on_progress), max(row, last.row)
     if swept.is_finished:
-        _save_mark(home, Mark(mailboxes, row, began))
+        _save_bookmark(home, Bookmark(mailboxes, row, began))
     return swept
 
 
-def _sweep(core: Core, last: Mark, on_progress: OnProgress) -> Swept:
+def _sweep(core: Core, last: Bookmark, on_progress: OnProgress) -> Swept:
     now = core.snapshot
     rows = now.pool.rows[now.pool.rows > last.row]
     if not len(rows):
@@ -79,7 +76,9 @@ def _sweep(core: Core, last: Mark, on_progress: OnProgress) -> Swept:
         plan = MaildirPlanner(scene, None).make(
             j for j in mail if _is_untouched(scene, j.summary.id)
         )
-        new = [move for move in plan.outgoing if _is_new_in_inbox(move.source, last.time - SLACK)]
+        new = [
+            move for move in plan.outgoing if _is_new_in_inbox(move.source, last.time - CLOCK_SLACK)
+        ]
         moves = [move for move in new if not _may_reverse_a_rescue(move)]
         moved = moving.carry_out(scene, moves) if moves else 0
     is_finished = moved == len(moves) and GONE not in plan.staying
@@ -112,12 +111,12 @@ def _may_reverse_a_rescue(move: Move[MailFile]) -> bool:
     return is_read or any(keyword.lower() in _NOT_JUNK for keyword in keywords)
 
 
-def _save_mark(home: Home, mark: Mark) -> None:
-    write_atomically(home.watched, json.dumps(mark).encode())
+def _save_bookmark(home: Home, bookmark: Bookmark) -> None:
+    write_atomically(home.watched, json.dumps(bookmark).encode())
 
 
-def _load_mark(home: Home) -> Mark | None:
+def _load_bookmark(home: Home) -> Bookmark | None:
     try:
-        return Mark(*json.loads(home.watched.read_bytes()))
+        return Bookmark(*json.loads(home.watched.read_bytes()))
     except (OSError, ValueError, TypeError):
         return None

@@ -40,7 +40,7 @@ def keyword_letters(file: str) -> str:
 
 
 def fresh_name(file: str, *, dated_now: bool) -> str:
-    """A name with no flags that no folder has had. A sync tool's mark is only good in one."""
+    """A new name without flags. A sync tool's mark is dropped, as it holds for one folder."""
     name = Path(file).name
     moment = None if dated_now else maildir.delivery_time(name)
     sizes = "".join(_SIZES.findall(name))  # Dovecot counts its quota by these

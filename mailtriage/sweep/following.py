@@ -29,7 +29,8 @@ class MoveFollower:
         self._has_noticed |= has_noticed
         journal = Journal(storage.store)
         waiting = len(journal.at(Stage.SEEN))
-        if has_noticed and (is_first or (waiting == self._waiting and not self.seconds_to_wait)):
+        is_quiet = waiting == self._waiting and not self.seconds_to_wait
+        if has_noticed and (is_first or is_quiet):
             label_if_free(storage, now)
             waiting = len(journal.at(Stage.SEEN))
         if has_noticed and not waiting:

@@ -18,22 +18,22 @@ class LastWord:
 
     def __init__(self, journal: Journal, decisions: Decisions) -> None:
         self._journal, self._decisions = journal, decisions
-        self.latest_first = cache(self._latest_first)
+        self._latest_first = cache(self._read_moves)
 
-    def _latest_first(self, id: str) -> Sequence[JournalEntry]:
+    def _read_moves(self, id: str) -> Sequence[JournalEntry]:
         entries = reversed(self._journal.of(id))
         return [entry for entry in entries if entry.stage not in (Stage.MOVING, Stage.RETURNED)]
 
     def last_move(self, id: str, file: AnyCopy) -> JournalEntry | None:
         """In the file's own account."""
-        return next(filter(file.account.is_concerned_by, self.latest_first(id)), None)
+        return next(filter(file.account.is_concerned_by, self._latest_first(id)), None)
 
     def forbids(self, id: str, file: AnyCopy, *, junking: bool) -> bool:
         """Whether the person moved it the other way, and has not labelled it by key since."""
         # Their move in another account counts too: this may be a copy of that mailbox.
-        crossings = [entry for entry in self.latest_first(id) if not entry.filed]
-        own_moves = [entry for entry in crossings if not entry.sweep]
-        last = next(chain(filter(file.account.is_concerned_by, crossings), own_moves), None)
+        crossings = [entry for entry in self._latest_first(id) if not entry.filed]
+        by_person = [entry for entry in crossings if not entry.sweep]
+        last = next(chain(filter(file.account.is_concerned_by, crossings), by_person), None)
         if not last or last.sweep or last.junked == junking:
             return False
         return not overrules_move(self._decisions.entry_of(id), last.after_label)
@@ -45,7 +45,10 @@ class LastWord:
 
 
 def is_later_key(entry: Entry | None, last_move: JournalEntry | None, file: Path) -> bool:
-    """Any rename sets a file's change time, so a doubtful case counts as no."""
+    """Whether the label was given by key after the file came to its folder.
+
+    Any rename sets a file's change time, so a doubtful case counts as no.
+    """
     if last_move and not overrules_move(entry, last_move.after_label):
         return False
     with suppress(FileNotFoundError):

@@ -26,16 +26,16 @@ class MaildirPlanner(Planner[MailFile]):
         self._chosen = set(scene.accounts.open_folders)
         self._flagged, self._answered = set(pool.flagged.tolist()), set(pool.answered.tolist())
         self._others = {n for n, folder in pool.folders.items() if folder.kind is not Kind.MAILDIR}
-        self._stuck = 0
+        self._stuck: set[int] = set()  # the rows of spam with a copy outside any Maildir
 
     def make(self, mail: Iterable[Judged]) -> SweepPlan[MailFile]:
         plan = super().make(mail)
-        self.note("Spam that is not in a Maildir, and stays (use --account)", self._stuck)
+        self.note("Spam that is not in a Maildir, and stays (use --account)", len(self._stuck))
         return plan
 
     def copies_of(self, judged: Judged) -> list[MailFile]:
-        if self._others and judged.verdict is Verdict.SPAM:
-            self._stuck += self._has_other_copy(judged)
+        if self._others and judged.verdict is Verdict.SPAM and self._has_other_copy(judged):
+            self._stuck.add(judged.row)
         return self._scene.files_of(judged.summary.id)
 
     def is_chosen(self, copy: MailFile) -> bool:

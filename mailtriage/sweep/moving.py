@@ -131,7 +131,7 @@ def _is_in_source(scene: Scene, entry: JournalEntry, names: Collection[str]) -> 
 
 
 def _identify(entry: JournalEntry, name: str, names: dict[Path, dict[str, str]]) -> str:
-    """The first release noted only the file's name."""
+    """The message's id, for an entry of the first release, which noted only the file's name."""
     for folder in (entry.target, entry.source):
         if file := names[folder].get(name):
             with suppress(OSError):

@@ -37,7 +37,7 @@ class Move(Generic[C]):
         return self.judged.summary.id, self.source.folder, self.target.folder
 
     def still_holds(self, decisions: Decisions) -> bool:
-        id, _, _, _, sender = self.judged.summary
+        id, sender = self.judged.summary.id, self.judged.summary.sent_by
         rule = rule_for(sender, decisions.rules)
         return (decisions.word_on(id, sender), rule) == (self.judged.word, self.judged.rule)
 
@@ -70,6 +70,14 @@ class SweepPlan(Generic[C]):
     def outgoing(self) -> list[Move[C]]:
         """The moves that one yes approves. Rescues take another."""
         return [*self.to_junk, *self.filings]
+
+    def add(self, move: Move[C]) -> None:
+        if move.kind is MoveKind.JUNK:
+            self.to_junk.append(move)
+        elif move.kind is MoveKind.FILE:
+            self.filings.append(move)
+        else:
+            self.rescues.append(move)
 
     def among(self, approved: Sequence[AnyMove]) -> list[Move[C]]:
         """Its moves that an earlier plan had too."""

@@ -130,7 +130,7 @@ class Planner(ABC, Generic[C]):
                 self.plan.refusals[f"No inbox was found beside {copy.folder}."] += 1
             else:
                 kind = MoveKind.JUNK if junking else MoveKind.RESCUE
-                self._add(Move(judged, copy, self._describe(account, target), kind))
+                self._add_if_possible(Move(judged, copy, self._describe(account, target), kind))
 
     def _consider_filing(self, judged: Judged, folder: str) -> None:
         """Only from the inbox: the person chose any other place."""
@@ -152,9 +152,9 @@ class Planner(ABC, Generic[C]):
                 refusal = f"{target.whereabouts} is not for ordinary mail. Change its rule."
                 self.plan.refusals[refusal] += 1
             else:
-                self._add(Move(judged, copy, target, MoveKind.FILE))
+                self._add_if_possible(Move(judged, copy, target, MoveKind.FILE))
 
-    def _add(self, move: Move[C]) -> None:
+    def _add_if_possible(self, move: Move[C]) -> None:
         plan, judged = self.plan, move.judged
         is_by_rule = move.kind is MoveKind.FILE or isinstance(judged.word, Rule)
         if obstacle := self.obstacle(move.source, move.target.folder):
@@ -164,8 +164,7 @@ class Planner(ABC, Generic[C]):
         elif is_by_rule and self._rule_for(move.source) != judged.rule:
             self._keep(judged, OTHER_ROUTE)
         else:
-            lists = {MoveKind.JUNK: plan.to_junk, MoveKind.FILE: plan.filings}
-            lists.get(move.kind, plan.rescues).append(move)
+            plan.add(move)
 
     def _keep(self, judged: Judged, reason: str) -> None:
         self.plan.staying[reason].append(judged)

@@ -45,7 +45,10 @@ class Scene:
         self.read(wanted | {folder for folder in known if self.accounts.of(folder) in accounts})
 
     def read(self, folders: Collection[Path], *, were_touched: bool = False) -> None:
-        """Open these folders too, and bring the index up to date."""
+        """Open these folders too, and bring the index up to date.
+
+        After the first reading, only folders that have changed or `were_touched` are read.
+        """
         setup = self.core.snapshot.setup
         new = set(folders).difference(folder.path for folder in setup.sources.folders)
         more = [

@@ -65,7 +65,7 @@ def undo_last(scene: Scene, within: Sequence[Path] = ()) -> Undone:
 def undo_latest(
     swept: Sequence[JournalEntry], undo: Callable[[list[JournalEntry]], Undone], where: str
 ) -> Undone:
-    """Of the sweeps that made these moves. `undo` takes back those of one."""
+    """Undo the latest of the sweeps that made these moves. `undo` takes back one sweep's moves."""
     sweeps = defaultdict(list)
     for entry in swept:
         sweeps[entry.sweep].append(entry)
@@ -129,13 +129,11 @@ def _undo(scene: Scene, entries: list[JournalEntry]) -> Undone:
     scene.journal.save([*(replace(e, stage=Stage.REPORTED) for e in reported), *returning.values()])
     scene.core.storage.index.changes.note_undone(entry.message for entry in returning.values())
     try:
-        for file, entry in returning.items():
-            if _move_back(file, entry):
-                undone.back += 1
-            else:
-                undone.left["another program has just renamed them."] += 1
+        undone.back = sum(_move_back(file, entry) for file, entry in returning.items())
     finally:
         settle(scene)
+    if undone.back < len(returning):
+        undone.left["another program has just renamed them."] += len(returning) - undone.back
     undone.is_finished = undone.back + len(reported) == len(entries)
     return undone
 

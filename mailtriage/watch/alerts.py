@@ -45,8 +45,8 @@ class Alerts(events.FileSystemEventHandler):
         self._folders = {os.fspath(p / part): p for p in paths for part in ("", "cur", "new")}
         trees = {path for path in sources.paths if path.is_dir()}
         # The system reports nothing from beyond a link, and a file may be replaced by another.
-        real = {os.path.realpath(path): path for path in (*sources.paths, *paths)}
-        beyond = [p for p in map(Path, real) if not any(map(p.is_relative_to, trees))]
+        real = {Path(os.path.realpath(path)) for path in (*sources.paths, *paths)}
+        beyond = [p for p in real if not any(map(p.is_relative_to, trees))]
         trees.update(filter(Path.is_dir, beyond))
         wanted = _identities([*trees, *(path.parent for path in beyond if path.is_file())])
         if wanted != self._watched:

@@ -48,16 +48,16 @@ class Watcher:
         self._told: set[str] = set()  # the troubles of the last round
         self._retry_at: float | None = None
         self._fitter: threading.Thread | None = None
-        self._is_first = self._is_asked = True
+        self._is_first = self._wants_round = True
         self._is_stopping = False
 
     def stop(self) -> None:
-        """From any thread, as is `ask_for_round`."""
+        """Any thread may call this, and `ask_for_round`."""
         self._is_stopping = True
         self._alerts.wake()
 
     def ask_for_round(self) -> None:
-        self._is_asked = True
+        self._wants_round = True
         self._alerts.wake()
 
     def run(self) -> None:
@@ -73,18 +73,18 @@ class Watcher:
         """Until there is something to do. Gives the folders that were touched."""
         touched: Collection[Path] | None = None
         glances = 0
-        while not (self._is_asked or touched or self._seconds_until_due() == 0):
+        while not (self._wants_round or touched or self._seconds_until_due() == 0):
             due = self._seconds_until_due()
             glance = RETRY if self._missing else GLANCE
             touched = self._alerts.wait(glance if due is None else min(due, glance))
-            self._check_wanted()
+            self._stop_if_asked()
             glances += 1
             is_check = glances % GLANCES_A_CHECK == 0
             if self._alerts.has_lost_sight() or (is_check and self._missing):
                 break
             if (touched is not None or is_check or self._missing) and self._has_changed():
                 break
-        self._is_asked = False
+        self._wants_round = False
         return touched or ()
 
     def _seconds_until_due(self) -> float | None:
@@ -135,7 +135,7 @@ class Watcher:
         with Core(self._setup) as core:
             # With nothing there at all, the index is kept for when the disk is back.
             if folders:
-                read_mail(core, self._check_wanted, touched=None if self._is_first else touched)
+                read_mail(core, self._stop_if_asked, touched=None if self._is_first else touched)
                 self._follow_moves(core, troubles)
             if self._is_first:
                 self._log(f"Watching {counted(len(core.snapshot.pool.rows), 'message')}.")
@@ -153,7 +153,7 @@ class Watcher:
         troubles += [held_advice(now.held_moves)] if now.held_moves else []
 
     def _sweep(self, core: Core, began: int, troubles: list[str]) -> None:
-        moved, spared, plan, is_finished = sweep_arrivals(core, began, self._check_wanted)
+        moved, spared, plan, is_finished = sweep_arrivals(core, began, self._stop_if_asked)
         if moved:
             self._log(f"Moved {counted(moved, 'new message')}.")
         if spared:
@@ -169,6 +169,6 @@ class Watcher:
             self._fitter = threading.Thread(target=start_fitting(now.setup.home).wait, daemon=True)
             self._fitter.start()
 
-    def _check_wanted(self, *_: int) -> None:
+    def _stop_if_asked(self, *_: int) -> None:
         if self._is_stopping:
             raise _StoppedError

@@ -1,4 +1,4 @@
-"""Who put a message where it is: a sweep, which says nothing of the person's opinion, or they."""
+"""The mail that a sweep put where it is. Its place says nothing of the person's opinion."""
 
 from mailtriage.core.core import Core
 from mailtriage.store.journal import Journal, JournalEntry
