@@ -45,6 +45,8 @@ def mailtriage(*arguments, input=b""):
 class Sequence:
     """A local file is known by its message's number, and by whether it is only a placeholder."""
 
+    FLAGS = None, r"(\Seen)"  # of new mail, chosen at random
+
     def __init__(self, server, folder, seed):
         self.random, self.clock = random.Random(seed), count()
         self.account, self.local = server.account(*FOLDERS[1:]), folder / "mail"
@@ -86,7 +88,7 @@ class Sequence:
         if self.random.random() < 0.3:
             raw += b"A long line of an appendix.\n" * 3000
         self.mail.append(raw)
-        seen = self.random.choice([None, r"(\Seen)"])
+        seen = self.random.choice(self.FLAGS)
         self.account.deliver(self.random.choice(["INBOX", *FOLDERS]), [raw], seen)
 
     def sync(self):

@@ -19,6 +19,8 @@ STEPS = 14
 class WatchedSequence(Sequence):
     """The watcher moves mail while a sync runs, so the server is checked once both are at rest."""
 
+    FLAGS = None, None, None, r"(\Seen)"  # the watcher leaves spam that has been read
+
     def play(self):
         self.home, self.wanted = Path(os.environ["MAILTRIAGE_HOME"]), {}
         self.deliver()
