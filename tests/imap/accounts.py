@@ -88,4 +88,8 @@ class Relay:
 @contextmanager
 def relay(server):
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        yield Relay(server, listener)
+        try:
+            yield Relay(server, listener)
+        finally:
+            with suppress(OSError):  # closing alone leaves its thread waiting in `accept`
+                listener.shutdown(socket.SHUT_RDWR)
