@@ -8,6 +8,7 @@ from typing import NamedTuple
 from mailtriage.actions.given_mail import GivenMail
 from mailtriage.actions.restoring import own_export
 from mailtriage.core.core import Core
+from mailtriage.errors import TriageError
 from mailtriage.index.records import Group
 from mailtriage.mail.copies import Copy, State, read_file
 from mailtriage.mail.files import Kind
@@ -84,6 +85,8 @@ def filings_in(core: Core, given: Sequence[GivenMail]) -> Iterator[Filing]:
     for group in core.storage.index.groups(indexed):
         groups[real_path(indexed[group.folder].path)].append(group)
     for mail in given:
+        if mail.label is Label.SPAM:
+            _refuse_an_account(mail.folders, groups, overrides)
         for folder in mail.folders:
             for own, its_groups in _by_own_folder(folder, groups[real_path(folder.path)]).items():
                 yield from _filings(own, list(_in_index(core, its_groups)), mail.label, overrides)
@@ -92,6 +95,27 @@ def filings_in(core: Core, given: Sequence[GivenMail]) -> Iterator[Filing]:
             yield from _filings(folder, found, mail.label, overrides)
         found = [_Found(c.message.id, c.state, c.gmail_labels, piped=c.message) for c in mail.piped]
         yield from _filings(_STANDARD_INPUT, found, mail.label, overrides)
+
+
+def _refuse_an_account(
+    folders: Sequence[Folder], groups: Mapping[Path, Sequence[Group]], overrides: Mapping[str, Role]
+) -> None:
+    """An inbox with a Junk folder beside it is not all spam, whatever option it is given to."""
+    has_inbox = has_junk_beneath = False
+    for folder in folders:
+        for own, its_groups in _by_own_folder(folder, groups[real_path(folder.path)]).items():
+            names = {g.gmail_labels: folder_names(own, g.gmail_labels) for g in its_groups}
+            roles = {labels: role_of(names[labels], overrides) for labels in names}
+            for labels, role in _roles_when_named(own.name, roles, overrides).items():
+                has_junk_beneath |= role is Role.JUNK
+                has_inbox |= role is Role.MAIL and any(
+                    is_inbox(n.levels[-1]) for n in names[labels]
+                )
+    if has_inbox and has_junk_beneath:
+        raise TriageError(
+            "--spam was given an inbox together with its Junk folder, so nothing was learned. "
+            "Use --filed to learn Junk as spam and the rest as ham, or name only the spam's folder."
+        )
 
 
 def _by_own_folder(folder: Folder, groups: Iterable[Group]) -> dict[Folder, list[Group]]:

@@ -30,7 +30,18 @@ def test_a_takeout_s_labels_stand_for_folders(cli, tmp_path):
         "All: Spam 0 0 1 junk",
         "All: Trash 0 0 1 trash",
     ]
-    assert cli("learn", "--spam", box).stdout == b"2 new spam, 2 left out by folder or flag\n"
+
+
+def test_a_whole_account_is_not_learned_as_spam(cli, tmp_path):
+    root = write_maildir(tmp_path / "Maildir", [message("Good")])
+    write_maildir(root / ".Junk", [message("Bad")])
+    for name in ("INBOX", "Spam"):
+        write_maildir(tmp_path / "Mail/work" / name, [message(name)])
+    for account in (root, tmp_path / "Mail", takeout(tmp_path / "All.mbox", "Inbox", "Spam")):
+        assert b"--filed" in cli("learn", "--spam", account, expect=1).stderr
+    assert cli.status(root)["labelled"] == {"spam": 0, "ham": 0}
+    trap = write_maildir(tmp_path / "trap/INBOX", [message("Trapped")])
+    assert cli("learn", "--spam", trap, root / ".Junk").stdout == b"2 new spam\n"
 
 
 def test_a_folder_that_is_named_is_taken_but_roles_beneath_it_count(cli, tmp_path):
