@@ -199,7 +199,7 @@ class _ManyPathsAnOption(click.Command):
 )
 @click.option("--forget", multiple=True, type=PATH, help="Erase its labels and stored copies.")
 @click.option(
-    "--moves", type=click.Choice(["yes", "no"]), help="Learn from a move of very many messages?"
+    "--moves", type=click.Choice(["yes", "no"]), help="Learn from the moves that are waiting?"
 )
 @_roles
 def learn(**options: Any) -> None:

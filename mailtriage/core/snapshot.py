@@ -111,7 +111,7 @@ class Snapshot:
     last_step: Step = ()  # what the latest key, undo or redo was about
     last_rules: RuleStep = ()  # the same, if that was rules
     new_since: int = 0  # the newest arrival at the last visit to these mailboxes, if there was one
-    held_moves: Mapping[Label, int] = field(default_factory=dict)  # too many to learn unasked
+    held_moves: Mapping[Label, int] = field(default_factory=dict)  # to ask about first
     has_swept_server: bool = False
     wants_checks: bool = False  # the person has asked for those that an estimate needs
     settled_at: object = None

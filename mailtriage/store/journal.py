@@ -20,7 +20,7 @@ class Stage(StrEnum):
     REPORTED = "reported"  # an undo could not move it back, and said so
     RETURNING = "returning"  # written before an undo's rename
     SEEN = "seen"  # the person's, and about to become a label
-    HELD = "held"  # the person's, but one of so many that they are asked first
+    HELD = "held"  # not a label until the person says that it was their move
     RETURNED = "returned"  # an undo's move on a server, which a mail program will show later
     UNMADE = "unmade"  # a sweep on a server was cut off before it, and the next one carries on
 
