@@ -1,5 +1,6 @@
 """The labelled corpus, in arrival order, and if asked the rest with the filter's verdicts."""
 
+import math
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -8,18 +9,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
+
 from mailtriage.actions.description import Tally, describe
 from mailtriage.actions.destination import appearing_whole
 from mailtriage.actions.formats import CORPORA, STREAMS
 from mailtriage.actions.held_out import held_out_margins
 from mailtriage.actions.records import Record
 from mailtriage.actions.selection import Selection
-from mailtriage.core.catching_up import judge_pool, read_mail
+from mailtriage.core.catching_up import estimate_pool, margins_of, read_mail
 from mailtriage.core.core import Core
-from mailtriage.core.judging import Judged, in_arrival_order
+from mailtriage.core.judging import Judged, by_arrival, judge
 from mailtriage.core.snapshot import Mark
 from mailtriage.errors import TriageError
 from mailtriage.index.indexer import OnProgress
+from mailtriage.learn.features import Floats, Rows
 from mailtriage.redact.owner import Owner
 from mailtriage.redact.stand_ins import Detail
 from mailtriage.store.entries import Pick
@@ -64,11 +68,16 @@ def export(
     on_progress: OnProgress,
 ) -> Tally:
     format, tally = form.format, Tally(notes=[*selection.notes])
-    if selection.undecided and format == "trec" and not core.snapshot.filter:
+    has_verdicts = len(selection.undecided) > 0
+    if has_verdicts and format == "trec" and not core.snapshot.filter:
         raise TriageError("TREC needs a verdict for each message. First label some spam and ham.")
-    if selection.undecided and format in CORPORA:
-        tally.estimate = judge_pool(core).estimate
-    records = _records(core, selection, form, tally, on_progress)
+    now, index = core.snapshot, core.storage.index
+    if has_verdicts and format in CORPORA and not now.early_outlook.checks_needed:
+        tally.estimate = estimate_pool(core).estimate
+    rows, times = by_arrival(index, selection.rows)
+    margins = _margins(core, selection, format, on_progress)[rows].tolist()
+    mail = judge(now, index, rows.tolist(), [None if math.isnan(m) else m for m in margins])
+    records = _records(core, mail, times, form, tally, on_progress)
     if form.owner:
         records = _redacted(records, form.owner, tally)
     if not isinstance(destination, Path):
@@ -87,27 +96,39 @@ def export(
     return tally
 
 
-def _records(
-    core: Core, selection: Selection, form: Form, tally: Tally, on_progress: OnProgress
-) -> Iterator[Record]:
-    rows, held_out = selection.rows, {}
-    if form.format != "notmuch":
+def _margins(core: Core, selection: Selection, format: str, on_progress: OnProgress) -> Floats:
+    """By row, or NaN. Mail with a label or a rule is scored by a filter that never saw it."""
+    rows, undecided = selection.rows, selection.undecided
+    margins = np.full(rows.max(initial=0) + 1, np.nan, np.float32)
+    if format != "notmuch":  # which has no scores
         ruled = core.snapshot.marked(Mark.RULED_SPAM, Mark.RULED_HAM).tolist()
         held_out = held_out_margins(core, rows, ruled, lambda: on_progress(0, len(rows)))
-    received = core.storage.index.summaries(rows).values() if form.test_share else ()
-    first_tested = sum(bool(summary.received) for summary in received) * (1 - form.test_share)
-    for done, judged in enumerate(in_arrival_order(core, rows)):
+        margins[[*held_out]] = [*held_out.values()]
+    if len(undecided) and core.snapshot.filter:
+        margins[undecided] = margins_of(core, undecided)
+    return margins
+
+
+def _records(
+    core: Core,
+    mail: Iterable[Judged],
+    times: Rows,
+    form: Form,
+    tally: Tally,
+    on_progress: OnProgress,
+) -> Iterator[Record]:
+    """`times` are those at which the mail arrived."""
+    first_tested = round(np.count_nonzero(times > 0) * (1 - form.test_share))
+    for done, judged in enumerate(mail):
         if done % 50 == 0:
-            on_progress(done, len(rows))
+            on_progress(done, len(times))
         found = _read(core, judged.summary.id, tally, whole=form.format in CORPORA)
         if not found:
             tally.notes.append(f"Left out {judged.summary.id}: it left the mailbox meanwhile.")
             continue
-        if judged.word:
-            judged = judged._replace(margin=held_out.get(judged.row))
         if judged.rule and not judged.entry:
             tally.rules[judged.rule.sender] = judged.rule
-        is_tested = form.test_share and judged.summary.received and done >= round(first_tested)
+        is_tested = form.test_share and judged.summary.received and done >= first_tested
         record = _record(judged, found, "test" if is_tested else "train")
         tally.add(record)
         yield record

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from mailtriage.core import events
 from mailtriage.core.catching_up import fit_filter, give_verdicts
 from mailtriage.core.core import Core
+from mailtriage.core.pool import no_rows
 from mailtriage.core.query import Query
 from mailtriage.core.search import matching
 from mailtriage.core.snapshot import Mark
@@ -31,12 +33,17 @@ class Wanted:
 @dataclass(frozen=True, eq=False)
 class Selection:
     rows: Rows
-    undecided: int  # of them, which have only a verdict
+    undecided: Rows  # those of them that have only a verdict
     notes: list[str]
 
 
 def select(core: Core, wanted: Wanted, on_progress: OnProgress) -> Selection:
-    now = give_verdicts(core) if wanted.query else fit_filter(core)  # a query may ask for a verdict
+    if wanted.query:  # it may ask for a verdict
+        now = give_verdicts(core)
+    elif wanted.everything:
+        now = fit_filter(core)
+    else:
+        now = core.apply(events.LabelsMayHaveChanged())
     notes, ids = [], [*now.decisions.labelled]
     if wanted.only_open:
         ids = _of_open_mailboxes(core, ids)
@@ -50,10 +57,10 @@ def select(core: Core, wanted: Wanted, on_progress: OnProgress) -> Selection:
     rows = np.union1d(labelled, now.pool.rows) if wanted.everything or wanted.query else decided
     if wanted.query:
         rows = matching(now, core.storage, rows, wanted.query, on_progress)
-    undecided = int(np.count_nonzero(~np.isin(rows, decided)))
-    if undecided and not wanted.everything:
-        notes.append(f"{undecided:,} matches have no label or rule. Export all mail to add them.")
-        return Selection(np.intersect1d(rows, decided), 0, notes)
+    undecided = np.setdiff1d(rows, decided)
+    if (count := len(undecided)) and not wanted.everything:
+        notes.append(f"{count:,} matches have no label or rule. Export all mail to add them.")
+        return Selection(np.intersect1d(rows, decided), no_rows(), notes)
     return Selection(rows, undecided, notes)
 
 

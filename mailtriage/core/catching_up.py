@@ -88,8 +88,13 @@ def give_verdicts(core: Core) -> Snapshot:
 
 def judge_pool(core: Core) -> Snapshot:
     """With every verdict counted, and the estimate of how many are wrong."""
-    now = give_verdicts(core)
-    outlook = Outlook()
+    give_verdicts(core)
+    return estimate_pool(core)
+
+
+def estimate_pool(core: Core) -> Snapshot:
+    """How many of its verdicts are wrong. The filter must have been fitted."""
+    now, outlook = core.snapshot, Outlook()
     if now.filter:
         vectors = Vectors(core.storage.index, Svm(fits_often=False), keep=0)
         evidence = finish(gather_evidence(core.storage, now.pool))

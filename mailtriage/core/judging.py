@@ -48,9 +48,11 @@ def judge(
     now: Snapshot, index: Index, rows: Sequence[int], margins: Sequence[float | None]
 ) -> Iterator[Judged]:
     """A message that has just left the index is left out."""
-    summaries = index.summaries(rows)
+    summaries: dict[int, Summary] = {}
     cutoffs, rules = now.cutoffs, now.decisions.rules
-    for row, margin in zip(rows, margins, strict=True):
+    for place, (row, margin) in enumerate(zip(rows, margins, strict=True)):
+        if place % SLICE == 0:
+            summaries = index.summaries(rows[place : place + SLICE])
         if summary := summaries.get(row):
             rule = rule_for(summary.sent_by, rules) if rules.in_force else None
             word = word_on(now.decisions.entry_of(summary.id), rule)
@@ -60,10 +62,14 @@ def judge(
 def in_arrival_order(core: Core, rows: Rows) -> Iterator[Judged]:
     """With the filter for all the labels. Undated messages come last."""
     now, index = fit_filter(core), core.storage.index
-    known, short_ids, times, *_ = index.columns(0, int(rows.max(initial=0)))
-    ordered = known[np.lexsort((short_ids, times, times < 0))]
-    rows = ordered[np.isin(ordered, rows)]
+    rows, _ = by_arrival(index, rows)
     margins = margins_of(core, rows).tolist() if now.filter else [None] * len(rows)
-    for start in range(0, len(rows), SLICE):
-        end = start + SLICE
-        yield from judge(now, index, rows[start:end].tolist(), margins[start:end])
+    yield from judge(now, index, rows.tolist(), margins)
+
+
+def by_arrival(index: Index, rows: Rows) -> tuple[Rows, Rows]:
+    """The rows in that order, with the undated last, and their times."""
+    known, short_ids, times, *_ = index.columns(0, int(rows.max(initial=0)))
+    order = np.lexsort((short_ids, times, times < 0))
+    order = order[np.isin(known[order], rows)]
+    return known[order], times[order]
