@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,12 +18,11 @@ from mailtriage.actions.formats import CORPORA, STREAMS
 from mailtriage.actions.held_out import held_out_margins
 from mailtriage.actions.records import Record
 from mailtriage.actions.selection import Selection
-from mailtriage.core.catching_up import estimate_pool, margins_of, read_mail
+from mailtriage.core.catching_up import OnStep, estimate_pool, margins_of, read_mail
 from mailtriage.core.core import Core
 from mailtriage.core.judging import Judged, by_arrival, judge
 from mailtriage.core.snapshot import Mark
 from mailtriage.errors import TriageError
-from mailtriage.index.indexer import OnProgress
 from mailtriage.learn.features import Floats, Rows
 from mailtriage.redact.owner import Owner
 from mailtriage.redact.stand_ins import Detail
@@ -65,7 +65,7 @@ def export(
     selection: Selection,
     form: Form,
     destination: Path | BinaryIO,
-    on_progress: OnProgress,
+    on_step: OnStep,
 ) -> Tally:
     format, tally = form.format, Tally(notes=[*selection.notes])
     has_verdicts = len(selection.undecided) > 0
@@ -75,37 +75,37 @@ def export(
     if has_verdicts and format in CORPORA and not now.early_outlook.checks_needed:
         tally.estimate = estimate_pool(core).estimate
     rows, times = by_arrival(index, selection.rows)
-    margins = _margins(core, selection, format, on_progress)[rows].tolist()
+    margins = _margins(core, selection, format, on_step)[rows].tolist()
     mail = judge(now, index, rows.tolist(), [None if math.isnan(m) else m for m in margins])
-    records = _records(core, mail, times, form, tally, on_progress)
+    records = _records(core, mail, times, form, tally, on_step)
     if form.owner:
         records = _redacted(records, form.owner, tally)
     if not isinstance(destination, Path):
         tally.notes += STREAMS[format](records, destination)
         return tally
-    with appearing_whole(destination, core.snapshot.setup.sources) as partial:
+    with appearing_whole(destination, core.snapshot.setup.sources) as unfinished:
         if format in STREAMS:
-            with partial.open("xb") as file:
+            with unfinished.open("xb") as file:
                 tally.notes += STREAMS[format](records, file)
                 file.flush()
                 os.fsync(file.fileno())
         else:
-            partial.mkdir(mode=0o700)
-            CORPORA[format](_tabled(records, partial), partial)
-            describe(partial, format, tally)
+            unfinished.mkdir(mode=0o700)
+            CORPORA[format](_tabled(records, unfinished), unfinished)
+            describe(unfinished, format, tally)
     return tally
 
 
-def _margins(core: Core, selection: Selection, format: str, on_progress: OnProgress) -> Floats:
+def _margins(core: Core, selection: Selection, format: str, on_step: OnStep) -> Floats:
     """By row, or NaN. Mail with a label or a rule is scored by a filter that never saw it."""
     rows, undecided = selection.rows, selection.undecided
     margins = np.full(rows.max(initial=0) + 1, np.nan, np.float32)
     if format != "notmuch":  # which has no scores
         ruled = core.snapshot.marked(Mark.RULED_SPAM, Mark.RULED_HAM).tolist()
-        held_out = held_out_margins(core, rows, ruled, lambda: on_progress(0, len(rows)))
+        held_out = held_out_margins(core, rows, ruled, lambda: on_step("", 0, 0))
         margins[[*held_out]] = [*held_out.values()]
     if len(undecided) and core.snapshot.filter:
-        margins[undecided] = margins_of(core, undecided)
+        margins[undecided] = margins_of(core, undecided, on_scoring=partial(on_step, "Scoring"))
     return margins
 
 
@@ -115,13 +115,12 @@ def _records(
     times: Rows,
     form: Form,
     tally: Tally,
-    on_progress: OnProgress,
+    on_step: OnStep,
 ) -> Iterator[Record]:
     """`times` are those at which the mail arrived."""
     first_tested = round(np.count_nonzero(times > 0) * (1 - form.test_share))
     for done, judged in enumerate(mail):
-        if done % 50 == 0:
-            on_progress(done, len(times))
+        on_step("Exporting", done, len(times))
         found = _read(core, judged.summary.id, tally, whole=form.format in CORPORA)
         if not found:
             tally.notes.append(f"Left out {judged.summary.id}: it left the mailbox meanwhile.")

@@ -149,6 +149,7 @@ def _save(
         core.apply(events.Imported(batch, new))
         core.storage.store.large.wait()  # or large messages would pile up in memory
         on_progress(done := done + len(batch), len(new))
+    on_progress(done, done)  # some may have been passed over
     return unsaved
 
 

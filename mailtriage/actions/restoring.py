@@ -67,7 +67,6 @@ def restore(core: Core, export: OwnExport, on_progress: OnProgress) -> Counter[s
     entries.sort(key=lambda entry: entry.time)
     first_step = time.time_ns()
     for start in range(0, len(entries), BATCH):
-        on_progress(start, len(entries))
         batch = [
             e._replace(step=first_step + n)
             for n, e in enumerate(entries[start : start + BATCH], start)
@@ -78,6 +77,7 @@ def restore(core: Core, export: OwnExport, on_progress: OnProgress) -> Counter[s
         outcome.update(
             f"new {e.label}" if e.message in found else "not in your mailboxes" for e in batch
         )
+        on_progress(start + len(batch), len(entries))
     # Whatever has been decided here about a sender stands, even the end of a rule.
     decided = {
         rule.sender for step in core.snapshot.decisions.rules.steps.values() for rule in step

@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from mailtriage.core import events
-from mailtriage.core.catching_up import fit_filter, give_verdicts
+from mailtriage.core.catching_up import OnStep, fit_filter, give_verdicts
 from mailtriage.core.core import Core
 from mailtriage.core.pool import no_rows
 from mailtriage.core.query import Query
 from mailtriage.core.search import matching
 from mailtriage.core.snapshot import Mark
-from mailtriage.index.indexer import OnProgress
 from mailtriage.learn.features import Rows
 from mailtriage.mail.headers import Headers
 from mailtriage.redact.owner import Owner, find_owner
@@ -37,11 +36,11 @@ class Selection:
     notes: list[str]
 
 
-def select(core: Core, wanted: Wanted, on_progress: OnProgress) -> Selection:
+def select(core: Core, wanted: Wanted, on_step: OnStep) -> Selection:
     if wanted.query:  # it may ask for a verdict
-        now = give_verdicts(core)
+        now = give_verdicts(core, partial(on_step, "Scoring"))
     elif wanted.everything:
-        now = fit_filter(core)
+        now = fit_filter(core, lambda: on_step("", 0, 0))
     else:
         now = core.apply(events.LabelsMayHaveChanged())
     notes, ids = [], [*now.decisions.labelled]
@@ -56,7 +55,7 @@ def select(core: Core, wanted: Wanted, on_progress: OnProgress) -> Selection:
     decided = np.union1d(labelled, now.marked(Mark.RULED_SPAM, Mark.RULED_HAM))
     rows = np.union1d(labelled, now.pool.rows) if wanted.everything or wanted.query else decided
     if wanted.query:
-        rows = matching(now, core.storage, rows, wanted.query, on_progress)
+        rows = matching(now, core.storage, rows, wanted.query, partial(on_step, "Searching"))
     undecided = np.setdiff1d(rows, decided)
     if (count := len(undecided)) and not wanted.everything:
         notes.append(f"{count:,} matches have no label or rule. Export all mail to add them.")

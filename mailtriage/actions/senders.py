@@ -7,8 +7,8 @@ from mailtriage.index.indexer import OnProgress
 from mailtriage.mail.arrival import iso_time
 
 
-def senders(core: Core, by: By) -> SenderView:
-    now = give_verdicts(core)
+def senders(core: Core, by: By, on_scoring: OnProgress) -> SenderView:
+    now = give_verdicts(core, on_scoring)
     return SenderView(group_senders(now, core.storage, by), now)
 
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mailtriage.core.catching_up import judge_pool
+from mailtriage.core.catching_up import judge_pool, untold
 from mailtriage.core.core import Core
 from mailtriage.core.snapshot import Mark
+from mailtriage.index.indexer import OnProgress
 from mailtriage.learn.verdict import Verdict
 from mailtriage.store.entries import Label
 
@@ -57,8 +58,8 @@ class Status:
         return [f"{name:<12} {value}" for name, value in rows.items()]
 
 
-def status(core: Core) -> Status:
-    now = judge_pool(core)
+def status(core: Core, on_scoring: OnProgress = untold) -> Status:
+    now = judge_pool(core, on_scoring)
     pool, sources = now.pool, now.setup.sources
     verdicts = {v.value: len(now.given(v, with_labels=False)) for v in Verdict}
     predicted, tally = {"spam": verdicts["spam"], "ham": verdicts["ham"]}, now.tally

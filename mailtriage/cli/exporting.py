@@ -11,8 +11,9 @@ from mailtriage.actions.destination import check_destination
 from mailtriage.actions.export import Form, check_redactable, export, what_will_be_replaced
 from mailtriage.actions.formats import STREAMS
 from mailtriage.actions.selection import Wanted, owner_of, select
-from mailtriage.cli.opening import STANDARD_STREAM, Paths, Progress, setup_for, with_core
+from mailtriage.cli.opening import STANDARD_STREAM, Paths, setup_for, with_core
 from mailtriage.cli.output import remark
+from mailtriage.cli.progress import Progress
 from mailtriage.core.core import Core
 from mailtriage.core.query import parse_query
 from mailtriage.errors import TriageError
@@ -43,15 +44,18 @@ def run(
     destination = sys.stdout.buffer if output == STANDARD_STREAM else output
 
     def write(core: Core) -> Tally:
-        with Progress("Searching") as progress:
-            selection = select(core, wanted, progress)
-        owner = owner_of(core, selection, me) if redact else None
+        with Progress("Choosing the mail") as progress:
+            selection = select(core, wanted, progress.step)
+            owner = owner_of(core, selection, me) if redact else None
         if owner:
             remark("\n".join([*what_will_be_replaced(owner), "--me adds a name or an address."]))
             if not yes and sys.stdin.isatty() and not click.confirm("Export?", err=True):
                 raise TriageError("Nothing was exported.")
-        with Progress("Exporting") as progress:
-            return export(core, selection, Form(format, owner, split or 0), destination, progress)
+        form = Form(format, owner, split or 0)
+        with Progress("Preparing the export") as progress:
+            if output == STANDARD_STREAM and sys.stdout.isatty():
+                progress.end()
+            return export(core, selection, form, destination, progress.step)
 
     tally = with_core(setup, write, as_last_opened=bool(paths))
     remark("\n".join([*tally.notes, tally.sentence()]))

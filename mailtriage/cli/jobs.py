@@ -1,5 +1,8 @@
 """The commands that only read the mail."""
 
+import math
+import os
+import stat
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -8,8 +11,9 @@ from typing import Any
 
 import click
 
-from mailtriage.cli.opening import Paths, Progress, setup_for, with_core
+from mailtriage.cli.opening import JUDGING, Paths, setup_for, with_core
 from mailtriage.cli.output import say, to_json
+from mailtriage.cli.progress import Progress
 from mailtriage.core.core import Core
 from mailtriage.mail.sources import NO_SOURCES
 from mailtriage.store.home import Home
@@ -21,7 +25,7 @@ def index(paths: Paths, roles: Sequence[str]) -> None:
     def finish(core: Core) -> None:
         with Progress("Indexing for search") as progress:
             for done, total in build_search_index(core.storage.index):
-                progress(done, total)
+                progress.step("Indexing for search", done, total)
         pool = core.snapshot.pool
         say(f"{len(pool.rows):,} messages, from {pool.copies:,} found.")
 
@@ -33,9 +37,12 @@ def senders(paths: Paths, roles: Sequence[str], by: str, as_json: bool) -> None:
     from mailtriage.core.senders import By
 
     def tell(core: Core) -> None:
-        found = senders(core, By(by))
-        with Progress("Sender") as progress:
-            text = to_json(as_records(found, core, progress)) if as_json else as_table(found)
+        with Progress(JUDGING) as progress:
+            found = senders(core, By(by), progress.counter("Scoring"))
+            if as_json:
+                text = to_json(as_records(found, core, progress.counter("Sender")))
+            else:
+                text = as_table(found)
         say(text)
 
     with_core(setup_for(paths, roles), tell, as_last_opened=bool(paths))
@@ -44,9 +51,12 @@ def senders(paths: Paths, roles: Sequence[str], by: str, as_json: bool) -> None:
 def status(paths: Paths, roles: Sequence[str], as_json: bool) -> None:
     from mailtriage.actions.status import status
 
-    setup = setup_for(paths, roles, labels_suffice=True)
-    counts = with_core(setup, status, as_last_opened=bool(paths))
-    say(to_json(asdict(counts)) if as_json else "\n".join(counts.lines()))
+    def tell(core: Core) -> None:
+        with Progress(JUDGING) as progress:
+            counts = status(core, progress.counter("Scoring"))
+        say(to_json(asdict(counts)) if as_json else "\n".join(counts.lines()))
+
+    with_core(setup_for(paths, roles, labels_suffice=True), tell, as_last_opened=bool(paths))
 
 
 def report(
@@ -66,42 +76,47 @@ def report(
     options, setup = Options(**chosen), setup_for(paths, roles, labels_suffice=True)
     if output:
         check_destination(output, setup.sources)
-    said: list[str] = []
+    # Labels have their stored copies, so they need no mailbox.
+    opened = replace(setup, sources=NO_SOURCES) if labels_only else setup
 
-    def tell(core: Core) -> None:
-        index = core.storage.index
-        with Progress("") as progress:
+    def tell(core: Core) -> str:
+        """Gives all that it printed."""
+        index, text = core.storage.index, ""
+        with Progress(JUDGING) as progress:
             *_, result = build_report(core, progress.step, labels_only=labels_only)
-            if not as_json:
-                progress.clear()
-                said.append(report_text.as_text(result))
-                say(said[-1])
-            if not as_json and not details and options == Options():
-                return
+        if not as_json:
+            say(text := report_text.as_text(result))
+            if not details and options == Options():
+                return text
+        with Progress("Running the experiments") as progress:
             experiments = run_experiments(index, result.answers, options, progress.step)
         if as_json:
-            said.append(to_json(report_json.as_json(result, experiments, index)))
-        else:
-            said.append("\n" + experiments_text.as_text(experiments))
-        say(said[-1])
+            say(text := to_json(report_json.as_json(result, experiments, index)))
+            return text
+        say("\n" + (more := experiments_text.as_text(experiments)))
+        return f"{text}\n\n{more}"
 
-    # Labels have their stored copies, so they need no mailbox.
-    with_core(
-        replace(setup, sources=NO_SOURCES) if labels_only else setup, tell, as_last_opened=False
-    )
+    printed = with_core(opened, tell, as_last_opened=False)
     if output:
         with appearing_whole(output, setup.sources) as partial:
-            partial.write_text("\n".join(said) + "\n", encoding="utf-8")
+            partial.write_text(printed + "\n", encoding="utf-8")
 
 
 def classify(paths: Paths, roles: Sequence[str]) -> None:
     from mailtriage.core.judging import in_arrival_order
 
     def list_verdicts(core: Core) -> None:
-        for judged in in_arrival_order(core, core.snapshot.pool.rows):
-            id, _, sender, subject, _ = judged.summary
-            score = 0.5 if judged.score is None else judged.score
-            sys.stdout.write(f"{judged.verdict}\t{score:.6f}\t{id}\t{sender}\t{subject}\n")
+        rows, is_to_a_file = core.snapshot.pool.rows, stat.S_ISREG(os.fstat(1).st_mode)
+        with Progress(JUDGING) as progress:
+            for done, judged in enumerate(
+                in_arrival_order(core, rows, progress.counter("Scoring"))
+            ):
+                progress.step("Listing", done, len(rows))
+                if not is_to_a_file:  # lines in a pipe may reach the terminal too
+                    progress.end()
+                id, _, sender, subject, _ = judged.summary
+                score = 0.5 if judged.score is None else judged.score
+                sys.stdout.write(f"{judged.verdict}\t{score:.6f}\t{id}\t{sender}\t{subject}\n")
 
     with_core(setup_for(paths, roles), list_verdicts, as_last_opened=False)
 
@@ -120,10 +135,10 @@ def simulate(corpus: Paths, sampler: str, batch: int, as_json: bool, **chosen: A
         raise click.UsageError("The anytime sampler has no batches. Choose another --sampler.")
     trial = Trial(sampler=Sampler(Method(sampler), batch), **chosen)
     # The filter learns between batches, so that is when it is marked.
-    trial = replace(trial, every=min(-(-trial.every // batch) * batch, trial.keys))
+    trial = replace(trial, every=min(math.ceil(trial.every / batch) * batch, trial.keys))
     with TemporaryDirectory(prefix="mailtriage-") as scratch:
-        with Progress("Reading") as progress:
-            opened = open_corpus(corpus, Home(Path(scratch)), progress)
-        with Progress("Key") as progress:
-            result = simulate(opened, trial, progress)
+        with Progress("Opening the corpus") as progress:
+            opened = open_corpus(corpus, Home(Path(scratch)), progress.counter("Reading"))
+        with Progress("Simulating") as progress:
+            result = simulate(opened, trial, progress.counter("Key"))
     say(to_json(simulation_text.as_json(result)) if as_json else simulation_text.as_text(result))

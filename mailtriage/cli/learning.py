@@ -7,8 +7,9 @@ import click
 
 from mailtriage.actions.import_table import table
 from mailtriage.actions.learn import Request, learn
-from mailtriage.cli.opening import STANDARD_STREAM, Paths, Progress, overrides_for, setup_for
+from mailtriage.cli.opening import STANDARD_STREAM, Paths, overrides_for, setup_for
 from mailtriage.cli.output import remark, say
+from mailtriage.cli.progress import Progress
 from mailtriage.core.catching_up import read_mail
 from mailtriage.core.core import Core
 from mailtriage.core.refitting import follow_new_label
@@ -30,8 +31,8 @@ def run(roles: Sequence[str], moves: str | None, **given: Paths) -> None:
 def _answer(roles: Sequence[str], *, learn: bool) -> None:
     """Only on the moves that the person was told of, so no new ones are noticed."""
     setup = setup_for([], roles)
-    with Core(setup) as core, Progress("Reading") as progress:
-        pool = read_mail(core, progress).pool
+    with Core(setup) as core, Progress("Learning") as progress:
+        pool = read_mail(core, progress.counter("Reading")).pool
         if not held_moves(core.storage):
             raise TriageError("No move is waiting for an answer.")
         learned = answer_held(core.storage, pool, learn=learn)
@@ -46,7 +47,8 @@ def _learn(roles: Sequence[str], given: Mapping[str, Paths]) -> None:
     piped = as_mail(sys.stdin.buffer.read()) if piped_to else b""
     paths = {option: [p for p in given[option] if p != STANDARD_STREAM] for option in given}
     home, request = Home.default(), Request(paths, piped, "".join(piped_to))
-    with Progress("Reading") as reading, Progress("Saving") as saving:
+    with Progress("Learning") as progress:
+        reading, saving = progress.counter("Reading"), progress.counter("Saving")
         learned = learn(home, overrides_for(home, roles), request, reading, saving)
     for line in table(learned.by_folder):
         remark(line)

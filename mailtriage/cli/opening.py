@@ -1,19 +1,18 @@
 """From the paths and options that a person typed to an open core."""
 
-import sys
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from mailtriage.cli.output import remark
+from mailtriage.cli.progress import Progress
 from mailtriage.core.catching_up import read_mail
 from mailtriage.core.core import Core
 from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
 from mailtriage.mail.roles import Role, parse_override
-from mailtriage.mail.sources import NO_SOURCES, discover
+from mailtriage.mail.sources import NO_SOURCES, Sources, discover
 from mailtriage.store.database import rebuilding_cache
 from mailtriage.store.home import Home
 from mailtriage.store.read_only import for_reading
@@ -24,6 +23,7 @@ T = TypeVar("T")
 Paths = Sequence[Path]
 
 STANDARD_STREAM = Path("-")
+OPENING, JUDGING = "Opening the mailbox", "Judging the mail"
 
 
 def setup_for(
@@ -48,53 +48,23 @@ def overrides_for(home: Home, options: Sequence[str]) -> dict[str, Role]:
     return load_config(home).folders | dict(map(parse_override, options))
 
 
+def remember_opened(home: Home, sources: Sources) -> None:
+    remember(home, mailboxes=tuple(map(str, sources.paths)))
+
+
 def with_core(setup: Setup, job: Callable[[Core], T], *, as_last_opened: bool) -> T:
     """Read new mail and learn from the person's moves, then do a job that changes no label."""
 
     def attempt(home: Home) -> T:
         with Core(replace(setup, home=home)) as core:
-            with Progress("Reading") as progress:
-                read_mail(core, progress)
-            if held := follow_moves(core).held_moves:
+            with Progress(OPENING) as progress:
+                read_mail(core, progress.counter("Reading"))
+                held = follow_moves(core).held_moves
+            if held:
                 remark(held_advice(held))
             if as_last_opened:
-                remember(home, mailboxes=tuple(map(str, setup.sources.paths)))
+                remember_opened(home, setup.sources)
             return job(core)
 
     with for_reading(setup.home) as home:
         return rebuilding_cache(home, lambda: attempt(home))
-
-
-class Progress:
-    """A counter on standard error, if that is a terminal and the work is long enough to need it."""
-
-    def __init__(self, doing: str) -> None:
-        self.doing = doing
-        self._due = time.monotonic() + 0.3
-        self._shown = False
-
-    def __enter__(self) -> "Progress":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.clear()
-
-    def __call__(self, done: int, total: int) -> None:
-        if time.monotonic() >= self._due and sys.stderr.isatty():
-            print(
-                f"\r{self.doing} {done:,} of {total:,}".ljust(40),
-                end="",
-                file=sys.stderr,
-                flush=True,
-            )
-            self._due, self._shown = time.monotonic() + 0.1, True
-
-    def step(self, doing: str, done: int, total: int) -> None:
-        """For work in several stages."""
-        self.doing = doing
-        self(done, total)
-
-    def clear(self) -> None:
-        if self._shown:
-            print("\r" + " " * 50 + "\r", end="", file=sys.stderr, flush=True)
-            self._shown = False

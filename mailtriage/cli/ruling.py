@@ -7,6 +7,7 @@ from contextlib import closing
 import click
 
 from mailtriage.cli.output import remark, say, to_json
+from mailtriage.cli.progress import Progress
 from mailtriage.core.refitting import follow_new_label
 from mailtriage.core.ruling import filing_rule, shared_domain_warning
 from mailtriage.errors import TriageError
@@ -96,7 +97,11 @@ def _export(home: Home, format: str, junk: str) -> None:
     if not junk.strip() or not junk.isprintable():
         raise TriageError("--to takes a folder's name, such as Junk.")
     rules = _load(home)
-    with for_reading(home) as readable, closing(Index(readable)) as index:
+    with (
+        Progress("Looking up the senders"),
+        for_reading(home) as readable,
+        closing(Index(readable)) as index,
+    ):
         text, notes = RULE_FORMATS[format](rules, junk, index)
     sys.stdout.buffer.write(text.encode())
     for note in notes:

@@ -7,8 +7,9 @@ from typing import TypeVar
 
 import click
 
-from mailtriage.cli.opening import Paths, Progress, setup_for
+from mailtriage.cli.opening import Paths, remember_opened, setup_for
 from mailtriage.cli.output import remark, say
+from mailtriage.cli.progress import Progress
 from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
 from mailtriage.mail.sources import NO_SOURCES
@@ -18,7 +19,7 @@ from mailtriage.store.home import Home
 from mailtriage.store.journal import Journal
 from mailtriage.store.label_store import LabelStore
 from mailtriage.store.mail_servers import MailServer
-from mailtriage.store.settings import load_config, remember
+from mailtriage.store.settings import load_config
 from mailtriage.sweep.moving import stayed_lines
 from mailtriage.sweep.plan import AnyMove, AnyPlan
 from mailtriage.sweep.sweeper import MaildirSweeper, Sweeper, check_sweepable
@@ -34,14 +35,14 @@ def sweep(
     if not account:
         check_sweepable(setup)
     with_sweeper = _Runner(setup, _server_named(setup.home, account) if account else None, to)
-    plan = with_sweeper(lambda sweeper: sweeper.plan())
+    plan = with_sweeper("Planning the sweep", lambda sweeper: sweeper.plan())
     if paths:
-        remember(setup.home, mailboxes=tuple(map(str, setup.sources.paths)))
+        remember_opened(setup.home, setup.sources)
     say("\n".join(plan.lines()))
     for line in plan.refusal_lines():
         remark(line)
     if moves := _approved(plan, yes=yes, rescue=rescue):
-        moved = with_sweeper(lambda sweeper: sweeper.carry_out(moves))
+        moved = with_sweeper("Sweeping", lambda sweeper: sweeper.carry_out(moves))
         say(
             f"Moved {counted(moved, 'message')}. `mailtriage sweep --undo` reverses it."
             if moved
@@ -85,7 +86,7 @@ def _undo_in(home: Home, key: str, paths: Paths) -> Undone:
     if server:  # so that the moves which a mail program has synced are known as the sweep's
         setup = setup_for(paths, [], labels_suffice=True)
     within = [path.expanduser().resolve() for path in paths]
-    return _Runner(setup, server, None)(lambda sweeper: sweeper.undo(within))
+    return _Runner(setup, server, None)("Undoing the sweep", lambda sweeper: sweeper.undo(within))
 
 
 def _approved(plan: AnyPlan, *, yes: bool, rescue: bool) -> list[AnyMove]:
@@ -112,8 +113,8 @@ class _Runner:
     """Does jobs with one sweeper, and shows their progress."""
 
     def __init__(self, setup: Setup, server: MailServer | None, to: str | None) -> None:
-        self._home, self._progress = setup.home, Progress("Reading")
-        self._sweeper: Sweeper = MaildirSweeper(setup, self._progress, to)
+        self._home, self._progress = setup.home, Progress("")
+        self._sweeper: Sweeper = MaildirSweeper(setup, self._progress.counter("Reading"), to)
         if server:
             from mailtriage.imap.login import Login, login_by_command
             from mailtriage.imap.sweeper import ServerSweeper
@@ -124,7 +125,8 @@ class _Runner:
                 login = Login(server, _ask_password(server))
             self._sweeper = ServerSweeper(setup, login, self._progress.step, to)
 
-    def __call__(self, job: Callable[[Sweeper], T]) -> T:
+    def __call__(self, task: str, job: Callable[[Sweeper], T]) -> T:
+        self._progress.task = task
         with self._progress:
             return rebuilding_cache(self._home, lambda: job(self._sweeper))
 

@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from mailtriage.cli.opening import Paths, overrides_for, setup_for
+from mailtriage.cli.opening import Paths, overrides_for, remember_opened, setup_for
 from mailtriage.cli.output import remark
 from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
@@ -18,7 +18,7 @@ from mailtriage.mail.sources import NO_SOURCES, discover
 from mailtriage.store.home import Home
 from mailtriage.store.label_store import LabelStore
 from mailtriage.store.locks import if_free
-from mailtriage.store.settings import recall, remember
+from mailtriage.store.settings import recall
 from mailtriage.sweep.sweeper import check_sweepable
 from mailtriage.watch.deliveries import Deliveries
 from mailtriage.watch.spamd import serving
@@ -36,7 +36,7 @@ def run(paths: Paths, roles: Sequence[str], sweep: bool) -> None:
         if not is_only_one:
             raise TriageError("`mailtriage watch` is already running. Give that one every mailbox.")
         if paths:
-            remember(home, mailboxes=tuple(map(str, setup.sources.paths)))
+            remember_opened(home, setup.sources)
         sys.setswitchinterval(0.0005)  # so that a delivery does not wait for a round
         watcher = Watcher(setup, _log, sweeps=sweep)
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):

@@ -28,10 +28,18 @@ from mailtriage.mail.sources import Sources
 from mailtriage.store.locks import exclusive
 from mailtriage.store.saved_filter import load_filter
 
+SCORED_AT_ONCE = 20_000  # messages between reports of progress: about a second
+
+OnStep = Callable[[str, int, int], None]  # what is being done, and how far; it may raise to give up
+
+
+def untold(done: int, total: int) -> None:
+    """For progress that nobody watches."""
+
 
 def read_mail(
     core: Core,
-    on_progress: OnProgress = lambda read, found: None,
+    on_progress: OnProgress = untold,
     sources: Sources | None = None,
     touched: Collection[Path] | None = None,
 ) -> Snapshot:
@@ -77,18 +85,18 @@ def fit_holding_lock(core: Core, between_steps: Callable[[], None] = lambda: Non
     return now
 
 
-def give_verdicts(core: Core) -> Snapshot:
-    now = fit_filter(core)
+def give_verdicts(core: Core, on_scoring: OnProgress = untold) -> Snapshot:
+    now = fit_filter(core, lambda: on_scoring(0, 0))
     if not now.filter:
         return now
     margins = np.full(now.pool.size, np.nan, np.float32)
-    margins[now.pool.rows] = margins_of(core, now.pool.rows)
+    margins[now.pool.rows] = margins_of(core, now.pool.rows, on_scoring=on_scoring)
     return core.apply(events.Judged(now.filter, margins))
 
 
-def judge_pool(core: Core) -> Snapshot:
+def judge_pool(core: Core, on_scoring: OnProgress = untold) -> Snapshot:
     """With every verdict counted, and the estimate of how many are wrong."""
-    give_verdicts(core)
+    give_verdicts(core, on_scoring)
     return estimate_pool(core)
 
 
@@ -102,7 +110,9 @@ def estimate_pool(core: Core) -> Snapshot:
     return core.apply(events.Scored(1.0, Scores(unlabelled=len(now.unlabelled()), outlook=outlook)))
 
 
-def margins_of(core: Core, rows: Rows, vectors: Vectors | None = None) -> Floats:
+def margins_of(
+    core: Core, rows: Rows, vectors: Vectors | None = None, on_scoring: OnProgress = untold
+) -> Floats:
     """The index keeps them, so that the next command with the same filter need not score again."""
     index, saved = core.storage.index, core.snapshot.saved
     assert saved
@@ -111,7 +121,11 @@ def margins_of(core: Core, rows: Rows, vectors: Vectors | None = None) -> Floats
     missing = np.sort(rows[np.isnan(known[rows])])
     if len(missing):
         score = vectors.margins if vectors else Vectors(index, Svm()).margins_of_many
-        known[missing] = score(saved.filter, missing)
+        for start in range(0, len(missing), SCORED_AT_ONCE):
+            on_scoring(start, len(missing))
+            some = missing[start : start + SCORED_AT_ONCE]
+            known[some] = score(saved.filter, some)
+        on_scoring(len(missing), len(missing))
         index.save_results(Result.MARGINS, saved.name, known)
     return known[rows]
 

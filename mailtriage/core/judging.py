@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mailtriage.core.catching_up import fit_filter, margins_of
+from mailtriage.core.catching_up import fit_filter, margins_of, untold
 from mailtriage.core.core import Core
 from mailtriage.core.snapshot import Snapshot
 from mailtriage.core.vectors import SLICE
 from mailtriage.core.who_wins import Word, folder_for, rule_for, verdict_on, word_on
 from mailtriage.index.database import Index
+from mailtriage.index.indexer import OnProgress
 from mailtriage.index.records import Summary
 from mailtriage.learn.features import Rows
 from mailtriage.learn.verdict import Verdict, likelier, score
@@ -59,11 +60,13 @@ def judge(
             yield Judged(row, summary, word, rule, margin, verdict_on(word, cutoffs, margin))
 
 
-def in_arrival_order(core: Core, rows: Rows) -> Iterator[Judged]:
+def in_arrival_order(core: Core, rows: Rows, on_scoring: OnProgress = untold) -> Iterator[Judged]:
     """With the filter for all the labels. Undated messages come last."""
-    now, index = fit_filter(core), core.storage.index
+    now, index = fit_filter(core, lambda: on_scoring(0, 0)), core.storage.index
     rows, _ = by_arrival(index, rows)
-    margins = margins_of(core, rows).tolist() if now.filter else [None] * len(rows)
+    margins: Sequence[float | None] = [None] * len(rows)
+    if now.filter:
+        margins = margins_of(core, rows, on_scoring=on_scoring).tolist()
     yield from judge(now, index, rows.tolist(), margins)
 
 

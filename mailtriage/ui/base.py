@@ -1,5 +1,6 @@
 """What all screens share: bindings from the key table, the app, and work in a thread."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -10,6 +11,7 @@ from textual.content import Content
 from textual.widgets import Static
 from textual.worker import get_current_worker
 
+from mailtriage.core.catching_up import OnStep
 from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError, explain
 from mailtriage.ui.core_app import CoreApp
@@ -19,6 +21,8 @@ from mailtriage.ui.keys import KEYS
 from mailtriage.ui.reader import Reader
 
 T = TypeVar("T")
+
+COUNT_EVERY = 0.2  # seconds
 
 
 def bind(*actions: str, show: bool = True, on: str = "") -> list[BindingType]:
@@ -124,6 +128,20 @@ class TriageScreen(GatedScreen[T]):
                     self.call_later(self.show_problem, explain(error))
 
         self.run_worker(run, group=kind, thread=True, exclusive=True)
+
+    def steps(self, show: Callable[[str], object], task: str) -> OnStep:
+        """For a job: shows its count, or the task while it has none, and stops it if abandoned."""
+        last_doing, due = "", 0.0
+
+        def on_step(doing: str, done: int, total: int) -> None:
+            nonlocal last_doing, due
+            self.check_wanted()
+            doing = doing if done < total else ""
+            if doing != last_doing or (doing and time.monotonic() >= due):
+                last_doing, due = doing, time.monotonic() + COUNT_EVERY
+                self.tell(show, f"{doing} {done:,} of {total:,}…" if doing else f"{task}…")
+
+        return on_step
 
     def check_wanted(self) -> None:
         """For a job: stops it if it has been abandoned."""

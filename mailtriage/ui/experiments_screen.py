@@ -41,13 +41,14 @@ class ExperimentsScreen(PageScreen):
             self._build()
 
     def _build(self) -> None:
-        answers, options, on_step = self._answers, self._options, self.steps()
+        answers, options, on_step = self._answers, self._options, self.steps(self.say, "Working")
 
         def build(setup: Setup) -> None:
             with closing(Index(setup.home)) as index:
                 experiments = run_experiments(index, answers, options, on_step)
             self.tell(self._show, experiments, as_text(experiments))
 
+        self.say("Working…")
         self.in_background(build)
 
     def _show(self, experiments: Experiments, text: str) -> None:

@@ -1,5 +1,6 @@
 """Export, from the app."""
 
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -117,26 +118,24 @@ class ExportScreen(TriageScreen[None]):
         is_to_ask = self.redacting.display and self.redacting.value and not owner
         format, everything, text = self.format, self.everything.value, self.query_box.value.strip()
         path = Path(self.path_box.value.strip() or _suggestion(format))
-        self._say("Exporting… Going back cancels it.")
-
-        def on_progress(done: int, total: int) -> None:
-            self.tell(self._say, f"Exporting {done:,} of {total:,}… Going back cancels it.")
+        on_step = self.steps(self._show_step, "Exporting")
+        self._show_step("Exporting…")
 
         def write_mail(core: Core) -> list[str]:
             query = parse_query(text) if text else None
-            read_mail(core, lambda read, found: self.check_wanted())
-            selection = select(core, Wanted(everything, True, query), on_progress)
+            read_mail(core, partial(on_step, "Reading"))
+            selection = select(core, Wanted(everything, True, query), on_step)
             if is_to_ask:
                 self.tell(self._confirm, owner_of(core, selection, ()))
                 return []
-            tally = export(core, selection, Form(format, owner), path, on_progress)
+            tally = export(core, selection, Form(format, owner), path, on_step)
             return [tally.sentence(), *tally.notes[:10]]
 
         def write_rules(core: Core) -> list[str]:
             now = core.snapshot
             exported = RULE_FORMATS[format](now.decisions.rules, "Junk", core.storage.index)
-            with appearing_whole(path, now.setup.sources) as partial:
-                partial.write_bytes(exported.text.encode())
+            with appearing_whole(path, now.setup.sources) as unfinished:
+                unfinished.write_bytes(exported.text.encode())
             return [_HOW_TO_USE[format], *exported.notes[:10]]
 
         def write(setup: Setup) -> None:
@@ -147,6 +146,9 @@ class ExportScreen(TriageScreen[None]):
                 self.tell(self._say, "\n".join([lines[0], written, *lines[1:]]))
 
         self.in_background(write)
+
+    def _show_step(self, words: str) -> None:
+        self._say(f"{words} Going back cancels it.")
 
     def show_problem(self, text: str) -> None:
         self._say(f"Not exported. {text}")

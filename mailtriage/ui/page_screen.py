@@ -12,7 +12,6 @@ from textual.widgets import Footer, Static
 
 from mailtriage.actions.destination import appearing_whole
 from mailtriage.errors import TriageError, explain
-from mailtriage.evaluate.report import OnStep
 from mailtriage.ui.base import BACK, MOVEMENT, Caption, TriageScreen
 from mailtriage.ui.keys import lines_moved
 
@@ -42,18 +41,6 @@ class PageScreen(TriageScreen[None]):
 
     def say(self, words: str) -> None:
         self.query_one(Caption).put(Content(words))
-
-    def steps(self) -> OnStep:
-        """For a job: shows how far it has come, and stops it if it has been abandoned."""
-        said = ""
-
-        def on_step(doing: str, done: int, total: int) -> None:
-            nonlocal said
-            self.check_wanted()
-            if said != (words := f"{doing} {done:,} of {total:,}…"):
-                self.tell(self.say, said := words)
-
-        return on_step
 
     def action_move(self, way: str) -> None:
         self.page.scroll_relative(y=lines_moved(way, self.page.size.height), animate=False)

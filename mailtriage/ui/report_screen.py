@@ -95,7 +95,11 @@ class ReportScreen(PageScreen):
         self._build()
 
     def _build(self) -> None:
-        now, labels_only, on_step = self.triage.snapshot, self._labels_only, self.steps()
+        now, labels_only, on_step = (
+            self.triage.snapshot,
+            self._labels_only,
+            self.steps(self.say, "Working"),
+        )
         outlook = now.scores.outlook if now.estimate or now.is_settled else None
 
         def build(setup: Setup) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from mailtriage.imap.login import Login
 
 READING_A_PLAN = 0.1  # seconds; a key that comes sooner was meant for the plan before
+_JUDGING = "Judging every message"
 
 
 class SweepScreen(RelabelScreen):
@@ -45,8 +47,7 @@ class SweepScreen(RelabelScreen):
         super().__init__()
         self._login = login
         self._sweeper = self._new_sweeper()
-        self._doing = "Judging every message…"
-        self._told_at = 0.0
+        self._doing = f"{_JUDGING}…"
         self.plan: AnyPlan | None = None  # None while there is work under way
         self.summary = Static()
         self.listing.mark_sign, self.listing.targets = "-", {}
@@ -134,17 +135,12 @@ class SweepScreen(RelabelScreen):
 
     def _new_sweeper(self) -> Sweeper:
         setup = replace(self.triage.snapshot.setup, workers=False)
+        on_step = self.steps(self._show_step, _JUDGING)
         if not self._login:
-            return MaildirSweeper(setup, lambda read, found: self.check_wanted())
+            return MaildirSweeper(setup, partial(on_step, "Reading"))
         from mailtriage.imap.sweeper import ServerSweeper
 
-        return ServerSweeper(setup, self._login, self._on_step)
-
-    def _on_step(self, doing: str, done: int, total: int) -> None:
-        self.check_wanted()
-        if now() > self._told_at + 0.2:
-            self._told_at = now()
-            self.tell(self._show_step, f"{doing}: {done:,} of {total:,}…")
+        return ServerSweeper(setup, self._login, on_step)
 
     def _show_step(self, text: str) -> None:
         self._doing = text
@@ -174,7 +170,7 @@ class SweepScreen(RelabelScreen):
 
     def _show(self, plan: AnyPlan, details: list[str]) -> None:
         self.plan, self._is_moving, self._shown_at = plan, False, now()
-        self.when_empty = "There is nothing to move."
+        self.when_empty, self._doing = "There is nothing to move.", f"{_JUDGING}…"
         self.refresh_bindings()
         lines = [Content.assemble((x, "$text-warning")) for x in (*details, *plan.refusal_lines())]
         lines += map(Content, plan.lines(with_moves=False, with_staying=bool(self._login)))
