@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
@@ -79,7 +80,7 @@ def _entry(row: Mapping[str, Any]) -> Entry:
         field("id", _id, "32 hexadecimal digits"),
         field("label", Label, "spam or ham"),
         pick,
-        weight=field("weight", lambda value: float(value) if value else None, "a number"),
+        weight=field("weight", _weight, "a number"),
         time=field("labelled_at", _time, "a time such as 2026-01-05T10:00:00Z"),
     )
 
@@ -90,9 +91,20 @@ def _id(text: str) -> str:
     return text
 
 
+def _weight(value: str | float) -> float | None:
+    if not value:
+        return None
+    if not math.isfinite(weight := float(value)):
+        raise ValueError
+    return weight
+
+
 def _time(text: str) -> int:
     """With none, the label counts as older than any key."""
     if not text:
         return 1
     moment = datetime.fromisoformat(text)
-    return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()) * 10**9
+    nanoseconds = int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()) * 10**9
+    if abs(nanoseconds) >= 2**63:  # more than the label store can hold
+        raise ValueError
+    return nanoseconds

@@ -139,3 +139,14 @@ async def test_the_app_asks_before_a_redacted_export(taught, maildir, tmp_path):
         await person.press("y")
         await person.sees("Exported")
     assert b"ashgrove" not in (tmp_path / "out/ham.mbox").read_bytes().lower()
+
+
+@pytest.mark.parametrize(("column", "value"), [("labelled_at", "9999-01-01"), ("weight", "inf")])
+def test_a_value_that_no_export_could_hold_is_named_and_nothing_is_taken(
+    cli, tmp_path, column, value
+):
+    (row,) = cli.records(write_maildir(tmp_path / "mail", [message()]))
+    table = tmp_path / "labels.csv"
+    table.write_text(f"id,label,source,{column}\n{row['id']},spam,user,{value}\n")
+    assert f"`{column}` must be".encode() in cli("learn", "--filed", table, expect=1).stderr
+    assert not rows(cli)
