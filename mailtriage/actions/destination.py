@@ -12,9 +12,9 @@ from mailtriage.mail.sources import Sources
 
 
 def check_destination(destination: Path, sources: Sources) -> Path:
-    if destination.expanduser().is_symlink():
+    if destination.is_symlink():
         raise TriageError(f"{destination} already exists. Choose a new name.")
-    path = destination.expanduser().resolve()
+    path = destination.resolve()
     for source in {*sources.paths, *(folder.path for folder in sources.folders)}:
         if path.is_relative_to(source.resolve()):
             raise TriageError(

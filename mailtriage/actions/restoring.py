@@ -32,7 +32,6 @@ class OwnExport:
 
 def own_export(path: Path) -> OwnExport | None:
     """None if it is anything else."""
-    path = path.expanduser()
     if path.is_file():
         return OwnExport(path, [path]) if is_table(path) else None
     try:

@@ -7,11 +7,20 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from mailtriage.actions.typed import typed_path
+
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
 Command = TypeVar("Command", bound=Callable[..., object])
-PATH = click.Path(path_type=Path, readable=False)
+
+
+class _TypedPath(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return typed_path(value)
+
+
+PATH = _TypedPath()
 
 
 class _AppByDefault(click.Group):

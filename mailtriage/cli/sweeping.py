@@ -85,7 +85,7 @@ def _undo_in(home: Home, key: str, paths: Paths) -> Undone:
     setup = Setup(home, NO_SOURCES, config.folders)
     if server:  # so that the moves which a mail program has synced are known as the sweep's
         setup = setup_for(paths, [], labels_suffice=True)
-    within = [path.expanduser().resolve() for path in paths]
+    within = [path.resolve() for path in paths]
     return _Runner(setup, server, None)("Undoing the sweep", lambda sweeper: sweeper.undo(within))
 
 

@@ -1,7 +1,6 @@
 """Export, from the app."""
 
 from functools import partial
-from pathlib import Path
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -15,10 +14,12 @@ from mailtriage.actions.export import Form, export, what_will_be_replaced
 from mailtriage.actions.formats import STREAMS
 from mailtriage.actions.rule_formats import RULE_FORMATS
 from mailtriage.actions.selection import Wanted, owner_of, select
+from mailtriage.actions.typed import typed_path
 from mailtriage.core.catching_up import read_mail
 from mailtriage.core.core import Core
 from mailtriage.core.query import parse_query
 from mailtriage.core.setup import Setup
+from mailtriage.errors import TriageError
 from mailtriage.mail.clean import clean
 from mailtriage.plurals import counted
 from mailtriage.redact.owner import Owner
@@ -117,7 +118,11 @@ class ExportScreen(TriageScreen[None]):
         """A redacted export stops to ask, and then comes here again with its owner."""
         is_to_ask = self.redacting.display and self.redacting.value and not owner
         format, everything, text = self.format, self.everything.value, self.query_box.value.strip()
-        path = Path(self.path_box.value.strip() or _suggestion(format))
+        try:
+            path = typed_path(self.path_box.value.strip() or _suggestion(format))
+        except TriageError as error:
+            self.show_problem(str(error))
+            return
         on_step = self.steps(self._show_step, "Exporting")
         self._show_step("Exporting…")
 
@@ -142,7 +147,7 @@ class ExportScreen(TriageScreen[None]):
             with Core(setup.rediscovered()) as core:
                 lines = (write_rules if format in RULE_FORMATS else write_mail)(core)
             if lines:
-                written = f"Written to {path.expanduser().absolute()}"
+                written = f"Written to {path.absolute()}"
                 self.tell(self._say, "\n".join([lines[0], written, *lines[1:]]))
 
         self.in_background(write)

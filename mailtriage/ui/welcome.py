@@ -15,6 +15,7 @@ from textual.content import Content
 from textual.suggester import Suggester
 from textual.widgets import DirectoryTree, Footer, Input, OptionList, Static
 
+from mailtriage.actions.typed import typed_path
 from mailtriage.errors import TriageError, explain
 from mailtriage.mail.clean import one_line
 from mailtriage.mail.sources import discover
@@ -107,7 +108,7 @@ class WelcomeApp(TerminalApp[Path]):
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         if event.value.strip():
-            self._open(Path(event.value.strip()))
+            self._open(event.value.strip())
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "open" or isinstance(self.focused, _Files)
@@ -116,8 +117,8 @@ class WelcomeApp(TerminalApp[Path]):
         if (node := self.query_one(_Files).cursor_node) and node.data:
             self._open(node.data.path)
 
-    def _open(self, path: Path) -> None:
+    def _open(self, path: Path | str) -> None:
         try:
-            self.exit(discover([path]).paths[0])
+            self.exit(discover([typed_path(path)]).paths[0])
         except TriageError as error:
             self.query_one("#caption", Static).update(Content(explain(error)))

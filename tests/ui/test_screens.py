@@ -4,9 +4,10 @@ from email import message_from_bytes
 
 from mailtriage.mail.message import Message
 from mailtriage.store.entries import Label, Pick
+from mailtriage.ui.welcome import WelcomeApp
 from tests.core.driving import Session, truth
 from tests.support import message, sample, write_maildir
-from tests.ui.driving import running
+from tests.ui.driving import Person, running
 
 
 async def test_search_finds_words_deep_in_a_message_and_relabels_there(home, maildir):
@@ -143,3 +144,17 @@ async def test_sweep_spares_what_was_relabelled_meanwhile_and_rescues_good_mail(
         await person.until(lambda: person.app.screen.plan and "Invoice" not in person.screen())
         assert subjects(maildir) == {"Newsletter", "Invoice"}
         assert subjects(maildir / ".Junk") == {"Prize"}
+
+
+async def test_a_tilde_without_its_slash_is_explained_wherever_a_path_is_typed(home, maildir, cli):
+    advice = "start the path with ~/"
+    assert advice.encode() in cli("status", "~Maildir", expect=1).stderr
+    async with running(home, maildir, size=(120, 30)) as person:
+        await person.press("e")
+        person.app.screen.path_box.value = "~corpus"
+        await person.press("ctrl+s")
+        await person.sees(advice)
+    async with WelcomeApp().run_test() as pilot:
+        pilot.app.query_one("Input").focus()
+        await pilot.press(*"~Maildir", "enter")
+        await Person(pilot).sees(advice)

@@ -1,0 +1,15 @@
+"""What a person types into a box or a command, made into values."""
+
+from pathlib import Path
+
+from mailtriage.errors import TriageError
+
+
+def typed_path(text: str | Path) -> Path:
+    """With any `~` at its start replaced."""
+    try:
+        return Path(text).expanduser()
+    except RuntimeError:
+        raise TriageError(
+            f"{text} is in no user's home. For your own, start the path with ~/."
+        ) from None
