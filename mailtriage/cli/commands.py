@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from mailtriage.actions.typed import typed_path
+from mailtriage.actions.typed_path import typed_path
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -114,7 +114,9 @@ def status(**options: Any) -> None:
 @mailtriage.command()
 @_mailboxes
 @click.option("--labels-only", is_flag=True, help="Let no verdict stand as an answer.")
-@click.option("--details", is_flag=True, help="Add Fu's experiments, as the next three also do.")
+@click.option(
+    "--details", is_flag=True, help="Add Fu's experiments. Changing -k, -v or --filter does too."
+)
 @click.option("-k", "--k", "--folds", "k", default=10, help="Folds, and blocks in each window.")
 @click.option("-v", "--v", "--validation", "v", default=2, help="Validation blocks in each window.")
 @_filter

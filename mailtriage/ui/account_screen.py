@@ -1,22 +1,22 @@
 """Choosing or setting up the account whose server is to be swept, and logging in."""
 
-import re
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
-from textual.widgets import Footer, Input, Static
+from textual.widgets import Input, Static
 
+from mailtriage.actions.new_account import new_account
 from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
 from mailtriage.imap.login import Login, connected, login_by_command
 from mailtriage.imap.providers import host_for, provider_at
 from mailtriage.mail.clean import one_line
-from mailtriage.store.mail_servers import MailServer, parse_server
+from mailtriage.store.mail_servers import MailServer
 from mailtriage.store.settings import load_config, save_account
-from mailtriage.ui.base import TriageScreen
+from mailtriage.ui.base import TriageScreen, footer
 from mailtriage.ui.choices import Choice, Choices
 
 _ABOUT = (
@@ -56,7 +56,7 @@ class AccountScreen(TriageScreen[Login]):
             if self._known:
                 yield from (Static("Account", classes="label"), self._choices)
             yield from (self._new, self._secret, self._outcome)
-        yield Footer(show_command_palette=False, compact=True)
+        yield footer()
 
     def on_mount(self) -> None:
         self.call_after_refresh(self.on_radio_set_changed)
@@ -115,17 +115,12 @@ class AccountScreen(TriageScreen[Login]):
         self._outcome.update(Content.assemble((text, "$text-warning")))
 
     def _close(self, login: Login) -> None:
+        """`tell` would await what `dismiss` returns, which a screen must not do itself."""
         self.dismiss(login)
 
     def _typed(self) -> MailServer:
-        user, (host, _, port) = self._user.value.strip(), self._host.value.strip().partition(":")
-        table: dict[str, object] = {"host": host, "user": user}
-        if port:
-            table["port"] = int(port) if re.fullmatch("[0-9]{1,9}", port) else port
-        stem = re.sub(r"\W", "", user.rpartition("@")[2].partition(".")[0].lower()) or "mail"
         taken = load_config(self.triage.snapshot.setup.home).accounts
-        names = (f"{stem}{number or ''}" for number in range(len(taken) + 1))
-        return parse_server(next(name for name in names if name not in taken), table)
+        return new_account(self._user.value, self._host.value, taken)
 
     def _advise(self) -> None:
         chosen = self._chosen

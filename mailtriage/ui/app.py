@@ -132,7 +132,7 @@ class TriageApp(CoreApp):
 
         def go_on(login: "Login | None") -> None:
             if login:
-                # With several, it must ask which. A command's token may expire.
+                # Not kept if there are accounts to choose from, or its token may expire.
                 self._login = login if len(known) < 2 and not login.server.command else None
                 self.push_screen(SweepScreen(login))
 

@@ -8,7 +8,7 @@ from typing import TypeVar, cast
 
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.widgets import Static
+from textual.widgets import Footer, Static
 from textual.worker import get_current_worker
 
 from mailtriage.core.catching_up import OnStep
@@ -26,11 +26,14 @@ COUNT_EVERY = 0.2  # seconds
 
 
 def bind(*actions: str, show: bool = True, on: str = "") -> list[BindingType]:
-    """With priority, so that an action runs before the next key is looked at."""
+    """With priority, so that an action runs before the next key is looked at.
+
+    `on` is "app." for the app's own actions.
+    """
+    keys = {action: KEYS[action] for action in actions}
     return [
         Binding(key.keys, on + action, key.name, show, priority=True, tooltip=key.help, id=action)
-        for action in actions
-        if (key := KEYS[action])
+        for action, key in keys.items()
     ]
 
 
@@ -53,18 +56,24 @@ LEAVING_OUT = Binding(
 )
 
 
+def footer() -> Footer:
+    return Footer(show_command_palette=False, compact=True)
+
+
 class Caption(Static):
     """Text that is painted again only when it changes, and never moves its neighbours."""
 
     _shown: Content | None = None
 
-    def put(self, content: Content) -> None:
+    def put(self, text: str | Content) -> None:
+        """A string is never read as markup."""
+        content = Content(text) if isinstance(text, str) else text
         if not self._shown or not content.is_same(self._shown):
             self._shown = content
             self.update(content, layout=False)
 
 
-class _Abandoned(Exception):
+class _AbandonedError(Exception):
     pass
 
 
@@ -121,7 +130,7 @@ class TriageScreen(GatedScreen[T]):
         def run() -> None:
             try:
                 job(setup)
-            except _Abandoned:
+            except _AbandonedError:
                 pass
             except (TriageError, OSError) as error:
                 if not get_current_worker().is_cancelled:
@@ -146,7 +155,7 @@ class TriageScreen(GatedScreen[T]):
     def check_wanted(self) -> None:
         """For a job: stops it if it has been abandoned."""
         if get_current_worker().is_cancelled:
-            raise _Abandoned
+            raise _AbandonedError
 
     def tell(self, callback: Callable[..., object], *values: object) -> None:
         """For a job: hand immutable values to the screen."""

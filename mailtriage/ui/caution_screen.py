@@ -6,12 +6,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.widgets import DataTable, Footer, Static
+from textual.widgets import DataTable, Static
 
 from mailtriage.core import events
 from mailtriage.errors import TriageError, explain
 from mailtriage.learn.verdict import Caution
-from mailtriage.ui.base import BACK, MOVEMENT, Caption, TriageScreen
+from mailtriage.ui.base import BACK, MOVEMENT, Caption, TriageScreen, footer
 from mailtriage.ui.keys import lines_moved
 
 _COLUMNS = "Caution", "Spam caught", "Likely spam left", "Good mail lost"
@@ -40,7 +40,7 @@ class CautionScreen(TriageScreen[None]):
         yield Static("How sure must a spam verdict be?", classes="bar heading")
         with VerticalScroll(id="page", can_focus=False):
             yield from (self.table, Static(_ABOUT, id="basis"))
-        yield from (self.caption, Footer(show_command_palette=False, compact=True))
+        yield from (self.caption, footer())
 
     def on_mount(self) -> None:
         self.table.add_columns(*_COLUMNS)

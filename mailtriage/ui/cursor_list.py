@@ -16,6 +16,8 @@ from mailtriage.core.pool import no_rows
 from mailtriage.learn.features import Rows
 from mailtriage.ui.keys import lines_moved
 
+LEAD_WIDTH = 3  # columns for the cursor and the mark
+
 Cell = tuple[str, str]  # the name of a style, and the text
 
 
@@ -104,26 +106,25 @@ class CursorList(ScrollView):
         place, width = self.scroll_offset.y + y - 1, self.scrollable_content_region.width
         if y and place >= len(self.items):
             return Strip.blank(width, self.rich_style)
-        headings, lead, whole_line = self.headings(width - 3), "   ", "headings"
-        if y:
-            cells, is_marked = self.cells(place), int(self.items[place]) in self.marks
-            lead = f"{'>' if place == self.cursor else ' '}{self.mark_sign if is_marked else ' '} "
-            whole_line = "cursor" if place == self.cursor else "marked" if is_marked else ""
-        else:
+        headings = self.headings(width - LEAD_WIDTH)
+        if y == 0:
             sign = {self.sorted_by: "↑" if self.is_reversed else "↓"}
             cells = {name: ("", name + sign.get(name, "")) for name, *_ in headings}
-        pieces = [("", lead)]
+            lead, line_style = "", "headings"
+        else:
+            cells, is_marked = self.cells(place), int(self.items[place]) in self.marks
+            lead = f"{'>' if place == self.cursor else ' '}{self.mark_sign if is_marked else ''}"
+            line_style = "cursor" if place == self.cursor else "marked" if is_marked else ""
+        segments = [self._segment(lead.ljust(LEAD_WIDTH), line_style)]
         for heading in headings:
             style, text = cells.get(heading.name, ("", ""))
-            pieces.append((style, _fitted(text, heading) + " "))
-        segments = [
-            Segment(
-                text, self.get_component_rich_style(f"list--{name}") if name else self.rich_style
-            )
-            for style, text in pieces
-            for name in [whole_line or style]
-        ]
+            segments.append(self._segment(_fitted(text, heading) + " ", line_style or style))
         return Strip(segments).adjust_cell_length(width, segments[-1].style)
+
+    def _segment(self, text: str, style: str) -> Segment:
+        if not style:
+            return Segment(text, self.rich_style)
+        return Segment(text, self.get_component_rich_style(f"list--{style}"))
 
 
 def _fitted(text: str, heading: Heading) -> str:

@@ -1,24 +1,27 @@
 """Export, from the app."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.widgets import Footer, Input, RadioSet, Static
+from textual.widgets import Input, RadioSet, Static
 
 from mailtriage.actions.destination import appearing_whole
 from mailtriage.actions.export import Form, export, what_will_be_replaced
 from mailtriage.actions.formats import STREAMS
 from mailtriage.actions.rule_formats import RULE_FORMATS
-from mailtriage.actions.selection import Wanted, owner_of, select
-from mailtriage.actions.typed import typed_path
-from mailtriage.core.catching_up import read_mail
+from mailtriage.actions.selection import Selection, Wanted, owner_of, select
+from mailtriage.actions.typed_path import typed_path
+from mailtriage.core.catching_up import OnStep, read_mail
 from mailtriage.core.core import Core
 from mailtriage.core.query import parse_query
 from mailtriage.core.setup import Setup
+from mailtriage.core.snapshot import Snapshot
 from mailtriage.errors import TriageError
 from mailtriage.mail.clean import clean
 from mailtriage.plurals import counted
@@ -26,8 +29,10 @@ from mailtriage.redact.owner import Owner
 from mailtriage.sweep.other_stores import Way
 from mailtriage.ui.advice import way_for
 from mailtriage.ui.asking import ConfirmScreen
-from mailtriage.ui.base import TriageScreen
+from mailtriage.ui.base import TriageScreen, footer
 from mailtriage.ui.choices import Choice, Choices, TickBox
+
+NOTES_SHOWN = 10
 
 _FORMATS = {
     "mbox": "spam and ham apart, for sa-learn and bogofilter",
@@ -59,9 +64,7 @@ class ExportScreen(TriageScreen[None]):
         now = self.triage.snapshot
         # Where no sweep is possible, this is the step that follows done.
         way = way_for(now.setup) if now.is_done or of_rules else Way.SWEEP
-        self._first = "notmuch" if way is Way.TAG else "mbox"
-        if way is not Way.TAG and (of_rules or (now.decisions.rules.in_force and not now.filter)):
-            self._first = "gmail" if any(g.gmail_labels for g in now.pool.groups) else "sieve"
+        self._first = _first_format(now, way, of_rules=of_rules)
         self.everything = TickBox(
             "Add the other messages, with the filter's verdicts", way is not Way.SWEEP, compact=True
         )
@@ -79,7 +82,7 @@ class ExportScreen(TriageScreen[None]):
             yield from (self.everything, self.redacting, self.query_box)
             yield Static("A new file or folder (enter exports)", classes="label")
             yield from (self.path_box, Static(id="outcome"))
-        yield Footer(show_command_palette=False, compact=True)
+        yield footer()
 
     def on_mount(self) -> None:
         self.call_after_refresh(self.on_radio_set_changed)
@@ -105,52 +108,67 @@ class ExportScreen(TriageScreen[None]):
         self.action_export()
 
     def action_export(self) -> None:
-        self._export(None)
-
-    def _confirm(self, owner: Owner) -> None:
-        self.on_checkbox_changed()
-        question = ConfirmScreen(
-            clean("\n".join([*what_will_be_replaced(owner), _ASKING])), wide=True
-        )
-        self.app.push_screen(question, lambda yes: self._export(owner) if yes else None)
-
-    def _export(self, owner: Owner | None) -> None:
-        """A redacted export stops to ask, and then comes here again with its owner."""
-        is_to_ask = self.redacting.display and self.redacting.value and not owner
-        format, everything, text = self.format, self.everything.value, self.query_box.value.strip()
         try:
-            path = typed_path(self.path_box.value.strip() or _suggestion(format))
+            path = typed_path(self.path_box.value.strip() or _suggestion(self.format))
+            if self.format in RULE_FORMATS:
+                self._export_rules(path)
+                return
+            text = self.query_box.value.strip()
+            query = parse_query(text) if text else None
         except TriageError as error:
             self.show_problem(str(error))
             return
-        on_step = self.steps(self._show_step, "Exporting")
-        self._show_step("Exporting…")
+        wanted = Wanted(self.everything.value, only_open=True, query=query)
+        if self.redacting.display and self.redacting.value:
+            self._find_owner(wanted, path)
+        else:
+            self._export_mail(wanted, Form(self.format), path)
 
-        def write_mail(core: Core) -> list[str]:
-            query = parse_query(text) if text else None
-            read_mail(core, partial(on_step, "Reading"))
-            selection = select(core, Wanted(everything, True, query), on_step)
-            if is_to_ask:
-                self.tell(self._confirm, owner_of(core, selection, ()))
-                return []
-            tally = export(core, selection, Form(format, owner), path, on_step)
-            return [tally.sentence(), *tally.notes[:10]]
+    def _find_owner(self, wanted: Wanted, path: Path) -> None:
+        def find(core: Core, on_step: OnStep) -> None:
+            owner = owner_of(core, _read_and_select(core, wanted, on_step), ())
+            self.tell(self._confirm, owner, wanted, path)
 
-        def write_rules(core: Core) -> list[str]:
+        self._start(find)
+
+    def _confirm(self, owner: Owner, wanted: Wanted, path: Path) -> None:
+        def go_on(yes: bool | None) -> None:
+            if yes:
+                self._export_mail(wanted, Form(self.format, owner), path)
+
+        self.on_checkbox_changed()
+        question = clean("\n".join([*what_will_be_replaced(owner), _ASKING]))
+        self.app.push_screen(ConfirmScreen(question, wide=True), go_on)
+
+    def _export_mail(self, wanted: Wanted, form: Form, path: Path) -> None:
+        def write(core: Core, on_step: OnStep) -> None:
+            contents = export(core, _read_and_select(core, wanted, on_step), form, path, on_step)
+            self.tell(self._show_written, contents.sentence(), path, contents.notes)
+
+        self._start(write)
+
+    def _export_rules(self, path: Path) -> None:
+        format = self.format
+
+        def write(core: Core, _: OnStep) -> None:
             now = core.snapshot
             exported = RULE_FORMATS[format](now.decisions.rules, "Junk", core.storage.index)
             with appearing_whole(path, now.setup.sources) as unfinished:
                 unfinished.write_bytes(exported.text.encode())
-            return [_HOW_TO_USE[format], *exported.notes[:10]]
+            self.tell(self._show_written, _HOW_TO_USE[format], path, exported.notes)
 
-        def write(setup: Setup) -> None:
+        self._start(write)
+
+    def _start(self, job: Callable[[Core, OnStep], None]) -> None:
+        def run(setup: Setup) -> None:
             with Core(setup.rediscovered()) as core:
-                lines = (write_rules if format in RULE_FORMATS else write_mail)(core)
-            if lines:
-                written = f"Written to {path.absolute()}"
-                self.tell(self._say, "\n".join([lines[0], written, *lines[1:]]))
+                job(core, self.steps(self._show_step, "Exporting"))
 
-        self.in_background(write)
+        self._show_step("Exporting…")
+        self.in_background(run)
+
+    def _show_written(self, first_line: str, path: Path, notes: Sequence[str]) -> None:
+        self._say("\n".join([first_line, f"Written to {path.absolute()}", *notes[:NOTES_SHOWN]]))
 
     def _show_step(self, words: str) -> None:
         self._say(f"{words} Going back cancels it.")
@@ -160,6 +178,19 @@ class ExportScreen(TriageScreen[None]):
 
     def _say(self, words: str) -> None:
         self.query_one("#outcome", Static).update(Content(clean(words)))
+
+
+def _first_format(now: Snapshot, way: Way, *, of_rules: bool) -> str:
+    if way is Way.TAG:
+        return "notmuch"
+    if of_rules or (now.decisions.rules.in_force and not now.filter):
+        return "gmail" if any(group.gmail_labels for group in now.pool.groups) else "sieve"
+    return "mbox"
+
+
+def _read_and_select(core: Core, wanted: Wanted, on_step: OnStep) -> Selection:
+    read_mail(core, partial(on_step, "Reading"))
+    return select(core, wanted, on_step)
 
 
 def _suggestion(format: str) -> str:

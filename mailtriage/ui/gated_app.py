@@ -41,8 +41,8 @@ class KeysDue(Message):
     """A message, so that it is handled after every key that was read before it."""
 
 
-def now() -> float:
-    """By the clock that stamps keys, which Textual chooses for each system."""
+def clock() -> float:
+    """The time by which keys are stamped. Textual chooses its source for each system."""
     return Message().time
 
 
@@ -59,7 +59,7 @@ class GatedApp(TerminalApp[None]):
 
     def on_mount(self) -> None:
         self.app_resume_signal.subscribe(
-            self, lambda _: self.sight.painted(None, now()), immediate=True
+            self, lambda _: self.sight.painted(None, clock()), immediate=True
         )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -69,7 +69,9 @@ class GatedApp(TerminalApp[None]):
 
     def post_display_hook(self) -> None:
         screen = self.screen if self.screen_stack else None
-        self.sight.painted(screen.after_paint() if isinstance(screen, GatedScreen) else None, now())
+        self.sight.painted(
+            screen.after_paint() if isinstance(screen, GatedScreen) else None, clock()
+        )
 
     async def on_event(self, event: events.Event) -> None:
         if not isinstance(event, events.Key):
@@ -88,13 +90,13 @@ class GatedApp(TerminalApp[None]):
         ]
         if not presses:
             return
-        ruling = self.gate.admit(presses)
-        if ruling.take_back and self.take_back:
+        admission = self.gate.admit(presses)
+        if admission.take_back and self.take_back:
             self.take_back()
             self.take_back = None
-        await self._pass_on(ruling.passed)
-        if ruling.ignored:
-            self.say_ignored(ruling.ignored)
+        await self._pass_on(admission.passed)
+        if admission.ignored:
+            self.say_ignored(admission.ignored)
         self._await_due_keys()
 
     async def on_keys_due(self, message: KeysDue) -> None:
@@ -102,8 +104,8 @@ class GatedApp(TerminalApp[None]):
         self._await_due_keys()
 
     def say_ignored(self, why: Ignored) -> None:
-        if now() - self._noticed.get(why, -math.inf) > NOTICE_SECONDS - 1:
-            self._noticed[why] = now()
+        if clock() - self._noticed.get(why, -math.inf) > NOTICE_SECONDS - 1:
+            self._noticed[why] = clock()
             self.notify(why.value, severity="warning", timeout=NOTICE_SECONDS)
 
     def _await_due_keys(self) -> None:
@@ -111,7 +113,7 @@ class GatedApp(TerminalApp[None]):
             self._alarm.cancel()
         if (due := self.gate.due) is not None:
             loop = asyncio.get_running_loop()
-            self._alarm = loop.call_later(due - now(), lambda: self.post_message(KeysDue()))
+            self._alarm = loop.call_later(due - clock(), lambda: self.post_message(KeysDue()))
 
     def _kind_of(self, key: events.Key) -> KeyKind:
         # Textual calls `/` slash, where the key table has the character.

@@ -5,9 +5,9 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
-from mailtriage.ui.base import BACK, MOVEMENT, TriageScreen
+from mailtriage.ui.base import BACK, MOVEMENT, TriageScreen, footer
 from mailtriage.ui.keys import KEYS
 from mailtriage.ui.reader import Line, Reader
 
@@ -41,21 +41,24 @@ class HelpScreen(TriageScreen[None]):
     def compose(self) -> ComposeResult:
         yield Static("Keys", classes="bar heading")
         yield Reader()
-        yield Footer(show_command_palette=False, compact=True)
+        yield footer()
 
     def on_mount(self) -> None:
         keys = {action: names.replace(",", " ") for action, names in self.triage.keys.items()}
         below = {b.id: b.tooltip or b.description for b in self._bindings_below if b.id in KEYS}
-        own: dict[bool, dict[str, str]] = {True: {}, False: {}}  # by whether the footer shows it
+        # The screen's own keys, which are not in the table, by what they do.
+        in_footer: dict[str, str] = {}
+        hidden: dict[str, str] = {}
         for binding in self._bindings_below:
             words = binding.tooltip or binding.description
             if words and not binding.id and not binding.action.startswith("screen."):
-                own[binding.show].setdefault(words, self.app.get_key_display(binding))
-        own[False]["Open the command palette, and choose a theme"] = "ctrl+p"
+                own = in_footer if binding.show else hidden
+                own.setdefault(words, self.app.get_key_display(binding))
+        hidden["Open the command palette, and choose a theme"] = "ctrl+p"
         here = [
-            *((key, words) for words, key in own[True].items()),
+            *((key, words) for words, key in in_footer.items()),
             *((keys[action], below[action]) for action in KEYS if below.get(action)),
-            *((key, words) for words, key in own[False].items()),
+            *((key, words) for words, key in hidden.items()),
         ]
         others = [(keys[action], KEYS[action].help) for action in KEYS if action not in below]
         lines = [*_part("On this screen", here), *_part("On others", others)]

@@ -51,7 +51,7 @@ class Ignored(StrEnum):
 
 
 @dataclass
-class Ruling:
+class Admission:
     passed: list[Press] = field(default_factory=list)
     take_back: bool = False  # what the last labelling or opening key did
     ignored: Ignored | None = None
@@ -71,8 +71,8 @@ class KeyGate:
         """When to call `release`."""
         return self._waiting[0][0] if self._waiting else None
 
-    def admit(self, presses: Sequence[Press]) -> Ruling:
-        """Rule on keys that were read at once. Call `release` for their time first."""
+    def admit(self, presses: Sequence[Press]) -> Admission:
+        """Decide on keys that were read at once. Call `release` for their time first."""
         now = presses[0].time
         if now - self._last_key > BURST_GAP:
             self._signs, self._kinds, self._has_labelled = set(), set(), False
@@ -81,12 +81,12 @@ class KeyGate:
         self._last_key = now
         if self._is_text(presses):
             return self._refuse_text(presses)
-        ruling = Ruling()
+        admission = Admission()
         batch = len(presses) if len({press.key for press in presses}) == 1 else 1
         for press in presses:
-            self._admit_key(press, self.held_key.note(press.key, press.time, batch), ruling)
-        ruling.passed = self.release(now)
-        return ruling
+            self._admit_key(press, self.held_key.note(press.key, press.time, batch), admission)
+        admission.passed = self.release(now)
+        return admission
 
     def release(self, now: float) -> list[Press]:
         """The keys that have waited long enough, in their order."""
@@ -107,26 +107,29 @@ class KeyGate:
             return True
         return len(presses) > 1 and (bool(signs) or since_text < SLOWEST_PIECE)
 
-    def _refuse_text(self, presses: Sequence[Press]) -> Ruling:
+    def _refuse_text(self, presses: Sequence[Press]) -> Admission:
         now = self._last_text = presses[0].time
-        ruling = Ruling(
+        admission = Admission(
             [press for press in presses if press.kind in (KeyKind.CONTROL, KeyKind.TYPED)]
         )
-        if self._waiting or len(ruling.passed) < len(presses):
-            ruling.ignored = Ignored.TEXT
-            ruling.take_back = self._revoke(now)
-        return ruling
+        if self._waiting or len(admission.passed) < len(presses):
+            admission.ignored = Ignored.TEXT
+            admission.take_back = self._revoke(now)
+        return admission
 
-    def _admit_key(self, press: Press, stroke: Stroke, ruling: Ruling) -> None:
+    def _admit_key(self, press: Press, stroke: Stroke, admission: Admission) -> None:
         if press.kind in (KeyKind.MOVE, KeyKind.CONTROL, KeyKind.TYPED):
             self._waiting.append((press.time, press))
         elif stroke is Stroke.PRESS_WAS_REPEAT:
-            ruling.ignored, ruling.take_back = Ignored.HELD, self._revoke(self.held_key.pressed_at)
+            admission.ignored, admission.take_back = (
+                Ignored.HELD,
+                self._revoke(self.held_key.pressed_at),
+            )
         elif stroke is Stroke.REPEATED:
             self._put_off(press.time)
-            ruling.ignored = Ignored.HELD if self.held_key.is_held else Ignored.TOGETHER
+            admission.ignored = Ignored.HELD if self.held_key.is_held else Ignored.TOGETHER
         elif press.kind in STEPS and self._has_labelled:
-            ruling.ignored = Ignored.TOGETHER
+            admission.ignored = Ignored.TOGETHER
         else:
             self._has_labelled |= press.kind in STEPS
             self._waiting.append((press.time + _WAITS.get(press.kind, 0), press))

@@ -55,7 +55,7 @@ KEYS = {
     "quit": Key("q", "Quit", "Quit, or go back; every label is already saved", KeyKind.OTHER),
 }
 
-# A default gives way if a person's settings from before it existed use its key.
+# These actions move to a spare key if the person has taken theirs for another.
 _GIVING_WAY = """redo targets caution senders junk keep file remove unsubscribe
     mark mark_range mark_all sort reverse moves""".split()
 _SPARE_KEYS = ("ctrl+y", *(f"f{number}" for number in range(1, 13)))

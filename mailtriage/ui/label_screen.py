@@ -7,36 +7,22 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.content import Content
-from textual.widgets import Footer
 
 from mailtriage.core import events
 from mailtriage.core.browser import Browser
-from mailtriage.core.questions import Question, Reason
+from mailtriage.core.questions import Question
 from mailtriage.core.setup import Setup
-from mailtriage.core.snapshot import Mark
 from mailtriage.core.storage import Storage
-from mailtriage.mail.clean import one_line
-from mailtriage.store.entries import Label, Pick
+from mailtriage.store.entries import Label
 from mailtriage.store.rules import Rule
 from mailtriage.sweep.move_labels import answer_held, answer_sentence, held_sentence
-from mailtriage.sweep.other_stores import Way
 from mailtriage.ui import progress
-from mailtriage.ui.advice import advice, good_in_junk, way_for
-from mailtriage.ui.base import MOVEMENT, Caption, bind
+from mailtriage.ui.advice import advice
+from mailtriage.ui.base import MOVEMENT, Caption, bind, footer
+from mailtriage.ui.label_text import sidebar, why_asked, why_no_message
 from mailtriage.ui.message_pane import NO_VERDICT, MessagePane
 from mailtriage.ui.message_text import LINK_MARK
-from mailtriage.ui.reader import Line
 from mailtriage.ui.stepping_screen import SteppingScreen
-
-SIDEBAR_PLOT = 34, 5
-_PICKS = {Pick.CHECK: "A random check", Pick.UNCERTAIN: "The filter is least sure of this"}
-_REASONS = {
-    Reason.MISFILED: "This may be in the wrong folder",
-    Reason.NEW_MAIL: "New since your last visit",
-    Reason.NEW_KIND: "You have labelled nothing of this kind yet",
-    Reason.REGULAR: "A regular sender or list, and this looks like spam",
-    Reason.LEFT_BEHIND: "A sweep would leave this one",
-}
 
 
 class LabelScreen(SteppingScreen):
@@ -68,7 +54,7 @@ class LabelScreen(SteppingScreen):
         yield from (self.texts["advice"], self.texts["last"])
         with Horizontal(classes="status"):
             yield from (self.texts["outlook"], self.texts["activity"])
-        yield Footer(show_command_palette=False, compact=True)
+        yield footer()
 
     def on_mount(self) -> None:
         self.texts["title"].put(Content.assemble(("mailtriage  ", "bold"), self.triage.sub_title))
@@ -93,7 +79,7 @@ class LabelScreen(SteppingScreen):
         self._show_next()
         self._show_progress()
         if self.has_class("-wide"):  # not with a key: the refiner's results follow at once
-            self.texts["side"].put(self._sidebar())
+            self.texts["side"].put(sidebar(self.triage.snapshot, self._subject_of))
 
     def _show_next(self) -> None:
         question = self.triage.snapshot.question
@@ -205,12 +191,12 @@ class LabelScreen(SteppingScreen):
         if self.shown:
             self.pane.show(self.shown)
         else:
-            self.pane.show_lines(self._nothing_to_show())
+            self.pane.show_lines(why_no_message(self.triage.snapshot, self.triage.key_for))
         self._show_border()
 
     def _show_border(self) -> None:
         question = self.shown
-        title = self._title(question) if question else ""
+        title = why_asked(question, self.triage.snapshot) if question else ""
         if (self.reader.border_title or "") != title:
             self.reader.border_title = title
         hint = ""
@@ -218,39 +204,6 @@ class LabelScreen(SteppingScreen):
             hint = f"{self.triage.key_for('targets')} shows where {LINK_MARK} leads"
         if (self.reader.border_subtitle or "") != hint:
             self.reader.border_subtitle = Content(hint)
-
-    def _title(self, question: Question) -> str:
-        now = self.triage.snapshot
-        label = now.decisions.label_of(question.id)
-        if label and question.pick is Pick.RECHECK:
-            return f"A second look: your other labels disagree. You said {label}"
-        if label:
-            return f"You said {label}"
-        if question.reason is not Reason.DOUBT:
-            return _REASONS[question.reason]
-        return "" if now.decisions.missing_labels else _PICKS.get(question.pick, "")
-
-    def _nothing_to_show(self) -> list[Line]:
-        now, key = self.triage.snapshot, self.triage.key_for
-        carries_on = "Your labels are safe. Labelling goes on when the mail is back."
-        if now.reading.trouble:
-            lines = [one_line(now.reading.trouble), "", carries_on]
-        elif not now.is_settled or not now.reading.done:
-            return [("muted", "Finding the next message…")]
-        elif now.has_unreadable_mail:
-            lines = ["The mailbox has changed, or its disk is away.", "", carries_on]
-        elif len(now.pool.rows):
-            steps = {"list": "review", "sweep": "sweep", "export": "export", "report": "report"}
-            if way_for(now.setup) not in (Way.SWEEP, Way.SERVER):
-                del steps["sweep"]
-            next_steps = ", ".join(f"{key(action)} {name}" for action, name in steps.items())
-            lines = ["Every message has a label or a rule, or was skipped.", "", next_steps]
-            lines += [f"{key('undo')} takes back the last step. New mail will appear here."]
-        else:
-            skipped = ", ".join(f"{count:,} {why}" for why, count in now.pool.left_out.items())
-            lines = ["There is nothing to label here.", "", f"Skipped: {skipped or 'nothing'}."]
-            lines += ["To label such a folder anyway, start again with --folder NAME=mail."]
-        return [("subject", lines[0]), *(("", line) for line in lines[1:])]
 
     def _show_progress(self) -> None:
         now, texts = self.triage.snapshot, self.texts
@@ -262,28 +215,7 @@ class LabelScreen(SteppingScreen):
         outlook = Content.assemble(progress.outlook(now), "  ", (curve, "$text-primary"))
         texts["outlook"].put(outlook)
 
-    def _sidebar(self) -> Content:
-        now = self.triage.snapshot
-        outlook, past, scores = progress.outlook(now), progress.history(now), now.scores
-        figures = {"Keys": len(now.decisions.steps)}
-        ruled = (
-            len(now.marked(Mark.RULED_SPAM, Mark.RULED_HAM)) if now.decisions.rules.in_force else 0
-        )
-        figures["Without a label"] = scores.unlabelled + ruled
-        if now.tally:
-            figures |= {f"  {verdict}": count for verdict, count in now.tally.verdicts.items()}
-        if ruled:
-            figures["Decided by rules"] = ruled
-        if now.tally and len(now.pool.junk):
-            figures["Good mail in Junk"] = good_in_junk(now)
-        figures["Possible slips"] = len(now.slips)
-        lines = [Content(f"{name:<24}{value:>10,}") for name, value in figures.items()]
-        curve = progress.plot(past, *SIDEBAR_PLOT) or "\n" * (SIDEBAR_PLOT[1] - 1)
-        lines += [Content(""), Content.assemble((outlook, "bold"), "\n", (curve, "$text-primary"))]
-        lines += [Content(""), Content.assemble(("Latest keys", "bold"))]
-        for step in now.decisions.latest_steps(8):
-            id = step[0].message
-            if id not in self._subjects:
-                self._subjects[id] = self.browser.subject_of(id)
-            lines.append(progress.step_line(step, self._subjects[id]))
-        return Content("\n").join(lines)
+    def _subject_of(self, id: str) -> str:
+        if id not in self._subjects:
+            self._subjects[id] = self.browser.subject_of(id)
+        return self._subjects[id]

@@ -117,26 +117,27 @@ class ListScreen(RelabelScreen):
         except TriageError as error:
             when_empty, rows = str(error), rows[:0]
         if not text or not len(rows):
-            self._show(rows, True, 1, when_empty)
+            self._show(rows, when_empty)
             return
 
         def find(setup: Setup) -> None:
             due, is_first = time.monotonic() + FIRST_RESULTS, True
             with Storage(setup.home) as storage:
                 if fault := fault_in(query, now, storage, rows):
-                    self.tell(self._show, rows[:0], True, 1, fault)
+                    self.tell(self._show, rows[:0], fault)
                     return
                 for found, share in search(now, storage, rows, query, self.check_wanted):
                     self.check_wanted()
                     if share == 1 or time.monotonic() >= due:
-                        self.tell(self._show, rows[found[rows]], is_first, share, _NO_MATCH)
+                        self.tell(self._show, rows[found[rows]], _NO_MATCH, share, is_first)
                         due, is_first = time.monotonic() + MORE_RESULTS, False
 
         self.is_complete = False
         self.caption.put(Content("Searching…"))
         self.in_background(find)
 
-    def _show(self, rows: Rows, is_first: bool, share: float, when_empty: str) -> None:
+    def _show(self, rows: Rows, when_empty: str, share: float = 1, is_first: bool = True) -> None:
+        """`share` is how much has been searched. The cursor keeps its place after the first."""
         self.is_complete = share == 1
         self.when_empty = when_empty if self.is_complete else ""
         self.list_rows(rows, keep_place=not is_first)

@@ -6,7 +6,7 @@ from mailtriage.core.browser import Browser
 from mailtriage.core.judging import Judged
 from mailtriage.core.ordering import sender_name
 from mailtriage.store.entries import Pick
-from mailtriage.ui.cursor_list import Cell, CursorList, Heading
+from mailtriage.ui.cursor_list import LEAD_WIDTH, Cell, CursorList, Heading
 from mailtriage.ui.message_text import local_time
 
 _BY = {Pick.IMPORTED: "import", Pick.MOVED: "moved"}
@@ -53,8 +53,10 @@ class MessageList(CursorList):
             by = _BY.get(judged.entry.pick, "you") if judged.entry else "rule"
         elif now.decisions.is_decided(summary.id):
             by = "skip"
+        elif score and self.scrollable_content_region.width - LEAD_WIDTH >= ROOM_FOR_SCORE:
+            by = "filter"
         else:
-            by = score and "filter" if self.size.width - 4 >= ROOM_FOR_SCORE else score
+            by = score
         if self.targets is not None:
             folder = "stays" if row in self.marks else self.targets.get(row, "")
         return {

@@ -8,11 +8,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from mailtriage.actions.destination import appearing_whole
 from mailtriage.errors import TriageError, explain
-from mailtriage.ui.base import BACK, MOVEMENT, Caption, TriageScreen
+from mailtriage.ui.base import BACK, MOVEMENT, Caption, TriageScreen, footer
 from mailtriage.ui.keys import lines_moved
 
 _PARTS = "headline", "figures", "basis"
@@ -31,7 +31,7 @@ class PageScreen(TriageScreen[None]):
     def compose(self) -> ComposeResult:
         yield Static(self.HEADING, classes="bar heading")
         yield from (self.page, Caption(id="caption"))
-        yield Footer(show_command_palette=False, compact=True)
+        yield footer()
 
     def show_page(self, headline: str, figures: Content, notes: str) -> None:
         for name, part in zip(_PARTS, (Content(headline), figures, Content(notes)), strict=True):

@@ -12,11 +12,11 @@ from mailtriage.store.entries import Entry, Label
 from mailtriage.store.rules import Action, Rule
 
 _BARS = "▁▂▃▄▅▆▇█"
-MARKS = {Label.SPAM: ("✗ spam", "$text-error"), Label.HAM: ("✓ ham ", "$text-success")}
+_MARKS = {Label.SPAM: ("✗ spam", "$text-error"), Label.HAM: ("✓ ham ", "$text-success")}
 
 
 def mark(label: Label | None) -> tuple[str, str]:
-    return MARKS[label] if label else ("· skip", "$text-muted")
+    return _MARKS[label] if label else ("· skip", "$text-muted")
 
 
 def activity(now: Snapshot) -> str:
@@ -64,17 +64,21 @@ def plot(values: Sequence[float], width: int, height: int = 1) -> str:
     )
 
 
+def whom(senders: Sequence[str]) -> str:
+    return senders[0] if len(senders) == 1 else counted(len(senders), "sender")
+
+
 def rules_line(rules: Sequence[Rule], now: Snapshot) -> Content:
     rule, in_force = rules[0], now.decisions.rules.in_force
-    whom = rule.sender if len(rules) == 1 else counted(len(rules), "sender")
+    senders = whom([made.sender for made in rules])
     if rule.action is Action.REMOVE:
-        return Content(f"No more rule for {whom}")
+        return Content(f"No more rule for {senders}")
     seqs = [in_force[made.sender].seq for made in rules if made.sender in in_force]
     covered = np.count_nonzero(np.isin(now.pool.coverage.by_row[now.pool.rows], seqs))
-    sign, colour = MARKS[rule.label]
+    sign, colour = _MARKS[rule.label]
     doing = f"{sign[0]} {rule.doing}", colour
     return Content.assemble(
-        doing, f": {counted(int(covered), 'message')} from {whom}, and all to come"
+        doing, f": {counted(int(covered), 'message')} from {senders}, and all to come"
     )
 
 

@@ -68,14 +68,7 @@ class Reader(ScrollView, can_focus=False):
         self.showing = question.id
 
     def show(self, lines: Sequence[Line]) -> None:
-        """A line in the style `clipped` is cut, and not wrapped."""
-
-        def paragraphs() -> Iterator[Paragraph]:
-            for style, text in lines:
-                is_clipped = style == "clipped"
-                yield Paragraph([("" if is_clipped else style, text)], is_clipped=is_clipped)
-
-        self._replace(paragraphs, len(lines), None)
+        self._replace(lambda: (Paragraph([line]) for line in lines), len(lines), None)
         self.showing = lines
 
     def _replace(

@@ -66,7 +66,7 @@ class RelabelScreen(PreviewScreen[None], SteppingScreen):
         super().after_rules(rules)
 
     def say(self, text: str | Content) -> None:
-        self.caption.put(Content(text) if isinstance(text, str) else text)
+        self.caption.put(text)
         self.listing.judge_again()
         self.follow_cursor()
 

@@ -28,10 +28,10 @@ from mailtriage.ui.base import TURNING, bind
 from mailtriage.ui.keys import KEYS
 from mailtriage.ui.message_text import local_time, unsubscribe_line
 from mailtriage.ui.paragraphs import Paragraph
-from mailtriage.ui.preview_screen import SplitScreen
 from mailtriage.ui.progress import rules_line
 from mailtriage.ui.relabel_screen import RelabelScreen
 from mailtriage.ui.sender_list import SenderList
+from mailtriage.ui.split_screen import SplitScreen
 from mailtriage.ui.stepping_screen import SteppingScreen
 
 RULES = "rules"
@@ -95,7 +95,7 @@ class SendersScreen(SplitScreen[None], SteppingScreen):
 
     def say(self, text: str | Content) -> None:
         self._follow_snapshot()
-        self.caption.put(Content(text) if isinstance(text, str) else text)
+        self.caption.put(text)
 
     def action_undo(self) -> None:
         super().action_undo()
@@ -114,11 +114,8 @@ class SendersScreen(SplitScreen[None], SteppingScreen):
         self._follow_snapshot()
         now = self.triage.snapshot
         if not self.listing.go_to_next_undecided() and self.tab != RULES:
-            self.say(
-                Content.assemble(
-                    ("All decided. ", "bold"), step_after_rules(now, self.triage.key_for)
-                )
-            )
+            next_step = step_after_rules(now, self.triage.key_for)
+            self.say(Content.assemble(("All decided. ", "bold"), next_step))
         else:
             self.say(rules_line(rules, now))
 
@@ -196,11 +193,10 @@ class SendersScreen(SplitScreen[None], SteppingScreen):
 
         def group(setup: Setup) -> None:
             with Storage(setup.home) as storage:
-                found = (
-                    with_rules(now, storage)
-                    if tab == RULES
-                    else group_senders(now, storage, By(tab))
-                )
+                if tab == RULES:
+                    found = with_rules(now, storage)
+                else:
+                    found = group_senders(now, storage, By(tab))
             self.tell(self._show, found)
 
         self.in_background(group)

@@ -15,12 +15,11 @@ from mailtriage.core.ruling import (
     shared_domain_warning,
 )
 from mailtriage.errors import TriageError
-from mailtriage.plurals import counted
 from mailtriage.store.entries import Pick
 from mailtriage.store.rules import Action, Rule
 from mailtriage.ui.base import TriageScreen, bind
 from mailtriage.ui.message_pane import MessagePane
-from mailtriage.ui.progress import rules_line
+from mailtriage.ui.progress import rules_line, whom
 
 
 class SteppingScreen(TriageScreen[None]):
@@ -65,11 +64,10 @@ class SteppingScreen(TriageScreen[None]):
         def rules_for(folder: str) -> list[Rule]:
             return [filing_rule(sender, folder, now.setup.roles) for sender in senders]
 
-        whom = senders[0] if len(senders) == 1 else counted(len(senders), "sender")
         used = [rule.folder for rule in now.decisions.rules.in_force.values() if rule.folder]
         folders = [*reversed(used), *filing_folders(now.pool)]
         self.app.push_screen(
-            FolderScreen(whom, used[-1] if used else "", folders, rules_for),
+            FolderScreen(whom(senders), used[-1] if used else "", folders, rules_for),
             lambda folder: self.make_rules(rules_for(folder)) if folder else None,
         )
 
@@ -148,8 +146,8 @@ class SteppingScreen(TriageScreen[None]):
             self.say(f"Not {done}. {error}")
             return False
         if rules := now.last_rules:
-            whom = rules[0].sender if len(rules) == 1 else counted(len(rules), "sender")
-            self.say(f"{done.title()}: {whom}, {rules[0].doing}.")
+            senders = whom([rule.sender for rule in rules])
+            self.say(f"{done.title()}: {senders}, {rules[0].doing}.")
         elif step := now.last_step:
             many = f" on {len(step):,} messages" if len(step) > 1 else ""
             origin = ", from your moves" if step[0].pick is Pick.MOVED else ""

@@ -20,7 +20,7 @@ from mailtriage.sweep.moving import stayed_lines
 from mailtriage.sweep.plan import AnyMove, AnyPlan, SweepPlan
 from mailtriage.sweep.sweeper import MaildirSweeper, Sweeper
 from mailtriage.ui.base import LEAVING_OUT, bind
-from mailtriage.ui.gated_app import now
+from mailtriage.ui.gated_app import clock
 from mailtriage.ui.key_gate import Ignored
 from mailtriage.ui.relabel_screen import RelabelScreen
 
@@ -169,7 +169,7 @@ class SweepScreen(RelabelScreen):
         self.after_listing()
 
     def _show(self, plan: AnyPlan, details: list[str]) -> None:
-        self.plan, self._is_moving, self._shown_at = plan, False, now()
+        self.plan, self._is_moving, self._shown_at = plan, False, clock()
         self.when_empty, self._doing = "There is nothing to move.", f"{_JUDGING}…"
         self.refresh_bindings()
         lines = [Content.assemble((x, "$text-warning")) for x in (*details, *plan.refusal_lines())]

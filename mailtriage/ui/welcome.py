@@ -15,7 +15,7 @@ from textual.content import Content
 from textual.suggester import Suggester
 from textual.widgets import DirectoryTree, Footer, Input, OptionList, Static
 
-from mailtriage.actions.typed import typed_path
+from mailtriage.actions.typed_path import typed_path
 from mailtriage.errors import TriageError, explain
 from mailtriage.mail.clean import one_line
 from mailtriage.mail.sources import discover

@@ -1,4 +1,4 @@
-"""What a person types into a box or a command, made into values."""
+"""A path as a person types it, into a box or after a command."""
 
 from pathlib import Path
 
