@@ -28,7 +28,9 @@ _PICKS = {
 
 
 @dataclass
-class Tally:
+class Contents:
+    """What an export holds. It is filled in as the records pass."""
+
     groups: Counter[str] = field(default_factory=Counter)
     picks: Counter[str] = field(default_factory=Counter)
     splits: Counter[str] = field(default_factory=Counter)
@@ -51,34 +53,34 @@ class Tally:
         return f"Exported {', '.join(parts)}." if self.groups else "There was nothing to export."
 
 
-def describe(folder: Path, format: str, tally: Tally) -> None:
-    is_private = tally.replaced is None  # rules name senders, and notes name messages
+def describe(folder: Path, format: str, contents: Contents) -> None:
+    is_private = contents.replaced is None  # rules name senders, and notes name messages
     manifest = {
         "made_by": "mailtriage",
         "format": format,
         "exported": iso_time(int(time.time())),
-        "messages": tally.groups.total(),
-        "counts": dict(sorted(tally.groups.items())),
-        "first_received": iso_time(tally.first),
-        "last_received": iso_time(tally.last),
-        "how_labels_were_made": dict(sorted(tally.picks.items())),
-        "tables": [f"{split}.jsonl" for split in tally.splits],
-        "estimated_errors": tally.estimate and tally.estimate._asdict(),
-        "redacted": tally.replaced,
-        "rules": [rule[:3] for rule in tally.rules.values() if is_private],
+        "messages": contents.groups.total(),
+        "counts": dict(sorted(contents.groups.items())),
+        "first_received": iso_time(contents.first),
+        "last_received": iso_time(contents.last),
+        "how_labels_were_made": dict(sorted(contents.picks.items())),
+        "tables": [f"{split}.jsonl" for split in contents.splits],
+        "estimated_errors": contents.estimate and contents.estimate._asdict(),
+        "redacted": contents.replaced,
+        "rules": [rule[:3] for rule in contents.rules.values() if is_private],
         "about": "`spam` and `ham` are labels, given by key, by a rule or imported. Whatever is "
         "named `predicted` is the filter's verdict, which nobody has confirmed.",
-        "notes": tally.notes if is_private else [],
+        "notes": contents.notes if is_private else [],
     }
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
-    card = [*_front_matter(tally), *_card(format, tally)]
+    card = [*_front_matter(contents), *_card(format, contents)]
     (folder / "README.md").write_text("\n".join(card) + "\n", encoding="utf-8")
 
 
-def _front_matter(tally: Tally) -> list[str]:
+def _front_matter(contents: Contents) -> list[str]:
     lines = ["---", "pretty_name: Spam and ham from one mailbox", "task_categories:"]
     lines += ["- text-classification", "configs:", "- config_name: default", "  data_files:"]
-    for split in tally.splits:
+    for split in contents.splits:
         lines += [f"  - split: {split}", f"    path: {split}.jsonl"]
     lines += ["dataset_info:", "  features:"]
     for name, kind in COLUMNS.items():
@@ -89,17 +91,17 @@ def _front_matter(tally: Tally) -> list[str]:
     return [*lines, "---", ""]
 
 
-def _card(format: str, tally: Tally) -> list[str]:
-    dates = [(iso_time(moment) or "")[:10] for moment in (tally.first, tally.last)]
-    period = ", received from {} to {}".format(*dates) if tally.first else ""
-    tables = " and ".join(f"`{split}.jsonl` ({n:,})" for split, n in tally.splits.items())
+def _card(format: str, contents: Contents) -> list[str]:
+    dates = [(iso_time(moment) or "")[:10] for moment in (contents.first, contents.last)]
+    period = ", received from {} to {}".format(*dates) if contents.first else ""
+    tables = " and ".join(f"`{split}.jsonl` ({n:,})" for split, n in contents.splits.items())
     lines = [
         "# Spam and ham from one mailbox",
         "",
-        f"{tally.groups.total():,} messages{period}, exported by mailtriage as {format}.",
+        f"{contents.groups.total():,} messages{period}, exported by mailtriage as {format}.",
         f"Each also has a row, in order of arrival, in {tables or 'no table, as there are none'}.",
         *_table(
-            ("Class", "Messages"), [(name, f"{n:,}") for name, n in sorted(tally.groups.items())]
+            ("Class", "Messages"), [(name, f"{n:,}") for name, n in sorted(contents.groups.items())]
         ),
         "",
         "## How the labels were made",
@@ -108,19 +110,19 @@ def _card(format: str, tally: Tally) -> list[str]:
         "filter that was trained on other labels alone.",
         *_table(
             ("`pick`", "Labels", "How"),
-            [(pick, f"{n:,}", _PICKS[pick]) for pick, n in tally.picks.most_common()],
+            [(pick, f"{n:,}", _PICKS[pick]) for pick, n in contents.picks.most_common()],
         ),
     ]
-    if verdicts := tally.groups.total() - tally.picks.total():
-        lines += ["", "## Verdicts", "", _about_verdicts(verdicts, tally.estimate)]
+    if verdicts := contents.groups.total() - contents.picks.total():
+        lines += ["", "## Verdicts", "", _about_verdicts(verdicts, contents.estimate)]
     lines += ["", "## Personal details", ""]
-    if tally.replaced is None:
+    if contents.replaced is None:
         return [*lines, "Nothing was redacted. This is private mail, as it was received."]
     return [
         *lines,
         "These were replaced. Within this export, the same value has the same stand-in. Other",
         "people's names, domains, dates and all prose remain, and can still identify people.",
-        *_table(("Replaced", "Times"), [(what, f"{n:,}") for what, n in tally.replaced.items()]),
+        *_table(("Replaced", "Times"), [(what, f"{n:,}") for what, n in contents.replaced.items()]),
     ]
 
 

@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from mailtriage.actions.description import Tally, describe
+from mailtriage.actions.description import Contents, describe
 from mailtriage.actions.destination import appearing_whole
 from mailtriage.actions.formats import CORPORA, STREAMS
 from mailtriage.actions.held_out import held_out_margins
@@ -66,34 +66,34 @@ def export(
     form: Form,
     destination: Path | BinaryIO,
     on_step: OnStep,
-) -> Tally:
-    format, tally = form.format, Tally(notes=[*selection.notes])
+) -> Contents:
+    format, contents = form.format, Contents(notes=[*selection.notes])
     has_verdicts = len(selection.undecided) > 0
     if has_verdicts and format == "trec" and not core.snapshot.filter:
         raise TriageError("TREC needs a verdict for each message. First label some spam and ham.")
     now, index = core.snapshot, core.storage.index
     if has_verdicts and format in CORPORA and not now.early_outlook.checks_needed:
-        tally.estimate = estimate_pool(core).estimate
+        contents.estimate = estimate_pool(core).estimate
     rows, times = by_arrival(index, selection.rows)
     margins = _margins(core, selection, format, on_step)[rows].tolist()
     mail = judge(now, index, rows.tolist(), [None if math.isnan(m) else m for m in margins])
-    records = _records(core, mail, times, form, tally, on_step)
+    records = _records(core, mail, times, form, contents, on_step)
     if form.owner:
-        records = _redacted(records, form.owner, tally)
+        records = _redacted(records, form.owner, contents)
     if not isinstance(destination, Path):
-        tally.notes += STREAMS[format](records, destination)
-        return tally
+        contents.notes += STREAMS[format](records, destination)
+        return contents
     with appearing_whole(destination, core.snapshot.setup.sources) as unfinished:
         if format in STREAMS:
             with unfinished.open("xb") as file:
-                tally.notes += STREAMS[format](records, file)
+                contents.notes += STREAMS[format](records, file)
                 file.flush()
                 os.fsync(file.fileno())
         else:
             unfinished.mkdir(mode=0o700)
             CORPORA[format](_tabled(records, unfinished), unfinished)
-            describe(unfinished, format, tally)
-    return tally
+            describe(unfinished, format, contents)
+    return contents
 
 
 def _margins(core: Core, selection: Selection, format: str, on_step: OnStep) -> Floats:
@@ -114,26 +114,26 @@ def _records(
     mail: Iterable[Judged],
     times: Rows,
     form: Form,
-    tally: Tally,
+    contents: Contents,
     on_step: OnStep,
 ) -> Iterator[Record]:
     """`times` are those at which the mail arrived."""
     first_tested = round(np.count_nonzero(times > 0) * (1 - form.test_share))
     for done, judged in enumerate(mail):
         on_step("Exporting", done, len(times))
-        found = _read(core, judged.summary.id, tally, whole=form.format in CORPORA)
+        found = _read(core, judged.summary.id, contents, whole=form.format in CORPORA)
         if not found:
-            tally.notes.append(f"Left out {judged.summary.id}: it left the mailbox meanwhile.")
+            contents.notes.append(f"Left out {judged.summary.id}: it left the mailbox meanwhile.")
             continue
         if judged.rule and not judged.entry:
-            tally.rules[judged.rule.sender] = judged.rule
+            contents.rules[judged.rule.sender] = judged.rule
         is_tested = form.test_share and judged.summary.received and done >= first_tested
         record = _record(judged, found, "test" if is_tested else "train")
-        tally.add(record)
+        contents.add(record)
         yield record
 
 
-def _redacted(records: Iterable[Record], owner: Owner, tally: Tally) -> Iterator[Record]:
+def _redacted(records: Iterable[Record], owner: Owner, contents: Contents) -> Iterator[Record]:
     """The old id goes too: it is a hash of the message, against which a guess could be checked."""
     from mailtriage.redact.message import Redactor  # its libraries are slow to load
 
@@ -141,7 +141,7 @@ def _redacted(records: Iterable[Record], owner: Owner, tally: Tally) -> Iterator
     for record in records:
         message = redactor.message(record.message)
         yield replace(record, id=message.id, message=message, folder=redactor.text(record.folder))
-    tally.replaced = {detail.value: redactor.stand_ins.counts[detail] for detail in Detail}
+    contents.replaced = {detail.value: redactor.stand_ins.counts[detail] for detail in Detail}
 
 
 def _tabled(records: Iterable[Record], folder: Path) -> Iterator[Record]:
@@ -156,18 +156,18 @@ def _tabled(records: Iterable[Record], folder: Path) -> Iterator[Record]:
             yield record
 
 
-def _read(core: Core, id: str, tally: Tally, *, whole: bool) -> FiledMessage | None:
+def _read(core: Core, id: str, contents: Contents, *, whole: bool) -> FiledMessage | None:
+    """If it must be `whole`, a message is read past the usual limit of size."""
     found = core.storage.read(id, core.snapshot.pool)
     if not found:  # a client may have moved it
         sources = core.snapshot.setup.rediscovered().sources
         found = core.storage.read(id, read_mail(core, sources=sources).pool)
-    if found and (found.message.is_cut or not found.is_whole):
-        uncut = (
-            core.storage.read_from_folder(id, core.snapshot.pool, sys.maxsize) if whole else None
-        )
-        if not uncut and (whole or not found.is_whole):
-            tally.notes.append(f"Only the start of {id} had been kept.")
-        return uncut or found
+    if not found or (found.is_whole and not found.message.is_cut):
+        return found
+    if whole and (uncut := core.storage.read_from_folder(id, core.snapshot.pool, sys.maxsize)):
+        return uncut
+    if whole or not found.is_whole:
+        contents.notes.append(f"Only the start of {id} had been kept.")
     return found
 
 
@@ -175,17 +175,17 @@ def _record(judged: Judged, found: FiledMessage, split: str) -> Record:
     entry, word, summary = judged.entry, judged.word, judged.summary
     label = judged.verdict if word else judged.likelier
     return Record(
-        summary.id,
-        label.value if label else None,
-        _SOURCES.get(entry.pick, "user") if entry else "rule" if word else "predicted",
-        judged.score,
-        summary.received,
-        found.folder,
-        found.message,
-        judged.verdict.value,
-        judged.folder,
-        entry.pick.value if entry else None,
-        entry.weight if entry else None,
-        word.time // 10**9 if word else None,
-        split,
+        id=summary.id,
+        label=label.value if label else None,
+        source=_SOURCES.get(entry.pick, "user") if entry else "rule" if word else "predicted",
+        score=judged.score,
+        received=summary.received,
+        folder=found.folder,
+        message=found.message,
+        verdict=judged.verdict.value,
+        to_file_in=judged.folder,
+        pick=entry.pick.value if entry else None,
+        weight=entry.weight if entry else None,
+        labelled_at=word.time // 10**9 if word else None,
+        split=split,
     )

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import quote
@@ -19,6 +20,7 @@ from mailtriage.mail.message import Message
 
 CELL_LIMIT = 32_000  # characters; a spreadsheet spills a longer cell into rows of its own
 
+_ALWAYS_WRITTEN = ("spam", "ham")  # even if empty
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _MESSAGE_ID = re.compile(r"(?:\([^()]*\)|[^<(])*<([^>]+)")
 _PLAIN_HEADER = re.compile(
@@ -95,32 +97,29 @@ def _notmuch_id(message: Message) -> str:
 
 def write_mbox(records: Iterable[Record], folder: Path) -> None:
     with ExitStack() as stack:
-        files = {g: stack.enter_context((folder / f"{g}.mbox").open("xb")) for g in ("spam", "ham")}
+
+        @cache
+        def file_of(group: str) -> BinaryIO:
+            return stack.enter_context((folder / f"{group}.mbox").open("xb"))
+
+        for group in _ALWAYS_WRITTEN:
+            file_of(group)
         for record in records:
-            if record.group not in files:
-                files[record.group] = stack.enter_context(
-                    (folder / f"{record.group}.mbox").open("xb")
-                )
-            files[record.group].write(mbox.pack(record.message.raw, record.received))
+            file_of(record.group).write(mbox.pack(record.message.raw, record.received))
 
 
 def write_maildir(records: Iterable[Record], folder: Path) -> None:
-    made: set[str] = set()
-
-    def make(group: str) -> None:
+    @cache
+    def cur_of(group: str) -> Path:
         for part in ("cur", "new", "tmp"):
             (folder / group / part).mkdir(parents=True)
-        made.add(group)
+        return folder / group / "cur"
 
-    make("spam")
-    make("ham")
+    for group in _ALWAYS_WRITTEN:
+        cur_of(group)
     info = "!2," if os.name == "nt" else ":2,"
     for record in records:
-        if record.group not in made:
-            make(record.group)
-        path = (
-            folder / record.group / "cur" / f"{record.received or 0}.{record.id}.mailtriage{info}"
-        )
+        path = cur_of(record.group) / f"{record.received or 0}.{record.id}.mailtriage{info}"
         path.write_bytes(record.message.raw)
         if record.received:
             os.utime(path, (record.received, record.received))

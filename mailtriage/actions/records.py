@@ -26,11 +26,11 @@ class Record:
     folder: str
     message: Message
     verdict: str  # the label, or else the filter's verdict, which may be unsure
-    to_file_in: str | None = None  # by a rule
-    pick: str | None = None
-    weight: float | None = None
-    labelled_at: int | None = None
-    split: str = "train"
+    to_file_in: str | None  # by a rule
+    pick: str | None
+    weight: float | None
+    labelled_at: int | None
+    split: str
 
     @property
     def group(self) -> str:
@@ -40,12 +40,28 @@ class Record:
         return f"predicted-{self.label}" if self.source == "predicted" else self.label
 
     def fields(self) -> dict[str, object]:
+        """In the order of `COLUMNS`."""
         message = self.message
-        values = [self.id, self.label, self.source, self.score, iso_time(self.received)]
-        values += [message.sender, message.subject, message.body.text, message.message_id or None]
-        values += [self.folder, self.verdict, self.pick, self.weight, iso_time(self.labelled_at)]
-        values += [message.headers.text(b"to"), message.sent_by.list_id or None]
-        return dict(zip(COLUMNS, [*values, self._links(), self.split], strict=True))
+        return {
+            "id": self.id,
+            "label": self.label,
+            "source": self.source,
+            "score": self.score,
+            "received": iso_time(self.received),
+            "from": message.sender,
+            "subject": message.subject,
+            "text": message.body.text,
+            "message_id": message.message_id or None,
+            "folder": self.folder,
+            "verdict": self.verdict,
+            "pick": self.pick,
+            "weight": self.weight,
+            "labelled_at": iso_time(self.labelled_at),
+            "to": message.headers.text(b"to"),
+            "list_id": message.sent_by.list_id or None,
+            "links": self._links(),
+            "split": self.split,
+        }
 
     def as_json(self) -> bytes:
         return json.dumps(self.fields(), ensure_ascii=False).encode() + b"\n"

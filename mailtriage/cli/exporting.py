@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from mailtriage.actions.description import Tally
+from mailtriage.actions.description import Contents
 from mailtriage.actions.destination import check_destination
 from mailtriage.actions.export import Form, check_redactable, export, what_will_be_replaced
 from mailtriage.actions.formats import STREAMS
@@ -43,7 +43,7 @@ def run(
         raise TriageError(f"A {format} export is a folder. Give --output the name of a new one.")
     destination = sys.stdout.buffer if output == STANDARD_STREAM else output
 
-    def write(core: Core) -> Tally:
+    def write(core: Core) -> Contents:
         with Progress("Choosing the mail") as progress:
             selection = select(core, wanted, progress.step)
             owner = owner_of(core, selection, me) if redact else None
@@ -57,5 +57,5 @@ def run(
                 progress.end()
             return export(core, selection, form, destination, progress.step)
 
-    tally = with_core(setup, write, as_last_opened=bool(paths))
-    remark("\n".join([*tally.notes, tally.sentence()]))
+    contents = with_core(setup, write, as_last_opened=bool(paths))
+    remark("\n".join([*contents.notes, contents.sentence()]))
