@@ -96,8 +96,8 @@ def _run(setup: Setup, leftovers: ExitStack, title: str = "") -> None:
             now = core.snapshot
             core.close()
             is_behind = not now.saved or now.saved.revision != now.decisions.revision
-            if now.decisions.total and is_behind and not title:  # deliveries need the last keys
-                fit_elsewhere(setup.home)
+            if now.decisions.total and is_behind and not setup.home.is_temporary:
+                fit_elsewhere(setup.home)  # deliveries need the last keys
             if app.return_code:
                 sys.exit(app.return_code)
 

@@ -29,7 +29,11 @@ OPENING, JUDGING = "Opening the mailbox", "Judging the mail"
 def setup_for(
     paths: Paths, roles: Sequence[str], *, labels_suffice: bool = False, may_be_empty: bool = False
 ) -> Setup:
-    """Creates nothing, so that a wrong path leaves no trace."""
+    """Creates nothing, so that a wrong path leaves no trace.
+
+    Once there are labels, a command for which `labels_suffice` needs no mailbox, and one whose
+    paths `may_be_empty` needs no mail in them.
+    """
     home = Home.default()
     setup = Setup(home, NO_SOURCES, overrides_for(home, roles), caution=load_config(home).caution)
     if paths:

@@ -35,9 +35,8 @@ def run(
     rules = [Rule(parse_name(sender), Action.SPAM) for sender in spam]
     rules += [Rule(parse_name(sender), Action.HAM) for sender in ham]
     # A rule that was made in the app may be on a name that nobody would type.
-    rules += [
-        Rule(s if s in _load(home).in_force else parse_name(s), Action.REMOVE) for s in remove
-    ]
+    in_force = _load(home).in_force if remove else {}
+    rules += [Rule(s if s in in_force else parse_name(s), Action.REMOVE) for s in remove]
     rules += [filing_rule(parse_name(s), folder, load_config(home).folders) for s, folder in file]
     if sum(map(bool, (rules, undo, export, as_json))) > 1:
         raise click.UsageError("Change the rules, undo, export or list them: one at a time.")
@@ -80,7 +79,7 @@ def _undo(home: Home) -> None:
     steps = _load(home).steps
     if not steps:
         raise TriageError("There is no change to the rules to undo.")
-    step = steps[next(reversed([*steps]))]
+    step = [*steps.values()][-1]
     with closing(LabelStore(home)) as store:
         store.undo_rules(step)
         follow_new_label(store)
@@ -111,9 +110,16 @@ def _export(home: Home, format: str, junk: str) -> None:
 def _list(rules: Rules, *, as_json: bool) -> None:
     listed = sorted(rules.in_force.values())
     if as_json:
-        fields = ("sender", "rule", "folder", "made")
-        records = [(*rule[:3], iso_time(rule.time // 10**9)) for rule in listed]
-        say(to_json([dict(zip(fields, record, strict=True)) for record in records]))
+        records = [
+            {
+                "sender": rule.sender,
+                "rule": rule.action,
+                "folder": rule.folder,
+                "made": iso_time(rule.time // 10**9),
+            }
+            for rule in listed
+        ]
+        say(to_json(records))
     elif listed:
         say("\n".join("\t".join(filter(None, (r.action, r.sender, r.folder))) for r in listed))
     else:

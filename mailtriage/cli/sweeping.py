@@ -27,6 +27,8 @@ from mailtriage.sweep.undo import NoSweepError, Undone
 
 T = TypeVar("T")
 
+THIS_MACHINE = ""  # in the journal, in place of a server's key
+
 
 def sweep(
     paths: Paths, roles: Sequence[str], account: str | None, to: str | None, yes: bool, rescue: bool
@@ -59,7 +61,10 @@ def undo(paths: Paths, account: str | None) -> int:
         raise TriageError("There is no sweep to undo.")
     with closing(LabelStore(home)) as store:
         swept = Journal(store).swept_accounts()
-    keys = [_server_named(home, account).key] if account else [""] if paths else swept or [""]
+    if account:
+        keys = [_server_named(home, account).key]
+    else:
+        keys = swept if swept and not paths else [THIS_MACHINE]
     failures = []
     for key in keys:
         try:
@@ -74,7 +79,7 @@ def undo(paths: Paths, account: str | None) -> int:
 
 
 def _undo_in(home: Home, key: str, paths: Paths) -> Undone:
-    """On the server with that key, or with none on this machine."""
+    """The key is a server's, or `THIS_MACHINE`."""
     config = load_config(home)
     server = next((server for server in config.accounts.values() if server.key == key), None)
     if key and not server:
@@ -91,7 +96,9 @@ def _undo_in(home: Home, key: str, paths: Paths) -> Undone:
 
 def _approved(plan: AnyPlan, *, yes: bool, rescue: bool) -> list[AnyMove]:
     moves = []
-    what = "the spam" if not plan.filings else "these" if plan.to_junk else "the mail with a rule"
+    what = "the spam"
+    if plan.filings:
+        what = "these" if plan.to_junk else "the mail with a rule"
     if not yes and sys.stdin.isatty():
         if plan.outgoing and click.confirm(f"Move {what}?", err=True):
             moves += plan.outgoing
