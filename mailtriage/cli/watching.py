@@ -12,6 +12,7 @@ from pathlib import Path
 
 from mailtriage.cli.opening import Paths, overrides_for, remember_opened, setup_for
 from mailtriage.cli.output import remark
+from mailtriage.cli.progress import Progress
 from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
 from mailtriage.mail.sources import NO_SOURCES, discover
@@ -38,13 +39,20 @@ def run(paths: Paths, roles: Sequence[str], sweep: bool) -> None:
         if paths:
             remember_opened(home, setup.sources)
         sys.setswitchinterval(0.0005)  # so that a delivery does not wait for a round
-        watcher = Watcher(setup, _log, sweeps=sweep)
+        first_reading = Progress("Reading the mailbox")
+
+        def log(text: str) -> None:
+            first_reading.end()
+            _log(text)
+
+        watcher = Watcher(setup, log, sweeps=sweep)
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             # A handler that took a lock could meet it held by the very code that it interrupts.
             signal.signal(number, lambda *_: threading.Thread(target=watcher.stop).start())
         with serving(home.socket, Deliveries(home, watcher.ask_for_round), _log):
             _log(f"Answering spamc on {home.socket}.")
-            watcher.run()
+            with first_reading:
+                watcher.run()
     _log("Stopped.")
 
 
