@@ -10,6 +10,7 @@ LEVELS = {
     "errors": 0,
     "plurals": 0,
     "batches": 0,
+    "typed_path": 0,
     "mail": 1,
     "learn": 2,
     "redact": 2,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from mailtriage.actions.typed_path import typed_path
+from mailtriage.typed_path import typed_path
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -117,8 +117,8 @@ def status(**options: Any) -> None:
 @click.option(
     "--details", is_flag=True, help="Add Fu's experiments. Changing -k, -v or --filter does too."
 )
-@click.option("-k", "--k", "--folds", "k", default=10, help="Folds, and blocks in each window.")
-@click.option("-v", "--v", "--validation", "v", default=2, help="Validation blocks in each window.")
+@click.option("-k", "--folds", "k", default=10, help="Folds, and blocks in each window.")
+@click.option("-v", "--validation", "v", default=2, help="Validation blocks in each window.")
 @_filter
 @_json
 @click.option("-o", "--output", type=PATH, help="Also save it to this new file.")

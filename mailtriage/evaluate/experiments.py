@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mailtriage.core.catching_up import OnStep
 from mailtriage.core.vectors import Vectors
 from mailtriage.errors import TriageError
 from mailtriage.evaluate import folds
 from mailtriage.evaluate.answers import Answers, Basis, Flags
 from mailtriage.evaluate.learners import learner_named
 from mailtriage.evaluate.metrics import Counts, area_above_roc, count, paired_p_value
-from mailtriage.evaluate.report import OnStep
 from mailtriage.index.database import Index
 from mailtriage.learn.features import Rows, Vector
 from mailtriage.learn.learner import Example, Filter, Learner

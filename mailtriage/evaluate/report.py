@@ -1,13 +1,13 @@
 """The report: one result, for the screen, the command line and a file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 
 import numpy as np
 
-from mailtriage.core.catching_up import fit_filter, outlook_for
+from mailtriage.core.catching_up import OnStep, fit_filter, outlook_for
 from mailtriage.core.core import Core
 from mailtriage.core.evidence import STUDIED, Evidence, gather_evidence
 from mailtriage.core.snapshot import Snapshot
@@ -28,8 +28,6 @@ from mailtriage.store.settings import recall
 
 FEW_LABELS = 100
 MOST_WRONG = 0.03  # of the verdicts, if they are to stand as answers
-
-OnStep = Callable[[str, int, int], None]  # what is being done, and how far; it may raise to give up
 
 
 class Lack(StrEnum):

@@ -5,13 +5,14 @@ Folders are only examined, and messages only peeked at, so nothing is marked as 
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from imapclient import IMAPClient
 
+from mailtriage.core.catching_up import OnStep
 from mailtriage.imap.folders import name_of
 from mailtriage.mail.headers import Headers, split
 from mailtriage.mail.identity import identify
@@ -22,7 +23,6 @@ LISTED_AT_ONCE = 5000
 UIDS_A_COMMAND = 700  # RFC 7162 advises lines under 8,192 bytes
 BYTES_AT_ONCE = 20 * 1024 * 1024
 
-OnStep = Callable[[str, int, int], None]
 
 _CLUES = "BODY.PEEK[HEADER.FIELDS (MESSAGE-ID FROM DATE)]"
 

@@ -8,7 +8,6 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from imapclient import IMAPClient, SocketTimeout
 from imapclient.exceptions import CapabilityError, LoginError
@@ -16,6 +15,7 @@ from imapclient.exceptions import CapabilityError, LoginError
 from mailtriage.errors import TriageError
 from mailtriage.imap.providers import provider_at
 from mailtriage.store.mail_servers import MailServer
+from mailtriage.typed_path import typed_path
 
 TO_CONNECT, TO_ANSWER, FOR_COMMAND = 15, 120, 120  # seconds
 
@@ -110,7 +110,7 @@ def _connect(server: MailServer) -> IMAPClient:
 
 
 def _context(server: MailServer) -> ssl.SSLContext:
-    file = Path(server.ca_file).expanduser() if server.ca_file else None
+    file = typed_path(server.ca_file) if server.ca_file else None
     try:
         return ssl.create_default_context(cafile=file)
     except OSError:

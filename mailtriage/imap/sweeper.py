@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from mailtriage.core.catching_up import read_mail
+from mailtriage.core.catching_up import OnStep, read_mail
 from mailtriage.core.judging import Judged
 from mailtriage.core.setup import Setup
 from mailtriage.imap import moving
-from mailtriage.imap.finding import Finder, OnStep
+from mailtriage.imap.finding import Finder
 from mailtriage.imap.login import Login, connected
 from mailtriage.imap.planning import ServerPlanner
 from mailtriage.imap.scene import ServerCopy, ServerScene

@@ -12,6 +12,7 @@ from mailtriage.mail.files import EMPTY, NotMailError, stamp_of_path
 from mailtriage.mail.folder import Folder
 from mailtriage.mail.folder_search import UNREADABLE, Search
 from mailtriage.mail.symlinks import Symlink, Symlinks, real_path
+from mailtriage.typed_path import typed_path
 
 
 class UnusablePathError(TriageError):
@@ -39,7 +40,7 @@ NO_SOURCES = Sources((), (), Counter())
 
 def as_typed(path: Path) -> Path:
     """Absolute, but with the names of the links in it."""
-    path = path.expanduser().absolute()
+    path = typed_path(path).absolute()
     if ".." not in path.parts:
         return path
     return real_path(path) if path.name == ".." else real_path(path.parent) / path.name

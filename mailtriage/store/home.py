@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from mailtriage.typed_path import typed_path
+
 
 @dataclass(frozen=True)
 class Home:
@@ -13,7 +15,7 @@ class Home:
     @classmethod
     def default(cls) -> "Home":
         if chosen := os.environ.get("MAILTRIAGE_HOME"):
-            return cls(Path(chosen).expanduser().absolute())
+            return cls(typed_path(chosen).absolute())
         from platformdirs import user_data_path
 
         return cls(user_data_path("mailtriage", appauthor=False))

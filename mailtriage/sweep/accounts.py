@@ -22,6 +22,7 @@ from mailtriage.sweep.file_names import names_in
 from mailtriage.sweep.other_stores import OtherStores
 from mailtriage.sweep.places import Target
 from mailtriage.sweep.syncing import Syncing, SyncTool
+from mailtriage.typed_path import typed_path
 
 PLAIN_LEVELS = 3  # directories that are no Maildir, between a folder and its account
 
@@ -96,8 +97,8 @@ class Account:
         return Target(folder, name, str(folder), is_new=not os.path.lexists(folder))
 
     def _destination(self, source: Path, to: str | None) -> Path:
-        if to and Path(to).expanduser().is_absolute():
-            return Path(to).expanduser().resolve()
+        if to and typed_path(to).is_absolute():
+            return typed_path(to).resolve()
         if to:
             return self._named(to)
         usable = (path for path in self.junk_folders if not self.accounts.obstacle(source, path))

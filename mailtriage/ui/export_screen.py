@@ -16,7 +16,6 @@ from mailtriage.actions.export import Form, export, what_will_be_replaced
 from mailtriage.actions.formats import STREAMS
 from mailtriage.actions.rule_formats import RULE_FORMATS
 from mailtriage.actions.selection import Selection, Wanted, owner_of, select
-from mailtriage.actions.typed_path import typed_path
 from mailtriage.core.catching_up import OnStep, read_mail
 from mailtriage.core.core import Core
 from mailtriage.core.query import parse_query
@@ -27,6 +26,7 @@ from mailtriage.mail.clean import clean
 from mailtriage.plurals import counted
 from mailtriage.redact.owner import Owner
 from mailtriage.sweep.other_stores import Way
+from mailtriage.typed_path import typed_path
 from mailtriage.ui.advice import way_for
 from mailtriage.ui.asking import ConfirmScreen
 from mailtriage.ui.base import TriageScreen, footer

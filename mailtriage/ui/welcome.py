@@ -15,11 +15,11 @@ from textual.content import Content
 from textual.suggester import Suggester
 from textual.widgets import DirectoryTree, Footer, Input, OptionList, Static
 
-from mailtriage.actions.typed_path import typed_path
 from mailtriage.errors import TriageError, explain
 from mailtriage.mail.clean import one_line
 from mailtriage.mail.sources import discover
 from mailtriage.mail.usual_places import usual_mailboxes
+from mailtriage.typed_path import typed_path
 from mailtriage.ui.terminal_app import TerminalApp
 
 DEMO = Path()
