@@ -46,7 +46,7 @@ class Shards:
         if self._last_row(number) >= through:
             return
         with self._locked(number, while_waiting):
-            db = sqlite3.connect(self._path(number), PATIENCE, isolation_level=None)
+            db = sqlite3.connect(self._path(number), timeout=PATIENCE, isolation_level=None)
             with closing(db), transaction(db):
                 if not (last := _last_row(db)):
                     _create(db)
@@ -84,7 +84,7 @@ class Shards:
     def _open(self, number: int) -> sqlite3.Connection | None:
         try:
             uri = f"{self._path(number).absolute().as_uri()}?mode=rw"  # which makes no new file
-            return sqlite3.connect(uri, PATIENCE, uri=True)
+            return sqlite3.connect(uri, timeout=PATIENCE, uri=True)
         except sqlite3.OperationalError:
             return None
 
