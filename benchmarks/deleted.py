@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from benchmarks.bench import Bench, show
 from benchmarks.keys import corpus_for
@@ -24,6 +25,7 @@ from mailtriage.store.entries import Label
 
 KEYS, SEEDS = 200, 3
 CORRECTIONS = 100
+DELETED = (0, 0.5, 0.8, 1)
 
 
 def run(bench: Bench) -> None:
@@ -47,7 +49,7 @@ def _one_run(corpus: Corpus, vectors: Vectors, seed: int) -> Iterator[tuple[str,
     trial = Trial(keys=KEYS, every=KEYS)
     teacher = Teacher(corpus, replace(corpus.pool, rows=past), vectors, trial, seed)
 
-    def is_junked(rows: Rows) -> np.ndarray:
+    def is_junked(rows: Rows) -> NDArray[np.bool_]:
         now = fit_filter(core)
         assert now.filter
         return now.cutoffs.give(Verdict.SPAM, vectors.margins(now.filter, rows))
@@ -57,23 +59,23 @@ def _one_run(corpus: Corpus, vectors: Vectors, seed: int) -> Iterator[tuple[str,
         junked, truth = is_junked(tested), corpus.spam[tested]
         return [junked[~truth].mean(), junked[truth].mean()]
 
+    def corrected(case: str) -> Iterator[tuple[str, list[float]]]:
+        yield f"{case}, 1 correction", after_correcting(1)
+        yield f"{case}, {CORRECTIONS} more", after_correcting(CORRECTIONS)
+        for _ in range(2):
+            core.apply(events.Undone())
+        fit_filter(core)
+
     with closing(teacher.core) as core:
         list(teacher.teach())
-        lesson = corpus.setup.home.lesson
-        as_sorted = lesson.read_bytes() if lesson.exists() else b""
-        for case, deleted in (
-            ("nothing deleted", past[:0]),
-            ("the older half of the spam deleted", spam[: len(spam) // 2]),
-            ("all spam deleted", spam),
-            ("the same, with no lesson kept", spam),
-        ):
-            lesson.write_bytes(b"" if "no lesson" in case else as_sorted)
-            pool = replace(corpus.pool, rows=past[~np.isin(past, deleted)])
-            core.apply(events.PoolLoaded(pool, core.snapshot.mail_version))
-            yield f"{case}, 1 correction", after_correcting(1)
-            yield f"{case}, {CORRECTIONS} more", after_correcting(CORRECTIONS)
-            for _ in range(2):
-                core.apply(events.Undone())
+        for share in DELETED:  # the oldest first, as a server empties Junk
+            rows = past[~np.isin(past, spam[: int(share * len(spam))])]
+            core.apply(
+                events.PoolLoaded(replace(corpus.pool, rows=rows), core.snapshot.mail_version)
+            )
+            yield from corrected(f"{share:.0%} of the spam deleted")
+        corpus.setup.home.lesson.unlink()
+        yield from corrected("the same, with no lesson kept")
 
 
 def _label(core: Core, corpus: Corpus, rows: Rows) -> None:

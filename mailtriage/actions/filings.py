@@ -86,7 +86,7 @@ def filings_in(core: Core, given: Sequence[GivenMail]) -> Iterator[Filing]:
         groups[real_path(indexed[group.folder].path)].append(group)
     for mail in given:
         if mail.label is Label.SPAM:
-            _refuse_an_account(mail.folders, groups, overrides)
+            _refuse_an_account(_names_given(mail, groups), overrides)
         for folder in mail.folders:
             for own, its_groups in _by_own_folder(folder, groups[real_path(folder.path)]).items():
                 yield from _filings(own, list(_in_index(core, its_groups)), mail.label, overrides)
@@ -97,21 +97,29 @@ def filings_in(core: Core, given: Sequence[GivenMail]) -> Iterator[Filing]:
         yield from _filings(_STANDARD_INPUT, found, mail.label, overrides)
 
 
+def _names_given(
+    mail: GivenMail, groups: Mapping[Path, Sequence[Group]]
+) -> Iterator[tuple[Path, list[FolderName]]]:
+    """Each folder, even an empty one, and each set of Gmail's labels within it."""
+    for folder in mail.folders:
+        for labels in {group.gmail_labels for group in groups[real_path(folder.path)]} or {""}:
+            yield folder.path, folder_names(folder, labels)
+    for labels in {copy.gmail_labels for copy in mail.piped}:
+        yield _STANDARD_INPUT.path, folder_names(_STANDARD_INPUT, labels)
+
+
 def _refuse_an_account(
-    folders: Sequence[Folder], groups: Mapping[Path, Sequence[Group]], overrides: Mapping[str, Role]
+    given: Iterable[tuple[Path, list[FolderName]]], overrides: Mapping[str, Role]
 ) -> None:
-    """An inbox with a Junk folder beside it is not all spam, whatever option it is given to."""
-    has_inbox = has_junk_beneath = False
-    for folder in folders:
-        for own, its_groups in _by_own_folder(folder, groups[real_path(folder.path)]).items():
-            names = {g.gmail_labels: folder_names(own, g.gmail_labels) for g in its_groups}
-            roles = {labels: role_of(names[labels], overrides) for labels in names}
-            for labels, role in _roles_when_named(own.name, roles, overrides).items():
-                has_junk_beneath |= role is Role.JUNK
-                has_inbox |= role is Role.MAIL and any(
-                    is_inbox(n.levels[-1]) for n in names[labels]
-                )
-    if has_inbox and has_junk_beneath:
+    """An inbox with a Junk folder beside it is not all spam."""
+    inboxes, junk_folders = set(), set()
+    for path, names in given:
+        role = role_of(names, overrides)
+        if role is Role.JUNK:
+            junk_folders.add(path)
+        elif role is Role.MAIL and any(is_inbox(name.levels[-1]) for name in names):
+            inboxes.add(path)
+    if any(junk.is_relative_to(inbox.parent) for junk in junk_folders for inbox in inboxes):
         raise TriageError(
             "--spam was given an inbox together with its Junk folder, so nothing was learned. "
             "Use --filed to learn Junk as spam and the rest as ham, or name only the spam's folder."

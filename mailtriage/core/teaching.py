@@ -6,6 +6,7 @@ content, and so says the same of it in any folder and on delivery.
 """
 
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,13 +20,13 @@ from mailtriage.core.sorted_mailbox import FEWEST_KEYS
 from mailtriage.core.sorting import Sorting
 from mailtriage.core.vectors import Vectors
 from mailtriage.index.database import Index
-from mailtriage.learn.estimate import outlook
+from mailtriage.learn.estimate import LABELS_TO_BE_SURE, is_still_surprised, outlook
 from mailtriage.learn.features import Rows
 from mailtriage.learn.learner import Example, Examples
-from mailtriage.learn.lesson import NO_LESSON, Lesson
+from mailtriage.learn.lesson import Lesson
 from mailtriage.learn.linear import LinearFilter
 from mailtriage.learn.svm import fit_roughly
-from mailtriage.learn.verdict import SORTED_CUTOFFS, Cutoffs, is_settled, leans_spam
+from mailtriage.learn.verdict import Cutoffs, is_settled, leans_spam
 from mailtriage.learn.work import Work
 from mailtriage.store.entries import Label, Pick
 
@@ -43,9 +44,8 @@ def teach(
 ) -> Work[Taught]:
     model, decisions, from_labels = now.model, now.decisions, now.model.from_labels
     assert isinstance(from_labels, LinearFilter)
-    if len(decisions.keyed) < FEWEST_KEYS:  # as after a fresh start
-        return Taught(from_labels, NO_LESSON)
-    if not from_labels.is_ready or decisions.total > ENOUGH_LABELS:
+    keys = len(decisions.keyed)
+    if keys < FEWEST_KEYS or not from_labels.is_ready or decisions.total > ENOUGH_LABELS:
         return Taught(from_labels)
     labels = dict(sorted(model.examples.items()))
     kept = yield from lesson_of_gone_mail(decisions, evidence.pool if evidence else Pool(), vectors)
@@ -53,7 +53,8 @@ def teach(
         if not kept.amounts:
             return Taught(from_labels)
         fitted = yield from fit_roughly(labels, kept=kept)
-        return Taught(_as_filter(fitted, from_labels, SORTED_CUTOFFS))
+        cutoffs = Cutoffs.for_mailbox(keys, is_sorted=_is_still_sorted(kept, decisions))
+        return Taught(_as_filter(fitted, from_labels, cutoffs))
     sorter = yield from sorting.sorter(model, decisions, evidence)
     rows = sorted_rows(evidence, decisions)
     found = yield from vectors.in_steps(rows)
@@ -62,7 +63,7 @@ def teach(
     guesses = decisions.guesses(None if kept.amounts else evidence.pool)
     is_sorted = outlook(margins, len(margins), guesses, decisions.total).has_few_wrong
     if not is_sorted and _has_useful_imports(decisions):
-        return Taught(from_labels)
+        return Taught(from_labels, kept)
     # Once taught, a mistake about a regular sender would sweep all their mail.
     in_doubt = now.with_pool(evidence.pool).from_regulars_in_doubt(rows, margins, no_rows())
     places = np.flatnonzero(is_settled(margins) & ~in_doubt)
@@ -72,9 +73,18 @@ def teach(
     }
     ruled = yield from _examples_of_rules(evidence, decisions, vectors)
     fitted = yield from fit_roughly(labels | answers | ruled, kept=kept)
-    cutoffs = Cutoffs.for_mailbox(len(decisions.keyed), is_sorted=is_sorted)
-    lesson = _lesson(kept, fitted, answers, vectors.index) if is_sorted else None
-    return Taught(_as_filter(fitted, from_labels, cutoffs), lesson)
+    filter = _as_filter(fitted, from_labels, Cutoffs.for_mailbox(keys, is_sorted=is_sorted))
+    if decisions.total < LABELS_TO_BE_SURE:  # these answers are too poor to outlast their mail
+        return Taught(filter, replace(kept, was_sorted=False))
+    lesson = _lesson(kept, fitted, answers, vectors.index)
+    return Taught(filter, replace(lesson, was_sorted=is_sorted))
+
+
+def _is_still_sorted(lesson: Lesson, decisions: Decisions) -> bool:
+    has_enough_labels = decisions.total >= LABELS_TO_BE_SURE
+    return (
+        lesson.was_sorted and has_enough_labels and not is_still_surprised(decisions.guesses(None))
+    )
 
 
 def _examples_of_rules(

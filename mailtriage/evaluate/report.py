@@ -23,7 +23,7 @@ from mailtriage.learn.features import Rows
 from mailtriage.learn.svm import Svm
 from mailtriage.learn.verdict import Caution, Cutoffs
 from mailtriage.learn.work import finish
-from mailtriage.store.entries import Pick
+from mailtriage.store.entries import Pick, seq_of
 from mailtriage.store.settings import recall
 
 FEW_LABELS = 100
@@ -105,8 +105,9 @@ def build_report(
 
 def _has_learned_enough(now: Snapshot) -> bool:
     """With very many labels a fit is slow, and the last few change no figure."""
-    learned = now.filter.spam + now.filter.ham if now.filter else 0
-    return learned > ENOUGH_LABELS and abs(now.decisions.total - learned) <= FEW_LABELS
+    if not now.saved or now.decisions.total <= ENOUGH_LABELS:
+        return False
+    return 0 <= now.decisions.seq - seq_of(now.saved.revision) <= FEW_LABELS
 
 
 def _lack(now: Snapshot, evidence: Evidence, outlook: Outlook, teaches: bool) -> Lack | None:

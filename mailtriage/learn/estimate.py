@@ -104,7 +104,7 @@ def outlook(
         need = Need.KINDS
     elif not estimate:
         need = Need.CHECKS
-    elif estimate.likely > max(1.0, TOO_MANY * unlabelled) or _is_still_surprised(guesses):
+    elif estimate.likely > max(1.0, TOO_MANY * unlabelled) or is_still_surprised(guesses):
         need = Need.SURPRISES
     elif labels < LABELS_TO_BE_SURE or estimate.high > max(A_HANDFUL, FAR_TOO_MANY * unlabelled):
         need = Need.CERTAINTY
@@ -120,7 +120,7 @@ def checks_needed(guesses: Sequence[Guess]) -> int:
     return max(max(FEWEST_CHECKS, for_the_record) - checks, 0)
 
 
-def _is_still_surprised(guesses: Sequence[Guess]) -> bool:
+def is_still_surprised(guesses: Sequence[Guess]) -> bool:
     """A random check that a sure filter failed stands for many more mistakes."""
     wrong = [guess for guess in guesses[-LATEST:] if guess.was_wrong]
     has_failed_check = any(guess.weight and abs(guess.margin) > IN_DOUBT for guess in wrong)

@@ -5,7 +5,7 @@ so emptying Junk does not make the filter forget its spam. Only the sum is kept,
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,19 +18,21 @@ ROUNDING = 1e-6  # a weight below this is what a subtraction has left of a messa
 class Lesson:
     weights: Floats
     amounts: Mapping[str, float]  # by id; negative for ham
+    was_sorted: bool = False  # whether few verdicts were wrong when it was last renewed
 
     def including(self, messages: Mapping[str, tuple[Vector, float]]) -> "Lesson":
         """Each is given with its amount, and is not part of the lesson yet."""
         amounts = {id: amount for id, (_, amount) in messages.items()}
         added = combine([vector for vector, _ in messages.values()], [*amounts.values()])
-        return Lesson(self.weights + added, {**self.amounts, **amounts})
+        return replace(self, weights=self.weights + added, amounts={**self.amounts, **amounts})
 
     def without(self, vectors: Mapping[str, Vector]) -> "Lesson":
         left = {id: amount for id, amount in self.amounts.items() if id not in vectors}
         if not left:
             return NO_LESSON
         weights = self.weights - combine([*vectors.values()], [self.amounts[id] for id in vectors])
-        return Lesson(np.where(np.abs(weights) < ROUNDING, np.float32(0), weights), left)
+        weights[np.abs(weights) < ROUNDING] = 0
+        return replace(self, weights=weights, amounts=left)
 
 
 NO_LESSON = Lesson(combine([], []), {})

@@ -56,3 +56,8 @@ def extended(history: History, entry: Entry) -> History:
 def revision_after(entries: Sequence[Entry]) -> str:
     """Names the state of the log that ends with these entries."""
     return f"{entries[-1].seq}-{entries[-1].time}" if entries else NO_REVISION
+
+
+def seq_of(revision: str) -> int:
+    """Of the last entry in that state of the log."""
+    return int(revision.partition("-")[0])

@@ -56,14 +56,16 @@ def save_lesson(home: Home, lesson: Lesson) -> None:
     if not lesson.amounts:
         home.lesson.unlink(missing_ok=True)
         return
-    data = _packed(_LESSON_RELEASE, [], lesson.weights, lesson.amounts)
+    data = _packed(_LESSON_RELEASE, [lesson.was_sorted], lesson.weights, lesson.amounts)
     write_atomically(home.lesson, data, durable=True)
 
 
 def load_lesson(home: Home) -> Lesson:
     """An empty one if there is none, or it is damaged."""
-    found = _read(home.lesson, _LESSON_RELEASE)
-    return Lesson(*found[1:]) if found else NO_LESSON
+    if not (found := _read(home.lesson, _LESSON_RELEASE)):
+        return NO_LESSON
+    (was_sorted,), weights, amounts = found
+    return Lesson(weights, amounts, was_sorted)
 
 
 def _packed(

@@ -39,6 +39,10 @@ def test_a_whole_account_is_not_learned_as_spam(cli, tmp_path):
         write_maildir(tmp_path / "Mail/work" / name, [message(name)])
     for account in (root, tmp_path / "Mail", takeout(tmp_path / "All.mbox", "Inbox", "Spam")):
         assert b"--filed" in cli("learn", "--spam", account, expect=1).stderr
+    cli("learn", "--spam", *(tmp_path / "Mail/work").iterdir(), expect=1)
+    cli("learn", "--spam", "-", input=(tmp_path / "All.mbox").read_bytes(), expect=1)
+    write_maildir(tmp_path / "emptied/.Junk", [])
+    cli("learn", "--spam", write_maildir(tmp_path / "emptied", [message("Good")]), expect=1)
     assert cli.status(root)["labelled"] == {"spam": 0, "ham": 0}
     trap = write_maildir(tmp_path / "trap/INBOX", [message("Trapped")])
     assert cli("learn", "--spam", trap, root / ".Junk").stdout == b"2 new spam\n"

@@ -109,6 +109,30 @@ def test_the_filter_outlasts_the_mail_that_taught_it_and_a_label_overrules_that_
     assert cli("classify", "-e", input=next_issue).stdout.startswith(b"ham")
 
 
+def test_the_lesson_follows_undo_and_outlasts_it_only_for_deleted_mail(home, maildir):
+    session = Session(home, maildir)
+    keys = len(session.teach_until_done())
+
+    def lesson_after(step, count):
+        for _ in range(count):
+            step()
+        session.settle()
+        return load_lesson(Home(home))
+
+    assert not lesson_after(session.undo, keys - 12).amounts
+    lesson = lesson_after(session.redo, keys - 12)
+    assert lesson.was_sorted
+    for file in maildir.glob("cur/*"):
+        file.unlink()
+    session.read_mail()
+    assert lesson_after(session.undo, keys - 5).amounts == lesson.amounts
+    session.core.close()
+    for file in home.glob("labels.sqlite3*"):
+        file.unlink()
+    Session(home, maildir)
+    assert not load_lesson(Home(home)).amounts
+
+
 def test_a_forgotten_message_is_taken_out_of_the_lesson(home, maildir, cli):
     Session(home, maildir).teach_until_done()
     files = {Message(file.read_bytes()).id: file for file in maildir.glob("cur/*")}
