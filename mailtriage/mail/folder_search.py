@@ -79,6 +79,7 @@ class Search:
         self.seen.add(real)
         self.stamps[path] = stamp_of_path(path)
         entries = sorted(os.scandir(path), key=lambda entry: entry.name)
+        os.lstat(f"{path}/.")  # fails for a directory that may be listed but not entered
         own = housekeeping.own_entries(path, {entry.name for entry in entries})
         box = None
         if maildir.is_maildir(path):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from os.path import commonprefix
+from itertools import takewhile
 from pathlib import Path
 from typing import ClassVar
 
@@ -48,7 +48,8 @@ class _Paths(Suggester):
                 for path in Path(folder + slash).expanduser().iterdir()
                 if path.name.startswith(start) and (start or not path.name.startswith("."))
             ]
-            if (agreed := commonprefix(names)).isprintable():  # noqa: RUF071
+            shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+            if (agreed := "".join(letters[0] for letters in shared)).isprintable():
                 return folder + slash + (agreed or start)
         return None
 

@@ -250,5 +250,6 @@ def test_the_owner_is_known_from_deliveries_and_sent_mail_and_not_from_spams_fla
 def test_a_malformed_message_is_redacted_like_any_other(content_type, text):
     raw = b"Content-Type: %s\n\n%s\nHello, %s" % (content_type, text, ADDRESS.encode())
     redacted = everything_in(Redactor(OWNER).message(Message(raw)).raw)
-    assert "hello, owner-" in redacted
+    # Newer Pythons can read the last name, so the text counts as an attachment.
+    assert "hello, owner-" in redacted or "filename*=utf-8''b" in redacted
     assert not re.search(r"quillfeather|\bted\b", redacted)
