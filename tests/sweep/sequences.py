@@ -83,13 +83,18 @@ class Sequence:
         return self.done
 
     def deliver(self):
-        raw = TYPICAL[self.random.choice(["spam", "ham"])]
+        kind, seen = self.random.choice(["spam", "ham"]), self.random.choice(self.FLAGS)
+        self.deliver_to(
+            self.random.choice(["INBOX", *FOLDERS]), kind, seen, self.random.random() < 0.3
+        )
+
+    def deliver_to(self, folder, kind, seen=None, is_long=False):
+        raw = TYPICAL[kind]
         raw = re.sub(rb"\nMessage-ID: .*", b"\nMessage-ID: <%d@sequence>" % len(self.mail), raw)
-        if self.random.random() < 0.3:
+        if is_long:
             raw += b"A long line of an appendix.\n" * 3000
         self.mail.append(raw)
-        seen = self.random.choice(self.FLAGS)
-        self.account.deliver(self.random.choice(["INBOX", *FOLDERS]), [raw], seen)
+        self.account.deliver(folder, [raw], seen)
 
     def sync(self):
         self.run_sync()

@@ -27,6 +27,8 @@ class WatchedSequence(Sequence):
         self.run_sync()
         with ExitStack() as self.running:
             self.start()
+            self.deliver_to("INBOX", "spam")  # so that every sequence has a sweep
+            self.rest()
             steps = {self.burst: 5, self.burst_and_kill: 3, self.move_by_hand: 3, self.undo: 1}
             for step in self.random.choices([*steps], [*steps.values()], k=STEPS):
                 step()
