@@ -89,6 +89,8 @@ class Sample:
 
 
 def build_sample(vectors: Sequence[Vector]) -> Work[Sample]:
+    from concurrent.futures import ThreadPoolExecutor
+
     matrix = as_matrix(vectors)
     holders = np.bincount(matrix.indices, minlength=BLOCKS * WIDTH)
     rarity = _rarity(matrix, holders)
@@ -96,10 +98,12 @@ def build_sample(vectors: Sequence[Vector]) -> Work[Sample]:
     weighted.data *= np.sqrt(rarity)[weighted.indices]
     yield
     is_common = holders > COMMON * len(vectors)
-    common, rare = weighted[:, is_common].toarray(), weighted[:, ~is_common]
-    products = common @ common.T
+    common, rare = weighted[:, is_common], weighted[:, ~is_common]
     yield
-    products += (rare @ rare.T).toarray()
+    with ThreadPoolExecutor(1) as thread:  # neither product holds the interpreter
+        of_rare = thread.submit(lambda: (rare @ rare.T).toarray())
+        dense = common.toarray()
+        products = dense @ dense.T + of_rare.result()
     yield
     return Sample(matrix.tocsc(), rarity, products, _inverse(products))
 
@@ -114,5 +118,9 @@ def _rarity(matrix: "csr_array", holders: NDArray[np.intp]) -> Floats:
 
 
 def _inverse(products: Floats) -> Floats:
-    system = products + BIAS + SMOOTHNESS * np.eye(len(products))
-    return np.linalg.inv(system).astype(np.float32)
+    """By Cholesky's method, which takes a fifth of the time of a general inverse."""
+    from scipy.linalg import inv  # a tenth of a second, which a delivery must not spend
+
+    system = products + np.float32(BIAS)
+    system[np.diag_indices_from(system)] += SMOOTHNESS
+    return np.asarray(inv(system, assume_a="pos"), np.float32)

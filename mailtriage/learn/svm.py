@@ -34,6 +34,7 @@ BIAS = 0.12  # the square of the constant feature; a larger one slows the first 
 TABLE_LIMIT = 1000  # labels; past this an exact solve is no quicker than descent
 TOLERANCE = 1e-4  # of any label's margin
 ROUGH_TOLERANCE = 0.02  # changes no count in a report, at a third of the time
+MOST_SPREAD = 8000  # labels that descent keeps ready, at 20 KB each; only noisy ones need more
 
 _RIDGE = 1 / (2 * C)
 _Doubles = NDArray[np.float64]
@@ -190,7 +191,7 @@ def _descend(
                 bias += BIAS * step * sign_of[place]
                 multipliers[place] = old + step
                 worst = max(worst, abs(slope))
-            if not multipliers[place] or len(spread) > 8000:  # bounds memory when labels are noisy
+            if len(spread) > MOST_SPREAD:
                 del spread[place]
             if count % 256 == 0:
                 yield
@@ -214,6 +215,8 @@ def _descend(
     joining = yield from inside_margin(learning=True)
     while True:
         working = np.union1d(np.flatnonzero(multipliers), joining).astype(np.intp)
+        for place in spread.keys() - set(working.tolist()):
+            del spread[place]
         while (yield from visit(shuffle(working).tolist())) > goal:
             pass
         joining = yield from inside_margin(learning=goal > 0.1)
