@@ -129,6 +129,8 @@ def _records(
             contents.rules[judged.rule.sender] = judged.rule
         is_tested = form.test_share and judged.summary.received and done >= first_tested
         record = _record(judged, found, "test" if is_tested else "train")
+        if form.format == "notmuch" and not judged.word:  # its tags tell unsure mail apart
+            record = replace(record, label=record.label and record.verdict)
         contents.add(record)
         yield record
 

@@ -32,6 +32,7 @@ from mailtriage.store.label_store import FiledMessage
 
 OWN_VERDICT = "sorted by mailtriage"
 NOT_FILED = ("predicted-spam", "predicted-ham", "unsorted")  # in an export; nobody sorted these
+ROLES = frozenset(Role)
 
 _STANDARD_INPUT = Folder(Path("-"), FolderName.parse("standard input"), Kind.MBOX)
 
@@ -65,13 +66,13 @@ class Filing(NamedTuple):
 
     @property
     def is_left_out_by_role(self) -> bool:
-        return self.reason in list(Role)
+        return self.reason in ROLES
 
     def read(self, core: Core) -> FiledMessage | None:
         if self.piped:
             return FiledMessage(self.id, self.piped)
         if not self.file:
-            return core.storage.read_from_folder(self.id, core.snapshot.pool)
+            return core.storage.read_row(self.row, self.id, core.snapshot.pool)
         copy = _read(self.file)
         if not copy or copy.message.id != self.id:
             return None
@@ -80,13 +81,8 @@ class Filing(NamedTuple):
 
 def filings_in(core: Core, given: Sequence[GivenMail]) -> Iterator[Filing]:
     overrides = core.snapshot.setup.roles
-    groups: dict[Path, list[Group]] = defaultdict(list)
-    indexed = core.snapshot.pool.folders
-    for group in core.storage.index.groups(indexed):
-        groups[real_path(indexed[group.folder].path)].append(group)
+    groups = _groups_by_path(core)
     for mail in given:
-        if mail.label is Label.SPAM:
-            _refuse_an_account(_names_given(mail, groups), overrides)
         for folder in mail.folders:
             for own, its_groups in _by_own_folder(folder, groups[real_path(folder.path)]).items():
                 yield from _filings(own, list(_in_index(core, its_groups)), mail.label, overrides)
@@ -95,6 +91,14 @@ def filings_in(core: Core, given: Sequence[GivenMail]) -> Iterator[Filing]:
             yield from _filings(folder, found, mail.label, overrides)
         found = [_Found(c.message.id, c.state, c.gmail_labels, piped=c.message) for c in mail.piped]
         yield from _filings(_STANDARD_INPUT, found, mail.label, overrides)
+
+
+def _groups_by_path(core: Core) -> dict[Path, list[Group]]:
+    groups: dict[Path, list[Group]] = defaultdict(list)
+    indexed = core.snapshot.pool.folders
+    for group in core.storage.index.groups(indexed):
+        groups[real_path(indexed[group.folder].path)].append(group)
+    return groups
 
 
 def _names_given(
@@ -108,13 +112,11 @@ def _names_given(
         yield _STANDARD_INPUT.path, folder_names(_STANDARD_INPUT, labels)
 
 
-def _refuse_an_account(
-    given: Iterable[tuple[Path, list[FolderName]]], overrides: Mapping[str, Role]
-) -> None:
+def check_all_spam(core: Core, mail: GivenMail) -> None:
     """An inbox with a Junk folder beside it is not all spam."""
     inboxes, junk_folders = set(), set()
-    for path, names in given:
-        role = role_of(names, overrides)
+    for path, names in _names_given(mail, _groups_by_path(core)):
+        role = role_of(names, core.snapshot.setup.roles)
         if role is Role.JUNK:
             junk_folders.add(path)
         elif role is Role.MAIL and any(is_inbox(name.levels[-1]) for name in names):

@@ -67,8 +67,7 @@ def write_notmuch(records: Iterable[Record], out: BinaryIO) -> list[str]:
     notes = []
     for record in records:
         if record.label:
-            tag = f"predicted-{record.verdict}" if record.source == "predicted" else record.label
-            tags.setdefault(id := _notmuch_id(record.message), set()).add(tag)
+            tags.setdefault(id := _notmuch_id(record.message), set()).add(record.group)
             if record.to_file_in:
                 is_taken = record.to_file_in in (*_TAGS, *_NOTMUCHS_OWN)
                 tag = f"folder/{record.to_file_in}" if is_taken else record.to_file_in

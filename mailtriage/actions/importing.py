@@ -5,7 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from mailtriage.actions.filings import OWN_VERDICT, Filing, Heading, filings_in
+from mailtriage.actions.filings import (
+    OWN_VERDICT,
+    ROLES,
+    Filing,
+    Heading,
+    check_all_spam,
+    filings_in,
+)
 from mailtriage.actions.given_mail import GivenMail
 from mailtriage.batches import in_batches
 from mailtriage.core import events
@@ -14,7 +21,6 @@ from mailtriage.core.who_wins import is_own_act
 from mailtriage.index.indexer import OnProgress
 from mailtriage.mail.copies import read_copy
 from mailtriage.mail.message import Message
-from mailtriage.mail.roles import Role
 from mailtriage.store.entries import Label
 from mailtriage.store.journal import JournalEntry
 from mailtriage.store.label_store import FiledMessage
@@ -41,7 +47,6 @@ _SUMMARY = {
     SWEPT: f"left out, as {SWEPT}",
     MOVED: MOVED,
 }
-_ROLES = tuple(Role)
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,9 @@ def import_sorted(
     swept: Mapping[str, JournalEntry],
 ) -> Learned:
     """`swept` holds the move of each message that a sweep was the last to move."""
+    for mail in given:
+        if mail.label is Label.SPAM:
+            check_all_spam(core, mail)
     by_folder: dict[Heading, Counter[str]] = defaultdict(Counter)
     totals: Counter[str] = Counter()
     filings: dict[str, list[Filing]] = defaultdict(list)
@@ -83,7 +91,7 @@ def import_sorted(
             if not filing.label:
                 by_folder[filing.heading][filing.reason] += 1
             else:
-                by_folder[filing.heading][f"also in {end}" if end in _ROLES else end] += 1
+                by_folder[filing.heading][f"also in {end}" if end in ROLES else end] += 1
     outcome = +Counter({words: totals[end] for end, words in _SUMMARY.items()})
     return Learned(outcome, by_folder, overruled=_overruled(core, labelled))
 
@@ -139,7 +147,7 @@ def _save(
             found = next(filter(None, (copy.read(core) for copy in voting)), None)
             if not found:
                 unsaved[id] = MOVED
-            elif label is Label.SPAM and _filed_by_us(core, found.message, voting):
+            elif label is Label.SPAM and _filed_by_us(core, found.message, voting, filings[id]):
                 unsaved[id] = OWN_VERDICT
             else:
                 yield found
@@ -153,14 +161,15 @@ def _save(
     return unsaved
 
 
-def _filed_by_us(core: Core, message: Message, copies: Sequence[Filing]) -> bool:
+def _filed_by_us(
+    core: Core, message: Message, voting: Sequence[Filing], copies: Sequence[Filing]
+) -> bool:
     """Whether a copy was delivered with our verdict of spam, which is then what filed it."""
-    if any(copy.piped for copy in copies):
+    if any(copy.piped for copy in voting):
         return False
     messages = [message]
-    indexed = core.storage.copies_of(max(copy.row for copy in copies), core.snapshot.pool)
-    if len(indexed) > 1 and any(copy.row for copy in copies):  # copies can differ in this header
-        for place in indexed:
+    if len(copies) > 1 and (row := max(copy.row for copy in voting)):  # they can differ in it
+        for place in core.storage.copies_of(row, core.snapshot.pool):
             with suppress(OSError):
                 messages.append(read_copy(place.data, place.location).message)
     return any(m.headers.raw(b"x-mailtriage").startswith(b"spam;") for m in messages)

@@ -17,7 +17,7 @@ from mailtriage.store.database import rebuilding_cache
 from mailtriage.store.home import Home
 from mailtriage.store.read_only import for_reading
 from mailtriage.store.settings import load_config, recall, remember
-from mailtriage.sweep.move_labels import follow_moves, held_advice
+from mailtriage.sweep.move_labels import follow_moves, held_advice, held_lines
 
 T = TypeVar("T")
 Paths = Sequence[Path]
@@ -65,7 +65,8 @@ def with_core(setup: Setup, job: Callable[[Core], T], *, as_last_opened: bool) -
                 read_mail(core, progress.counter("Reading"))
                 held = follow_moves(core).held_moves
             if held:
-                remark(held_advice(held))
+                for line in (held_advice(held), *held_lines(core.storage)):
+                    remark(line)
             if as_last_opened:
                 remember_opened(home, setup.sources)
             return job(core)

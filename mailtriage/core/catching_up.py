@@ -28,9 +28,7 @@ from mailtriage.mail.sources import Sources
 from mailtriage.store.locks import exclusive
 from mailtriage.store.saved_filter import load_filter
 
-SCORED_AT_ONCE = 20_000  # messages between reports of progress: about a second
-
-OnStep = Callable[[str, int, int], None]  # what is being done, and how far; it may raise to give up
+OnStep = Callable[[str, int, int], None]  # `OnProgress`, with what is being done
 
 
 def untold(done: int, total: int) -> None:
@@ -120,12 +118,12 @@ def margins_of(
     known = margins_at(known, np.arange(max(len(known), int(rows.max(initial=0)) + 1)))
     missing = np.sort(rows[np.isnan(known[rows])])
     if len(missing):
-        score = vectors.margins if vectors else Vectors(index, Svm()).margins_of_many
-        for start in range(0, len(missing), SCORED_AT_ONCE):
-            on_scoring(start, len(missing))
-            some = missing[start : start + SCORED_AT_ONCE]
-            known[some] = score(saved.filter, some)
-        on_scoring(len(missing), len(missing))
+        if vectors:
+            known[missing] = vectors.margins(saved.filter, missing)
+        else:
+            known[missing] = Vectors(index, Svm()).margins_of_many(
+                saved.filter, missing, on_scoring
+            )
         index.save_results(Result.MARGINS, saved.name, known)
     return known[rows]
 

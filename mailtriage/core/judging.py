@@ -49,15 +49,15 @@ def judge(
     now: Snapshot, index: Index, rows: Sequence[int], margins: Sequence[float | None]
 ) -> Iterator[Judged]:
     """A message that has just left the index is left out."""
-    summaries: dict[int, Summary] = {}
     cutoffs, rules = now.cutoffs, now.decisions.rules
-    for place, (row, margin) in enumerate(zip(rows, margins, strict=True)):
-        if place % SLICE == 0:
-            summaries = index.summaries(rows[place : place + SLICE])
-        if summary := summaries.get(row):
-            rule = rule_for(summary.sent_by, rules) if rules.in_force else None
-            word = word_on(now.decisions.entry_of(summary.id), rule)
-            yield Judged(row, summary, word, rule, margin, verdict_on(word, cutoffs, margin))
+    for start in range(0, len(rows), SLICE):
+        some = slice(start, start + SLICE)
+        summaries = index.summaries(rows[some])
+        for row, margin in zip(rows[some], margins[some], strict=True):
+            if summary := summaries.get(row):
+                rule = rule_for(summary.sent_by, rules) if rules.in_force else None
+                word = word_on(now.decisions.entry_of(summary.id), rule)
+                yield Judged(row, summary, word, rule, margin, verdict_on(word, cutoffs, margin))
 
 
 def in_arrival_order(core: Core, rows: Rows, on_scoring: OnProgress = untold) -> Iterator[Judged]:

@@ -28,6 +28,14 @@ class By(StrEnum):
     LIST = "list"
 
 
+class Order(StrEnum):
+    MAIL = "Mail"
+    UNREAD = "Unread"
+    SPAM = "Spam"
+    LAST = "Last"
+    SENDER = "Sender"
+
+
 class SenderFacts(NamedTuple):
     name: str  # as a rule would have it
     rows: Rows  # newest first
@@ -123,6 +131,22 @@ class SenderView:
             name in self.senders.written_to,
             self.rule_at(place),
         )
+
+    def in_order(self, of: Order) -> Rows:
+        """Their places, for a list. Senders that are level stay largest first."""
+        senders = self.senders
+        if of is Order.SENDER:
+            return np.array(sorted(range(len(self)), key=senders.names.__getitem__), np.int64)
+        sizes = np.diff(senders.starts)
+        keys = sizes
+        if of is Order.LAST:
+            keys = np.zeros(len(self), np.int64)
+            newest = senders.rows[senders.starts[:-1][sizes > 0]]
+            keys[sizes > 0] = self.now.pool.received[newest].clip(0)
+        elif of in (Order.UNREAD, Order.SPAM):
+            flags = (self._unread if of is Order.UNREAD else self._spam)[senders.rows]
+            keys = np.diff(np.append(0, flags.cumsum())[senders.starts])
+        return np.argsort(-keys, kind="stable")
 
     def rule_at(self, place: int) -> Rule | None:
         name, rules = self.senders.names[place], self.now.decisions.rules

@@ -50,16 +50,21 @@ class Storage:
         return self.read_from_folder(id, pool, limit) or self.store.copy_of(id)
 
     def read_from_folder(self, id: str, pool: Pool, limit: int = READ_LIMIT) -> FiledMessage | None:
+        row = self.index.rows_of([id]).get(id)
+        return self.read_row(row, id, pool, limit) if row else None
+
+    def read_row(
+        self, row: int, id: str, pool: Pool, limit: int = READ_LIMIT
+    ) -> FiledMessage | None:
         """The id is checked, so what has taken a message's place is never taken for it."""
-        for row in self.index.rows_of([id]).values():
-            for copy in self.copies_of(row, pool):
-                try:
-                    message = read_copy(copy.data, copy.location, limit).message
-                except OSError:
-                    continue
-                if message.id == id:
-                    origin = str(pool.folders[copy.folder].path)
-                    return FiledMessage(id, message, ", ".join(pool.folders_of(copy)), origin)
+        for copy in self.copies_of(row, pool):
+            try:
+                message = read_copy(copy.data, copy.location, limit).message
+            except OSError:
+                continue
+            if message.id == id:
+                origin = str(pool.folders[copy.folder].path)
+                return FiledMessage(id, message, ", ".join(pool.folders_of(copy)), origin)
         return None
 
     def rows_of_labelled(self, ids: Collection[str]) -> dict[str, int]:

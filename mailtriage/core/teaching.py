@@ -49,12 +49,25 @@ def teach(
         return Taught(from_labels)
     labels = dict(sorted(model.examples.items()))
     kept = yield from lesson_of_gone_mail(decisions, evidence.pool if evidence else Pool(), vectors)
-    if not evidence:
-        if not kept.amounts:
-            return Taught(from_labels)
-        fitted = yield from fit_roughly(labels, kept=kept)
-        cutoffs = Cutoffs.for_mailbox(keys, is_sorted=_is_still_sorted(kept, decisions))
-        return Taught(_as_filter(fitted, from_labels, cutoffs))
+    if evidence:
+        return (yield from _with_mailbox(now, labels, kept, evidence, sorting, vectors))
+    if not kept.amounts:
+        return Taught(from_labels)
+    fitted = yield from fit_roughly(labels, kept=kept)
+    cutoffs = Cutoffs.for_mailbox(keys, is_sorted=_is_still_sorted(kept, decisions))
+    return Taught(_as_filter(fitted, from_labels, cutoffs))
+
+
+def _with_mailbox(
+    now: Snapshot,
+    labels: dict[str, Example],
+    kept: Lesson,
+    evidence: Evidence,
+    sorting: Sorting,
+    vectors: Vectors,
+) -> Work[Taught]:
+    model, decisions, from_labels = now.model, now.decisions, now.model.from_labels
+    assert isinstance(from_labels, LinearFilter)
     sorter = yield from sorting.sorter(model, decisions, evidence)
     rows = sorted_rows(evidence, decisions)
     found = yield from vectors.in_steps(rows)
@@ -73,7 +86,8 @@ def teach(
     }
     ruled = yield from _examples_of_rules(evidence, decisions, vectors)
     fitted = yield from fit_roughly(labels | answers | ruled, kept=kept)
-    filter = _as_filter(fitted, from_labels, Cutoffs.for_mailbox(keys, is_sorted=is_sorted))
+    cutoffs = Cutoffs.for_mailbox(len(decisions.keyed), is_sorted=is_sorted)
+    filter = _as_filter(fitted, from_labels, cutoffs)
     if decisions.total < LABELS_TO_BE_SURE:  # these answers are too poor to outlast their mail
         return Taught(filter, replace(kept, was_sorted=False))
     lesson = _lesson(kept, fitted, answers, vectors.index)

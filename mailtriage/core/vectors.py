@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mailtriage.index.database import Index
+from mailtriage.index.indexer import OnProgress
 from mailtriage.learn.digest import Digest
 from mailtriage.learn.features import Floats, Rows, Vector
 from mailtriage.learn.learner import Filter, Learner
-from mailtriage.learn.linear import LinearFilter
 from mailtriage.learn.sorter import Sorter
 from mailtriage.learn.work import Work, finish
 
 SLICE = 500  # messages: about 10 ms of work
+READ_AHEAD = 20_000  # messages that wait to be scored: about a second of work
 MOST_THREADS = 3  # more only wait for the interpreter
 CACHED_VECTORS = 80_000  # at 4 KB each; a larger pool is read from the index for each pass
 CACHED_IN_A_HUGE_POOL = 20_000  # it needs the memory, and few of its vectors would be found
@@ -46,7 +47,7 @@ class Vectors:
     def margins(self, filter: Filter, rows: Rows) -> Floats:
         return finish(self.margins_in_steps(filter, rows))
 
-    def margins_of_many(self, filter: LinearFilter, rows: Rows) -> Floats:
+    def margins_of_many(self, filter: Filter, rows: Rows, on_progress: OnProgress) -> Floats:
         """For a command, which has the processors to itself. NumPy lets other threads run."""
         from concurrent.futures import ThreadPoolExecutor
 
@@ -55,9 +56,11 @@ class Vectors:
 
         margins = [np.empty(0, np.float32)]
         with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:
-            for many in _slices(rows, 40 * SLICE):
+            for done, many in enumerate(_slices(rows, READ_AHEAD)):
+                on_progress(done * READ_AHEAD, len(rows))
                 digests = (self.index.digests(some.tolist()) for some in _slices(many, SLICE))
                 margins += threads.map(score, digests)
+        on_progress(len(rows), len(rows))
         return np.concatenate(margins)
 
     def margins_in_steps(

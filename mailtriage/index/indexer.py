@@ -25,7 +25,8 @@ CHUNK_BYTES = 8 * 1024 * 1024
 WORTH_WORKERS = 5  # chunks waiting; starting workers costs as much as reading three
 MOST_WORKERS = 8  # more only queue for the database
 
-OnProgress = Callable[[int, int], None]  # messages read, and found to read
+# How many are done, and of how many: 0 of 0 while there is no count. It may raise to give up.
+OnProgress = Callable[[int, int], None]
 
 
 def update(

@@ -53,3 +53,7 @@ class Summary(NamedTuple):
     sender: str
     subject: str
     sent_by: Sender
+
+    @property
+    def line(self) -> str:
+        return f"{self.sender[:30]:<30}  {self.subject[:60]}"

@@ -1,6 +1,7 @@
 """Which folders a copy counts as lying in, and whether it is worth a verdict there."""
 
 from dataclasses import replace
+from functools import cache
 
 from mailtriage.mail import members
 from mailtriage.mail.copies import State, gmail_folders
@@ -56,6 +57,7 @@ def real_name(folder: Folder) -> FolderName:
     return replace(around, shown=folder.name.shown)
 
 
+@cache
 def reason_to_leave_out(state: int, role: Role) -> str:
     """Why a copy stays out of the pool, or "" if it does not."""
     for flag, reason in _REASONS.items():

@@ -111,6 +111,12 @@ class Home:
         for folder in (self.root, self.cache):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
+    def prepare_for_labels(self) -> None:
+        """A fresh start must not go on from the lesson of labels that were moved away."""
+        self.create()
+        if not self.labels.exists():
+            self.lesson.unlink(missing_ok=True)
+
     def drop_cache(self) -> None:
         import shutil
 

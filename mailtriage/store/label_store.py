@@ -44,9 +44,7 @@ class LabelStore:
         self.large = LargeCopies(home)
         with self.explaining_failure():
             self._check_present()
-            home.create()
-            if not home.labels.exists():  # a fresh start
-                home.lesson.unlink(missing_ok=True)
+            home.prepare_for_labels()
             self.db, found = connect(home.labels, SCHEMA, FORMAT)
             if found > FORMAT or (found == FORMAT and self._id_version() > ID_VERSION):
                 raise TriageError(f"{home.labels} is from a newer mailtriage. Upgrade mailtriage.")

@@ -26,6 +26,7 @@ from mailtriage.sweep.noticing import notice_moves
 
 AT_ONCE = 120  # seconds
 MANY = 50  # moves one way; more are as likely a slip of the mouse, or a migration
+NAMED = 5  # of the messages whose moves are held
 
 
 def follow_moves(core: Core) -> Snapshot:
@@ -88,8 +89,19 @@ def _lately_learned(storage: Storage, label: Label) -> int:
 
 
 def held_moves(storage: Storage) -> Counter[Label]:
-    journal = Journal(storage.store)
-    return Counter(_label(move) for move in journal.at(Stage.HELD) if _stands(storage, move))
+    return Counter(map(_label, _held(storage)))
+
+
+def held_lines(storage: Storage) -> list[str]:
+    """The sender and the subject of the first few, for the person to know them by."""
+    ids = [move.message for move in _held(storage)]
+    rows = storage.index.rows_of(ids[:NAMED]).values()
+    lines = [f"  {summary.line}" for summary in storage.index.summaries(rows).values()]
+    return [*lines, f"  and {len(ids) - len(lines):,} more"] if len(ids) > len(lines) else lines
+
+
+def _held(storage: Storage) -> list[JournalEntry]:
+    return [move for move in Journal(storage.store).at(Stage.HELD) if _stands(storage, move)]
 
 
 def answer_held(storage: Storage, pool: Pool, *, learn: bool) -> int:

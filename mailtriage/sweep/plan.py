@@ -126,4 +126,4 @@ AnyPlan = SweepPlan[AnyCopy]
 
 def _line(judged: Judged) -> str:
     why = "labelled" if judged.entry else "rule" if judged.word else f"{judged.score:.4f}"
-    return f"  {why:<8}  {judged.summary.sender[:30]:<30}  {judged.summary.subject[:60]}"
+    return f"  {why:<8}  {judged.summary.line}"

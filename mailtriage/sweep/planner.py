@@ -19,7 +19,7 @@ from mailtriage.sweep.plan import Move, MoveKind, SweepPlan
 
 C = TypeVar("C", bound=AnyCopy)
 
-MOVED_BY_YOU = "you moved them there yourself. To move one anyway, label it again"
+MOVED_BY_YOU = "they were moved there, and not by a sweep. To move one anyway, label it again"
 ON_BOTH_SIDES = "each has a copy both in Junk and outside it. Sync, or label it again"
 ONLY_IN_VIEW = "they are only in All Mail, where a deletion can be final. Move them yourself"
 PUT_IN_INBOX = "you moved them to the inbox yourself, which beats a rule"

@@ -50,7 +50,7 @@ KEYS = {
     "export": Key("e", "Export", "Write out the labelled mail, or the rules", KeyKind.OPEN),
     "sweep": Key("m", "Sweep", "Move spam to Junk and file by rules, after asking", KeyKind.OPEN),
     "caution": Key("c", "Caution", "Choose how sure a spam verdict must be", KeyKind.OPEN),
-    "moves": Key("M", "Moves", "Say whether to learn from very many moves", KeyKind.OPEN),
+    "moves": Key("M", "Moves", "Say whether doubtful moves are your labels", KeyKind.OPEN),
     "help": Key("?", "Help", "Show the keys", KeyKind.OPEN),
     "quit": Key("q", "Quit", "Quit, or go back; every label is already saved", KeyKind.OTHER),
 }

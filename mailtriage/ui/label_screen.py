@@ -15,7 +15,7 @@ from mailtriage.core.setup import Setup
 from mailtriage.core.storage import Storage
 from mailtriage.store.entries import Label
 from mailtriage.store.rules import Rule
-from mailtriage.sweep.move_labels import answer_held, answer_sentence, held_sentence
+from mailtriage.sweep.move_labels import answer_held, answer_sentence, held_lines, held_sentence
 from mailtriage.ui import progress
 from mailtriage.ui.advice import advice
 from mailtriage.ui.base import MOVEMENT, Caption, bind, footer
@@ -121,8 +121,17 @@ class LabelScreen(SteppingScreen):
             if learn is not None:
                 self.in_background(lambda setup: answer(setup, learn))
 
-        question = f"{held_sentence(now.held_moves)} Should those moves count as your labels?"
-        self.app.push_screen(ConfirmScreen(question), decide)
+        def ask(lines: list[str]) -> None:
+            question = f"{held_sentence(now.held_moves)} Should those moves count as your labels?"
+            self.app.push_screen(
+                ConfirmScreen("\n".join([question, "", *lines]), wide=True), decide
+            )
+
+        def name_them(setup: Setup) -> None:
+            with Storage(setup.home) as storage:
+                self.tell(ask, held_lines(storage))
+
+        self.in_background(name_them)
 
     def _show_answer(self, learned: int) -> None:
         self.triage.apply(events.MovesFollowed({}))

@@ -1,27 +1,20 @@
 """A list of senders. Its items are their places in the order of size."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from mailtriage.core.senders import SenderFacts, SenderView
+from mailtriage.core.pool import no_rows
+from mailtriage.core.senders import Order, SenderFacts, SenderView
 from mailtriage.ui.cursor_list import Cell, CursorList, Heading
 from mailtriage.ui.message_text import local_time
-
-_ORDERS: dict[str, Callable[[SenderFacts], int | str]] = {
-    "Mail": lambda sender: -len(sender.rows),
-    "Unread": lambda sender: -sender.unread,
-    "Spam": lambda sender: -sender.spam,
-    "Last": lambda sender: -(sender.last or 0),
-    "Sender": lambda sender: sender.name,
-}
 
 
 class SenderList(CursorList):
     def __init__(self) -> None:
         super().__init__()
         self.view: SenderView | None = None
-        self.sorted_by = "Mail"
+        self.sorted_by = Order.MAIL
 
     @property
     def sender(self) -> SenderFacts | None:
@@ -55,16 +48,13 @@ class SenderList(CursorList):
         return False
 
     def sort_by_next(self) -> None:
-        names = [*_ORDERS]
+        names: list[str] = [*Order]
         self.sorted_by = names[(names.index(self.sorted_by) + 1) % len(names)]
         self.is_reversed = False
         self._sort()
 
     def _sort(self) -> None:
-        places = np.arange(len(self.view or ()))
-        if self.view and self.sorted_by != "Mail":
-            keys = [*map(_ORDERS[self.sorted_by], self.view)]
-            places = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
+        places = self.view.in_order(Order(self.sorted_by)) if self.view else no_rows()
         self.set_items(places[::-1] if self.is_reversed else places)
 
     def headings(self, width: int) -> Sequence[Heading]:

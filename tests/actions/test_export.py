@@ -100,6 +100,15 @@ def test_notmuch_ids_are_quoted_and_conflicts_are_reported(cli, tmp_path):
     assert b"Shared@example.com" in result.stderr
 
 
+def test_a_notmuch_export_counts_what_it_tags(cli, tmp_path, maildir):
+    for option in ("--spam", "--ham"):
+        cli("learn", option, "-", input=message(option))
+    result = export(cli, "notmuch", "-", "--all", maildir)
+    unsure = sum(line.startswith(b"+predicted-unsure") for line in result.stdout.splitlines())
+    assert unsure > 0
+    assert b" %d predicted unsure" % unsure in result.stderr
+
+
 @pytest.mark.parametrize(
     "id", [b"<caf\xe9@x>", b"<=?utf-8?q?a?=@x>", b"<a\x01b@x>", b"< >", b"a  b"]
 )

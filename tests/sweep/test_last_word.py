@@ -39,7 +39,7 @@ def test_a_message_that_was_moved_back_is_never_swept_again(taught, root, spam, 
     client_moves(root / "Junk", root / "INBOX")
     for _ in range(2):
         shutil.rmtree(taught.home / "cache")
-        assert b"you moved them there yourself" in taught("sweep", "--yes").stdout
+        assert b"they were moved there, and not by a sweep" in taught("sweep", "--yes").stdout
         assert held(root / "INBOX") == [spam]
 
 

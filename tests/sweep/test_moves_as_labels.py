@@ -194,7 +194,9 @@ def test_junking_unread_mail_overrules_the_person_only_if_they_say(
         assert moved(taught) == {"One": "ham"}
     for raw in (ONE, like("spam")):
         move_unread(raw, root / "INBOX", root / "Junk")
-    assert b"You or another filter moved 1 message into Junk." in taught("status").stderr
+    asked, named = taught("status").stderr.splitlines()
+    assert asked.startswith(b"You or another filter moved 1 message into Junk.")
+    assert b"ann@example.com" in named and named.endswith(b" One")
     assert [*moved(taught).values()].count("spam") == 1
     assert taught("classify", "-e", input=ONE).stdout.startswith(b"ham")
     taught("learn", "--moves", answer)
@@ -274,6 +276,8 @@ async def test_the_app_greets_with_the_news_and_a_move_can_be_undone(taught, roo
         for path in sorted(root.glob("INBOX/cur/*")):
             path.rename(root / "Junk/cur" / path.name)
         await person.sees("You moved 53 messages into Junk at once.")
-        await person.press("M", "y")
+        await person.press("M")
+        await person.sees("and 48 more")
+        await person.press("y")
         await person.sees("Learned from 53 moves")
     assert len(moved(taught, root)) == 53

@@ -1,5 +1,7 @@
 """Deciding on many messages at once: senders, marks and the sweep's list."""
 
+import re
+
 from mailtriage.store.settings import remember
 from mailtriage.ui.welcome import WelcomeApp
 from tests.actions.mail import held
@@ -181,3 +183,20 @@ async def test_the_first_runs_path_box_completes(maildir, monkeypatch):
         await Person(pilot).sees("~/Maildir/")
         await pilot.press("tab", "enter")
     assert app.return_value == maildir
+
+
+async def test_senders_sort_by_each_column(home, tmp_path):
+    def from_sender(name, days):
+        hop = "Received: by x; {} Jan 2026 10:00 +0000\n"
+        return [sent_by(f"{name}@x.example", f"{name} {day}", hop.format(day)) for day in days]
+
+    box = write_maildir(tmp_path / "Maildir", from_sender("most", [1, 2, 3, 4]), flags="S")
+    write_maildir(box, from_sender("unread", [5, 6, 7]), flags="")
+    write_maildir(box / ".Junk", from_sender("junked", [8, 9]), flags="S")
+    write_maildir(box, from_sender("recent", [20]) + from_sender("a", [10]), flags="S")
+    async with running(home, box) as person:
+        await person.press("p")
+        await person.sees("5 senders")
+        for first in ("most", "unread", "junked", "recent", "a"):
+            assert re.search(r"(\w+)@x\.example", person.screen())[1] == first
+            await person.press("o")
