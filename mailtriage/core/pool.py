@@ -12,7 +12,7 @@ from mailtriage.index.database import Index
 from mailtriage.index.derived import short_id
 from mailtriage.index.records import Group, IndexedCopy
 from mailtriage.learn.features import Rows
-from mailtriage.mail.copies import State
+from mailtriage.mail.copies import ANY_DELETION, State
 from mailtriage.mail.filing import folder_names, reason_to_leave_out
 from mailtriage.mail.folder import Folder
 from mailtriage.mail.roles import (
@@ -168,7 +168,7 @@ def _groups_with_roles(
     filed: dict[Role, list[Rows]] = {role: [] for role in _KEPT_FIRST}
     if any(group.folder in views for group in groups):
         for group in index.groups(folders.keys() - views) if limit else groups:
-            if group.folder not in views and not group.state & State.DELETED:
+            if group.folder not in views and not group.state & ANY_DELETION:
                 role = Role.DRAFTS if group.state & State.DRAFT else own_role(group)
                 filed[role].append(group.rows)
     rows_with = {role: _distinct(rows) for role, rows in filed.items() if rows}

@@ -22,7 +22,7 @@ from mailtriage.index.schema import SCHEMA
 from mailtriage.index.shards import Shards
 from mailtriage.learn.digest import VERSION, Digest
 from mailtriage.learn.features import Floats, Rows
-from mailtriage.mail.copies import Copy, Location
+from mailtriage.mail.copies import Copy, Location, State
 from mailtriage.mail.files import Kind
 from mailtriage.mail.message import Message
 from mailtriage.mail.sender import LIST, Sender, is_address, is_domain, is_list, tail_of
@@ -141,6 +141,15 @@ class Index:
                 "(?, ?, ?, ?, ?, coalesce((SELECT row FROM messages WHERE id = ?), 0), ?, ?, ?)",
                 records,
             )
+
+    def mark_deleted_in_msf(self, folder: int, starts: Collection[int]) -> None:
+        """These copies in an mbox, and no others. None of them counts as having come or gone."""
+        flag = State.DELETED_IN_MSF.value
+        self._db.execute(
+            f"UPDATE copies SET state = state + iif(state & {flag}, -{flag}, {flag}) "
+            f"WHERE folder = ? AND (state & {flag} > 0) != (start {_AMONG})",
+            (folder, _json(starts)),
+        )
 
     def add_messages(self, messages: Iterable[Derived]) -> None:
         """For labelled messages that are in no folder."""

@@ -94,8 +94,9 @@ class _Reader:
             self.found += len(locations)
             known = survey.unpacked.prefixes
             prefixes = {file: known[file] for file, _, _ in locations if file in known}
+            deleted = survey.deleted_in_msf.intersection(start for _, start, _ in locations)
             self.waiting.append(
-                Chunk(survey.id, survey.data, survey.folder.kind, locations, prefixes)
+                Chunk(survey.id, survey.data, survey.folder.kind, locations, prefixes, deleted)
             )
             if not self.read and not self.workers:
                 self._count(index_chunk(self.index, self.waiting.pop()))

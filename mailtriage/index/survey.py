@@ -24,6 +24,9 @@ from mailtriage.mail.files import UNPACKED_KINDS, Kind, open_quietly, stamp_of_p
 from mailtriage.mail.folder import Folder
 from mailtriage.mail.members import Unread
 from mailtriage.mail.message import Message
+from mailtriage.mail.msf import deleted_starts, msf_of
+
+_AND_MSF = " + "  # in a stamp, between the mbox's part and that of Thunderbird's index
 
 
 def stamp_of(folder: Folder) -> str:
@@ -33,7 +36,10 @@ def stamp_of(folder: Folder) -> str:
         places = [folder.path / "cur", folder.path / "new"]
     elif folder.kind is Kind.MESSAGES and folder.path.name in maildir.PARTS:
         places += maildir.directories_in(folder.path)
-    return " ".join(filter(None, map(stamp_of_path, places)))
+    stamp = " ".join(filter(None, map(stamp_of_path, places)))
+    if stamp and folder.kind is Kind.MBOX and (of_msf := stamp_of_path(msf_of(folder.path))):
+        return stamp + _AND_MSF + of_msf
+    return stamp
 
 
 def changed_among(
@@ -56,6 +62,7 @@ class Survey:
         if folder.kind in UNPACKED_KINDS:
             self.data = str(index.home.unpacked / hashlib.sha256(path).hexdigest()[:16])
         self.unpacked = Unpacked(folder, Path(self.data))
+        self.deleted_in_msf: set[int] = set()  # by their start; known before any is given out
         self._failure: OSError | TriageError | None = None
         known = index.register(folder.path, self.data, folder.kind)
         self.id, self._old_stamp, self._complete = known.number, known.stamp, known.complete
@@ -112,7 +119,7 @@ class Survey:
             return -1
 
     def _unread_in_mbox(self) -> Iterator[Location | None]:
-        changed = self.stamp != self._old_stamp
+        changed = self.stamp.partition(_AND_MSF)[0] != self._old_stamp.partition(_AND_MSF)[0]
         is_refused = self._has(State.DAMAGED) or self._has(State.DAMAGED | Unread.OVERSIZED)
         if is_refused and not changed and not self.folder.named:
             return
@@ -120,7 +127,7 @@ class Survey:
             self._drop_from(0)
         if self.folder.kind in UNPACKED_KINDS:
             yield from self._unread_packed(changed)
-        elif changed or not self._complete:
+        elif self.stamp != self._old_stamp or not self._complete:
             with open_quietly(self.data) as file:
                 yield from self._unread_spans(file, changed)
 
@@ -173,8 +180,17 @@ class Survey:
             known[start] = length
             if start == end or (not end and start < 8):
                 resume, end = start, start + length
+        has_msf = _AND_MSF in self.stamp
+        if _AND_MSF in self._old_stamp and not has_msf:
+            self.index.mark_deleted_in_msf(self.id, ())
         self._mark(complete=False)
-        for start, length in mbox.spans(file, resume):
+        spans: Iterable[tuple[int, int]] = mbox.spans(file, resume)
+        if has_msf:
+            spans = list(spans)
+            lengths = {start: known[start] for start in known if start < resume} | dict(spans)
+            self.deleted_in_msf = deleted_starts(self.folder.path, file, lengths)
+            self.index.mark_deleted_in_msf(self.id, self.deleted_in_msf)
+        for start, length in spans:
             if known.get(start) == length:
                 del known[start]
             else:

@@ -34,10 +34,13 @@ class State(IntFlag):
     BINARY = 512
     HIDDEN = 1024
     UNSEEN = 2048  # the person has not read it
+    DELETED_IN_MSF = 4096  # apart from DELETED, as it can come and go while the copy stays the same
 
+
+ANY_DELETION = int(State.DELETED | State.DELETED_IN_MSF)
 
 # Any other state says that there is no message.
-_CLIENT_FLAGS = int(State.ANSWERED | State.FLAGGED | State.DRAFT | State.DELETED | State.UNSEEN)
+_CLIENT_FLAGS = int(State.ANSWERED | State.FLAGGED | State.DRAFT | State.UNSEEN) | ANY_DELETION
 
 
 class Location(NamedTuple):

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cache
 
 from mailtriage.mail import members
-from mailtriage.mail.copies import State, gmail_folders
+from mailtriage.mail.copies import ANY_DELETION, State, gmail_folders
 from mailtriage.mail.files import Kind
 from mailtriage.mail.folder import ITSELF, NO_FOLDER, Folder
 from mailtriage.mail.folder_names import folder_of_file, maildir_around, member_name
@@ -19,7 +19,7 @@ _REASONS: dict[int, str] = {
     State.NOT_MAIL: "not mail",
     State.EMPTY: "empty",
     State.BOOKKEEPING: "bookkeeping",
-    State.DELETED: "deleted",
+    ANY_DELETION: "deleted",
     State.DRAFT: "drafts",
 }
 

@@ -2,6 +2,8 @@
 
 Any sign of a move is enough to keep a sweep from reversing it. To become a label, the message must
 be seen both to leave one side and to arrive on the other.
+
+What Thunderbird's index says is left aside here. It lags behind the mail, and can be lost.
 """
 
 from collections import defaultdict
@@ -16,8 +18,8 @@ from numpy.typing import NDArray
 from mailtriage.core.snapshot import Snapshot
 from mailtriage.core.storage import Storage
 from mailtriage.index.changes import Change
-from mailtriage.index.records import IndexedCopy
-from mailtriage.mail.copies import file_path
+from mailtriage.index.records import Group, IndexedCopy
+from mailtriage.mail.copies import State, file_path
 from mailtriage.mail.files import Kind
 from mailtriage.mail.filing import reason_to_leave_out
 from mailtriage.mail.roles import Role
@@ -63,6 +65,7 @@ class _Noticing:
             for number, folder in now.pool.folders.items()
             if (sided := self._sides.folder_at(folder.path))
         }
+        self._groups = [*now.pool.groups, *self._deleted_in_msf()]
         self._noticed: list[JournalEntry] = []
         self._explained: list[tuple[str, Path]] = []  # changes, by message and folder
 
@@ -76,7 +79,7 @@ class _Noticing:
         unsettled = {entry.message for entry in self._journal.at(Stage.MOVING, Stage.RETURNING)}
         ids = sorted((changed.keys() | astray) - unsettled)
         has_side, is_in_telling = self._lying_in(sided), self._lying_in(telling)
-        for id, row in zip(ids, pool.rows_of(ids).tolist(), strict=True):
+        for id, row in self._storage.index.rows_of(ids).items():
             if not has_side[row]:
                 continue
             its = changed.get(id, [])
@@ -89,10 +92,15 @@ class _Noticing:
         self._journal.save(self._noticed)
         changes.clear(self._explained)
 
+    def _deleted_in_msf(self) -> list[Group]:
+        folders = [number for number, folder in self._sided.items() if folder.keeps_moved_mail]
+        groups = self._storage.index.groups(folders)
+        return [g for g in groups if g.state & State.DELETED_IN_MSF and _is_there(g.state)]
+
     def _lying_in(self, folders: Collection[int]) -> NDArray[np.bool_]:
         """By row. A Takeout's labels say where mail once lay, and no one moves it there."""
-        found = np.zeros(self._now.pool.size, bool)
-        for group in self._now.pool.groups:
+        found = np.zeros(max(self._now.pool.size, self._storage.index.last_row() + 1), bool)
+        for group in self._groups:
             if group.folder in folders and not group.gmail_labels:
                 found[group.rows] = True
         return found
@@ -128,7 +136,7 @@ class _Noticing:
         found: dict[Account | None, _Copies] = defaultdict(list)
         for copy in self._storage.copies_of(row, self._now.pool):
             folder = self._sided.get(copy.folder)
-            if folder and not copy.gmail_labels and not reason_to_leave_out(copy.state, Role.MAIL):
+            if folder and not copy.gmail_labels and _is_there(copy.state):
                 found[self._sides.account_of(folder.path)].append((folder, copy))
         return found
 
@@ -216,6 +224,10 @@ class _Noticing:
             return False
         keeps_its_name = source.is_inbox or target.is_inbox or source.is_unsure
         return keeps_its_name or not self._renames.explains(source.path, trail.arrived[target])
+
+
+def _is_there(state: int) -> bool:
+    return not reason_to_leave_out(state & ~State.DELETED_IN_MSF.value, Role.MAIL)
 
 
 def _shows_server_sweep(last: JournalEntry, folder: SidedFolder) -> bool:

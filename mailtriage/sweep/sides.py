@@ -8,6 +8,7 @@ from mailtriage.core.snapshot import Snapshot
 from mailtriage.index.database import Index
 from mailtriage.mail.files import UNPACKED_KINDS, Kind
 from mailtriage.mail.folder_names import folder_name
+from mailtriage.mail.msf import msf_of
 from mailtriage.mail.roles import FolderName, Role, is_inbox, is_unsure, is_view, role_of
 from mailtriage.sweep.accounts import Account, Accounts
 
@@ -30,8 +31,8 @@ class SidedFolder(NamedTuple):
 
     @property
     def keeps_moved_mail(self) -> bool:
-        """Thunderbird does not mark a message that has left an IMAP folder, until it compacts."""
-        return self.kind is Kind.MBOX and Path(f"{self.path}.msf").exists()
+        """A message that has left one of Thunderbird's IMAP folders stays until it compacts."""
+        return self.kind is Kind.MBOX and msf_of(self.path).exists()
 
 
 class Sides:

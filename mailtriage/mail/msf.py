@@ -1,0 +1,143 @@
+"""The messages in an mbox that Thunderbird has deleted, and says so only in its `.msf` index.
+
+It mostly just takes them off the index's list. But mail is also missing from that list when it is
+new, or while the index is being rebuilt. So there must be other evidence too.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from mailtriage.mail import mbox, mork
+from mailtriage.mail.files import open_quietly
+from mailtriage.mail.headers import split
+
+HEAD_BYTES = 32 * 1024  # read to find a Message-ID; modern headers reach 10 KB
+SAMPLE = 20  # listed messages that are compared with the mbox
+SETTLING = 2.0  # seconds; some disks keep times no finer, and a message is stored, then listed
+
+_MESSAGES = b"ns:msg:db:row:scope:msgs:all", 1
+_AWAITED = b"ns:msg:db:row:scope:pending:all", 1  # moved here, and not yet seen on the server
+_FOLDER = b"ns:msg:db:row:scope:dbfolderinfo:all", 1
+_COLUMNS = frozenset(
+    b"message-id storeToken size offlineMsgSize flags numMsgs expungedBytes".split()
+)
+_DELETED_FLAGS = 0x200008  # on the server, or here
+_BARE_ID = re.compile(rb"[^\s<>()]+")
+
+
+class _Listed(NamedTuple):
+    message_id: bytes  # empty if it has none
+    start: int | None  # None until it is downloaded
+    size: int
+    is_deleted: bool
+
+
+class _Msf(NamedTuple):
+    listed: list[_Listed]
+    live_ids: set[bytes]
+    deleted_bytes: int  # since it last compacted; too high where mail was moved in
+    written: float
+
+
+class _Span(NamedTuple):
+    start: int
+    message_id: bytes
+    size: int  # of the message, as Thunderbird counts it
+
+
+def msf_of(path: str | Path) -> Path:
+    return Path(f"{path}.msf")
+
+
+def deleted_starts(path: Path, file: BinaryIO, lengths: Mapping[int, int]) -> set[int]:
+    """Of the mbox's messages, whose `lengths` are by their start. In any doubt, none."""
+    try:
+        msf = _read(msf_of(path))
+    except (OSError, ValueError, mork.MorkError):
+        return set()
+    stored = {row.start: row for row in msf.listed if row.start is not None}
+    if not _fits(stored, file, lengths) or msf.deleted_bytes > 2 * sum(lengths.values()):
+        return set()
+    flagged = {start for start, row in stored.items() if row.is_deleted}
+    spans = (_span(file, start, lengths[start]) for start in _unlisted(stored, lengths))
+    # It downloads some mail twice, and all of it after a repair.
+    gone = [span for span in spans if span.message_id not in msf.live_ids]
+    last_start = max(stored, default=0)
+    older = [span for span in gone if span.start < last_start]
+    status = os.fstat(file.fileno())
+    # An older mbox that is put in this one's place keeps its mtime, but not its ctime.
+    knows_the_end = msf.written > max(status.st_mtime, status.st_ctime) + SETTLING
+    for found in (gone, older) if knows_the_end else (older,):
+        if _total_size(found) <= msf.deleted_bytes:
+            return flagged | {span.start for span in found}
+    return flagged
+
+
+def _read(path: Path) -> _Msf:
+    with open_quietly(path) as file:
+        status = os.fstat(file.fileno())  # first, so that the content is at least this new
+        data = file.read(min(status.st_size, mork.SIZE_LIMIT + 1))
+    tables = mork.read_tables(data, _COLUMNS)
+    (folder,) = tables.get(_FOLDER, [])
+    listed = [*map(_listed, tables.get(_MESSAGES, []))]
+    if _MESSAGES not in tables or len(listed) < _number(folder, b"numMsgs"):
+        raise mork.MorkError
+    live = (row for row in listed if not row.is_deleted)
+    # Of those with no Message-ID, one that is not yet placed could be any that has none.
+    live_ids = {row.message_id for row in live if row.message_id or row.start is None}
+    live_ids.update(_listed(row).message_id for row in tables.get(_AWAITED, []))
+    return _Msf(listed, live_ids, _number(folder, b"expungedBytes"), status.st_mtime)
+
+
+def _listed(row: mork.Row) -> _Listed:
+    message_id, token = row.get(b"message-id", b""), row.get(b"storeToken")
+    return _Listed(
+        b"" if message_id.startswith(b"md5:") else _bare(message_id),  # it makes those up
+        int(token) if token else None,
+        max(_number(row, b"offlineMsgSize"), _number(row, b"size")),
+        bool(_number(row, b"flags") & _DELETED_FLAGS),
+    )
+
+
+def _fits(stored: Mapping[int, _Listed], file: BinaryIO, lengths: Mapping[int, int]) -> bool:
+    """Whether the index is of this mbox, as it is now."""
+    if not stored.keys() <= lengths.keys():
+        return False
+    starts = sorted(stored, reverse=True)
+    checked = starts[:: len(starts) // SAMPLE + 1] + [s for s in starts if stored[s].is_deleted]
+    return all(_span(file, s, lengths[s]).message_id == stored[s].message_id for s in checked)
+
+
+def _unlisted(stored: Mapping[int, _Listed], lengths: Mapping[int, int]) -> Iterator[int]:
+    end = 0
+    for start in sorted(lengths):
+        if start in stored:
+            end = start + stored[start].size
+        elif start >= end:  # or else Thunderbird takes it for a part of the last message
+            yield start
+
+
+def _span(file: BinaryIO, start: int, length: int) -> _Span:
+    file.seek(start)
+    head = file.read(min(length, HEAD_BYTES))
+    raw = mbox.unpack(head)
+    unread = length - len(head)
+    size = len(raw) + unread * 99 // 100  # a little of that may be quoting
+    return _Span(start, _bare(split(raw)[0].raw(b"message-id")), size)
+
+
+def _total_size(spans: Sequence[_Span]) -> int:
+    """A message that was downloaded twice was deleted once."""
+    return sum({span.message_id or span.start: span.size for span in spans}.values())
+
+
+def _bare(message_id: bytes) -> bytes:
+    found = _BARE_ID.search(message_id)
+    return found[0] if found else b""
+
+
+def _number(row: mork.Row, column: bytes) -> int:
+    return int(row.get(column) or b"0", 16)
