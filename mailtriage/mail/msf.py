@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from mailtriage.mail import mbox, mork
+from mailtriage.mail.copies import READ_LIMIT
 from mailtriage.mail.files import open_quietly
 from mailtriage.mail.headers import split
 
@@ -42,10 +43,10 @@ class _Msf(NamedTuple):
     written: float
 
 
-class _Span(NamedTuple):
+class _Gone(NamedTuple):
     start: int
     message_id: bytes
-    size: int  # of the message, as Thunderbird counts it
+    size: int  # without separator and quoting, as Thunderbird counts it
 
 
 def msf_of(path: str | Path) -> Path:
@@ -62,9 +63,12 @@ def deleted_starts(path: Path, file: BinaryIO, lengths: Mapping[int, int]) -> se
     if not _fits(stored, file, lengths) or msf.deleted_bytes > 2 * sum(lengths.values()):
         return set()
     flagged = {start for start, row in stored.items() if row.is_deleted}
-    spans = (_span(file, start, lengths[start]) for start in _unlisted(stored, lengths))
-    # It downloads some mail twice, and all of it after a repair.
-    gone = [span for span in spans if span.message_id not in msf.live_ids]
+    gone = []
+    for start in _unlisted(stored, lengths):
+        message_id = _message_id(file, start, lengths[start])
+        if message_id not in msf.live_ids:  # some mail is downloaded twice, and all after a repair
+            size = len(_message(file, start, min(lengths[start], READ_LIMIT)))
+            gone.append(_Gone(start, message_id, size))
     last_start = max(stored, default=0)
     older = [span for span in gone if span.start < last_start]
     status = os.fstat(file.fileno())
@@ -108,7 +112,7 @@ def _fits(stored: Mapping[int, _Listed], file: BinaryIO, lengths: Mapping[int, i
         return False
     starts = sorted(stored, reverse=True)
     checked = starts[:: len(starts) // SAMPLE + 1] + [s for s in starts if stored[s].is_deleted]
-    return all(_span(file, s, lengths[s]).message_id == stored[s].message_id for s in checked)
+    return all(_message_id(file, s, lengths[s]) == stored[s].message_id for s in checked)
 
 
 def _unlisted(stored: Mapping[int, _Listed], lengths: Mapping[int, int]) -> Iterator[int]:
@@ -120,16 +124,17 @@ def _unlisted(stored: Mapping[int, _Listed], lengths: Mapping[int, int]) -> Iter
             yield start
 
 
-def _span(file: BinaryIO, start: int, length: int) -> _Span:
+def _message(file: BinaryIO, start: int, length: int) -> bytes:
     file.seek(start)
-    head = file.read(min(length, HEAD_BYTES))
-    raw = mbox.unpack(head)
-    unread = length - len(head)
-    size = len(raw) + unread * 99 // 100  # a little of that may be quoting
-    return _Span(start, _bare(split(raw)[0].raw(b"message-id")), size)
+    return mbox.unpack(file.read(length))
 
 
-def _total_size(spans: Sequence[_Span]) -> int:
+def _message_id(file: BinaryIO, start: int, length: int) -> bytes:
+    headers, _ = split(_message(file, start, min(length, HEAD_BYTES)))
+    return _bare(headers.raw(b"message-id"))
+
+
+def _total_size(spans: Sequence[_Gone]) -> int:
     """A message that was downloaded twice was deleted once."""
     return sum({span.message_id or span.start: span.size for span in spans}.values())
 
