@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby
@@ -27,7 +27,6 @@ class Chunk:
     kind: Kind
     locations: list[tuple[str, int, int]]
     prefixes: Mapping[str, str]  # for the Gmail labels of the copies in each unpacked file
-    deleted_in_msf: Collection[int]  # the starts of those copies
 
 
 def index_chunk(index: Index, chunk: Chunk) -> int:
@@ -39,11 +38,7 @@ def index_chunk(index: Index, chunk: Chunk) -> int:
 def _copies(chunk: Chunk) -> Iterator[Copy]:
     locations = map(Location._make, chunk.locations)
     if chunk.kind is Kind.MBOX:
-        for copy in _mbox_copies(chunk.data, deque(locations)):
-            if copy.location.start in chunk.deleted_in_msf and copy.is_message:
-                yield replace(copy, state=copy.state | State.DELETED_IN_MSF)
-            else:
-                yield copy
+        yield from _mbox_copies(chunk.data, deque(locations))
         return
     if chunk.kind in UNPACKED_KINDS:
         for name, in_file in groupby(locations, lambda location: location.file):

@@ -25,8 +25,7 @@ CHUNK_BYTES = 8 * 1024 * 1024
 WORTH_WORKERS = 5  # chunks waiting; starting workers costs as much as reading three
 MOST_WORKERS = 8  # more only queue for the database
 
-# How many are done, and of how many: 0 of 0 while there is no count. It may raise to give up.
-OnProgress = Callable[[int, int], None]
+OnProgress = Callable[[int, int], None]  # messages read, and found to read
 
 
 def update(
@@ -94,9 +93,8 @@ class _Reader:
             self.found += len(locations)
             known = survey.unpacked.prefixes
             prefixes = {file: known[file] for file, _, _ in locations if file in known}
-            deleted = survey.deleted_in_msf.intersection(start for _, start, _ in locations)
             self.waiting.append(
-                Chunk(survey.id, survey.data, survey.folder.kind, locations, prefixes, deleted)
+                Chunk(survey.id, survey.data, survey.folder.kind, locations, prefixes)
             )
             if not self.read and not self.workers:
                 self._count(index_chunk(self.index, self.waiting.pop()))

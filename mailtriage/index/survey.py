@@ -62,7 +62,6 @@ class Survey:
         if folder.kind in UNPACKED_KINDS:
             self.data = str(index.home.unpacked / hashlib.sha256(path).hexdigest()[:16])
         self.unpacked = Unpacked(folder, Path(self.data))
-        self.deleted_in_msf: set[int] = set()  # by their start; known before any is given out
         self._failure: OSError | TriageError | None = None
         known = index.register(folder.path, self.data, folder.kind)
         self.id, self._old_stamp, self._complete = known.number, known.stamp, known.complete
@@ -92,8 +91,15 @@ class Survey:
                 return False
             self._pass_over(self._failure)
         if (self._old_stamp, self._complete) != (self.stamp, True):
+            if _AND_MSF in self.stamp:
+                self._follow_msf()
             self._mark(complete=True)
         return stamp_of(self.folder) == self.stamp
+
+    def _follow_msf(self) -> None:
+        """Only after the mail, as a large one takes seconds that the first message cannot wait."""
+        lengths = {start: length for start, length, _ in self.index.spans_in(self.id)}
+        self.index.mark_deleted_in_msf(self.id, deleted_starts(self.folder.path, lengths))
 
     def _unread_files(self) -> Iterator[Location]:
         known = {
@@ -180,17 +186,10 @@ class Survey:
             known[start] = length
             if start == end or (not end and start < 8):
                 resume, end = start, start + length
-        has_msf = _AND_MSF in self.stamp
-        if _AND_MSF in self._old_stamp and not has_msf:
+        if _AND_MSF in self._old_stamp and _AND_MSF not in self.stamp:
             self.index.mark_deleted_in_msf(self.id, ())
         self._mark(complete=False)
-        spans: Iterable[tuple[int, int]] = mbox.spans(file, resume)
-        if has_msf:
-            spans = list(spans)
-            lengths = {start: known[start] for start in known if start < resume} | dict(spans)
-            self.deleted_in_msf = deleted_starts(self.folder.path, file, lengths)
-            self.index.mark_deleted_in_msf(self.id, self.deleted_in_msf)
-        for start, length in spans:
+        for start, length in mbox.spans(file, resume):
             if known.get(start) == length:
                 del known[start]
             else:

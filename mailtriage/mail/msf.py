@@ -53,12 +53,16 @@ def msf_of(path: str | Path) -> Path:
     return Path(f"{path}.msf")
 
 
-def deleted_starts(path: Path, file: BinaryIO, lengths: Mapping[int, int]) -> set[int]:
+def deleted_starts(path: Path, lengths: Mapping[int, int]) -> set[int]:
     """Of the mbox's messages, whose `lengths` are by their start. In any doubt, none."""
     try:
-        msf = _read(msf_of(path))
+        with open_quietly(path) as file:
+            return _deleted(_read(msf_of(path)), file, lengths)
     except (OSError, ValueError, mork.MorkError):
         return set()
+
+
+def _deleted(msf: _Msf, file: BinaryIO, lengths: Mapping[int, int]) -> set[int]:
     stored = {row.start: row for row in msf.listed if row.start is not None}
     if not _fits(stored, file, lengths) or msf.deleted_bytes > 2 * sum(lengths.values()):
         return set()
