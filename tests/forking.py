@@ -26,7 +26,8 @@ def can_fork(environment):
 def run_forked(arguments, input, environment, timeout):
     context = multiprocessing.get_context("forkserver")
     loaded = [f"mailtriage.cli.{name}" for name in MODULES]
-    loaded += ["mailtriage.actions.status", "mailtriage.mail.html.render", "scipy.sparse", __name__]
+    loaded += ["mailtriage.actions.status", "mailtriage.mail.html.render", __name__]
+    loaded += ["scipy.sparse", "scipy.linalg", "chardet"]
     context.set_forkserver_preload(loaded)
     with TemporaryDirectory() as folder:
         Path(folder, "stdin").write_bytes(input)

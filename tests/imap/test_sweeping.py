@@ -88,7 +88,7 @@ def test_mail_that_was_seen_in_junk_and_taken_out_stays(taught, account, tmp_pat
     account.deliver("Unwanted", SPAM[:1])
     taught(*SWEEP, write_mbox(tmp_path / "export.mbox", SPAM[:1]))
     account.command("Unwanted", SPAM[0], "MOVE", "INBOX")
-    assert b"you moved them" in taught(*SWEEP, "--yes").stdout
+    assert b"not by a sweep" in taught(*SWEEP, "--yes").stdout
 
 
 def test_rules_and_rescues_go_by_where_the_mail_is_now(taught, account, tmp_path):

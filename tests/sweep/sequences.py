@@ -193,7 +193,7 @@ class Sequence:
             self.seen_in_junk[key] = after[key]
             self.disk_is_ahead = True
             self.done["moved back" if is_undo else "moved"] += 1
-        self.done["plans that spared the person's move"] += "you moved them" in said
+        self.done["plans that spared the person's move"] += "not by a sweep" in said
         self.done["plans that spared a large message"] += "placeholder" in said
 
     def observe(self, sides=None):
