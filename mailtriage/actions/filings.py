@@ -59,6 +59,7 @@ class Filing(NamedTuple):
     reason: str  # why it is left out: a role, a flag or OWN_VERDICT
     heading: Heading
     in_view: bool
+    was_thrown_out: bool  # Thunderbird's index has it as deleted from Junk or Trash
     asked_for: bool  # the person named its file, or its folder in spite of that folder's role
     row: int
     file: Path | None
@@ -183,11 +184,16 @@ def _filings(
             reason=reason,
             heading=headings[copy.gmail_labels],
             in_view=in_view,
+            was_thrown_out=role in (Role.JUNK, Role.TRASH) and _is_deleted_in_msf(copy.state),
             asked_for=role is not by_name[copy.gmail_labels] or bool(label and copy.file),
             row=copy.row,
             file=copy.file,
             piped=copy.piped,
         )
+
+
+def _is_deleted_in_msf(state: int) -> bool:
+    return bool(state & State.DELETED_IN_MSF.value)
 
 
 def _roles_when_named(

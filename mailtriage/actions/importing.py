@@ -118,9 +118,12 @@ def _end(core: Core, copies: Sequence[Filing], swept: JournalEntry | None) -> st
     label, *others = {copy.label for copy in voting if copy.label}
     if others:
         return BOTH_WAYS
-    # Thunderbird leaves deleted mail in its old folder unmarked, so Trash knows better.
-    if label is Label.HAM and roles and not any(copy.asked_for for copy in voting):
-        return roles[0]
+    # Thunderbird can leave deleted mail in its old folder unmarked, so Trash knows better.
+    if label is Label.HAM and not any(copy.asked_for for copy in voting):
+        if roles:
+            return roles[0]
+        if any(copy.was_thrown_out for copy in copies):
+            return BOTH_WAYS
     entry = core.snapshot.decisions.entry_of(copies[0].id)
     if entry and entry.label is not label and is_own_act(entry):
         return BY_KEY
@@ -129,7 +132,8 @@ def _end(core: Core, copies: Sequence[Filing], swept: JournalEntry | None) -> st
 
 def _is_where_swept(copy: Filing, move: JournalEntry) -> bool:
     same_side = (copy.label is Label.SPAM) == move.junked
-    return not copy.piped and (same_side or copy.heading.path == move.target)
+    lags_behind_server = bool(move.account) and not copy.asked_for
+    return not copy.piped and (same_side or lags_behind_server or copy.heading.path == move.target)
 
 
 def _save(

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from mailtriage.actions.filings import Filing, filings_in
+from mailtriage.actions.filings import filings_in
 from mailtriage.actions.given_mail import GivenMail, mail_given
 from mailtriage.actions.importing import Learned, import_sorted
 from mailtriage.actions.restoring import OwnExport, own_export, restore
 from mailtriage.core.catching_up import fit_filter, fit_holding_lock, read_mail
 from mailtriage.core.core import Core
-from mailtriage.core.lessons import ReadMessage, forget_in_lesson
+from mailtriage.core.lessons import forget_in_lesson
 from mailtriage.core.one_message import label_piped
 from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
@@ -76,9 +76,9 @@ def learn(
             if request.paths["filed"]:  # the other options say themselves what the mail is
                 follow_moves(core)
             learned = import_sorted(core, [*given.values()], on_saving, swept_messages(core))
-            unwanted = _readers(core, to_forget)
+            unwanted = {filing.id for filing in filings_in(core, [to_forget]) if filing.id}
             if message and request.piped_to == "forget":
-                unwanted[message.id] = lambda: message
+                unwanted.add(message.id)
             forgotten = _forget(core, unwanted) if unwanted else Counter()
             fit_filter(core)
             back_up(core.storage.store)
@@ -120,15 +120,7 @@ def _setup(home: Home, roles: Mapping[str, Role], given: Collection[GivenMail]) 
     return Setup(home, replace(sources, folders=tuple(folders), looked_at=every_path), roles)
 
 
-def _readers(core: Core, mail: GivenMail) -> dict[str, ReadMessage]:
-    def read(filing: Filing) -> Message | None:
-        filed = filing.read(core)
-        return filed.message if filed else None
-
-    return {filing.id: partial(read, filing) for filing in filings_in(core, [mail]) if filing.id}
-
-
-def _forget(core: Core, ids: Mapping[str, ReadMessage]) -> Counter[str]:
+def _forget(core: Core, ids: Collection[str]) -> Counter[str]:
     """Remove the labels, and every copy of these messages from the home."""
     storage = core.storage
     # No other process may save a filter or a backup that it made before this.

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, islice
+from operator import attrgetter
 
 from mailtriage.core.pool import Pool
 from mailtriage.core.who_wins import Word, entry_in_force, is_by_key, rule_for, word_on
 from mailtriage.learn.estimate import Guess
 from mailtriage.mail.sender import Sender
 from mailtriage.store.entries import (
+    ASKED,
     NO_REVISION,
     Entry,
     History,
@@ -24,7 +26,7 @@ from mailtriage.store.rules import Rules
 
 Step = tuple[Entry, ...]  # all that one key decided; the first is the message that was shown
 
-_ASKED = (Pick.UNCERTAIN, Pick.CHECK, Pick.RECHECK)
+MOST_FORGOTTEN = 0.2  # answers of ham for each that is left; at 1, up to 6% of good mail was lost
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,7 @@ class Decisions:
     revision: str = NO_REVISION
     seq: int = 0  # of the last entry of the log
     rules: Rules = field(default_factory=Rules)
+    erasures: tuple[Entry, ...] = ()
 
     def caught_up(self, store: LabelStore) -> tuple["Decisions", list[Entry]]:
         """With the entries that the log has gained, which it also gives."""
@@ -69,12 +72,15 @@ class Decisions:
                     answers = [answer for answer in answers if answer.step != entry.step]
             elif entry.pick is not Pick.IMPORTED:
                 added[entry.step].append(entry)
-                if entry.pick in _ASKED:
+                if entry.pick in ASKED:
                     answers.append(entry)
         for number, more in added.items():
             steps[number] = (*steps.get(number, ()), *more)
         revision, seq = revision_after(entries), entries[-1].seq
-        return Decisions(histories, steps, tuple(answers), counts, revision, seq, self.rules)
+        erasures = (*self.erasures, *(entry for entry in entries if entry.pick is Pick.FORGET))
+        return Decisions(
+            histories, steps, tuple(answers), counts, revision, seq, self.rules, erasures
+        )
 
     def word_on(self, message: str, sender: Sender) -> Word:
         return word_on(self.entry_of(message), rule_for(sender, self.rules))
@@ -111,6 +117,14 @@ class Decisions:
     def keyed(self) -> dict[str, Entry]:
         """The latest answer for each labelled message that the app picked."""
         return {entry.message: entry for entry in self.answers if entry.label}
+
+    @property
+    def has_lopsided_answers(self) -> bool:
+        """Whether many answers of ham were forgotten. Each later answer makes up for one."""
+        missing = 0.0
+        for entry in sorted((*self.erasures, *self.keyed.values()), key=attrgetter("seq")):
+            missing = max(missing - 1, 0) if entry.message else missing + (entry.weight or 0)
+        return missing > MOST_FORGOTTEN * sum(e.label is Label.HAM for e in self.keyed.values())
 
     @property
     def skipped(self) -> list[str]:

@@ -42,33 +42,33 @@ class Taught(NamedTuple):
 def teach(
     now: Snapshot, evidence: Evidence | None, sorting: Sorting, vectors: Vectors
 ) -> Work[Taught]:
-    model, decisions, from_labels = now.model, now.decisions, now.model.from_labels
+    decisions, from_labels = now.decisions, now.model.from_labels
     assert isinstance(from_labels, LinearFilter)
     keys = len(decisions.keyed)
     if keys < FEWEST_KEYS or not from_labels.is_ready or decisions.total > ENOUGH_LABELS:
         return Taught(from_labels)
-    labels = dict(sorted(model.examples.items()))
+    if decisions.has_lopsided_answers:  # the sorter would spread the spam labels over good mail
+        return Taught(from_labels)
     kept = yield from lesson_of_gone_mail(decisions, evidence.pool if evidence else Pool(), vectors)
     if evidence:
-        return (yield from _with_mailbox(now, labels, kept, evidence, sorting, vectors))
+        return (yield from _with_mailbox(now, from_labels, kept, evidence, sorting, vectors))
     if not kept.amounts:
         return Taught(from_labels)
-    fitted = yield from fit_roughly(labels, kept=kept)
+    fitted = yield from fit_roughly(_labels(now), kept=kept)
     cutoffs = Cutoffs.for_mailbox(keys, is_sorted=_is_still_sorted(kept, decisions))
     return Taught(_as_filter(fitted, from_labels, cutoffs))
 
 
 def _with_mailbox(
     now: Snapshot,
-    labels: dict[str, Example],
+    from_labels: LinearFilter,
     kept: Lesson,
     evidence: Evidence,
     sorting: Sorting,
     vectors: Vectors,
 ) -> Work[Taught]:
-    model, decisions, from_labels = now.model, now.decisions, now.model.from_labels
-    assert isinstance(from_labels, LinearFilter)
-    sorter = yield from sorting.sorter(model, decisions, evidence)
+    decisions = now.decisions
+    sorter = yield from sorting.sorter(now.model, decisions, evidence)
     rows = sorted_rows(evidence, decisions)
     found = yield from vectors.in_steps(rows)
     margins = yield from vectors.margins_in_steps(sorter, rows, found)
@@ -85,13 +85,18 @@ def _with_mailbox(
         for place, row in zip(places.tolist(), rows[places].tolist(), strict=True)
     }
     ruled = yield from _examples_of_rules(evidence, decisions, vectors)
-    fitted = yield from fit_roughly(labels | answers | ruled, kept=kept)
+    fitted = yield from fit_roughly(_labels(now) | answers | ruled, kept=kept)
     cutoffs = Cutoffs.for_mailbox(len(decisions.keyed), is_sorted=is_sorted)
     filter = _as_filter(fitted, from_labels, cutoffs)
     if decisions.total < LABELS_TO_BE_SURE:  # these answers are too poor to outlast their mail
         return Taught(filter, replace(kept, was_sorted=False))
     lesson = _lesson(kept, fitted, answers, vectors.index)
     return Taught(filter, replace(lesson, was_sorted=is_sorted))
+
+
+def _labels(now: Snapshot) -> dict[str, Example]:
+    """In an order that does not depend on when each was given."""
+    return dict(sorted(now.model.examples.items()))
 
 
 def _is_still_sorted(lesson: Lesson, decisions: Decisions) -> bool:

@@ -8,7 +8,7 @@ import json
 import os
 import sqlite3
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ from mailtriage.index.schema import SCHEMA
 from mailtriage.index.shards import Shards
 from mailtriage.learn.digest import VERSION, Digest
 from mailtriage.learn.features import Floats, Rows
-from mailtriage.mail.copies import Copy, Location, State
+from mailtriage.mail.copies import CLIENT_FLAGS, MSF_FLAGS, Copy, Location, State
 from mailtriage.mail.files import Kind
 from mailtriage.mail.message import Message
 from mailtriage.mail.sender import LIST, Sender, is_address, is_domain, is_list, tail_of
@@ -142,14 +142,25 @@ class Index:
                 records,
             )
 
-    def mark_deleted_in_msf(self, folder: int, starts: Collection[int]) -> None:
-        """These copies in an mbox, and no others. None of them counts as having come or gone."""
-        flag = State.DELETED_IN_MSF.value
-        self._db.execute(
-            f"UPDATE copies SET state = state + iif(state & {flag}, -{flag}, {flag}) "
-            f"WHERE folder = ? AND (state & {flag} > 0) != (start {_AMONG})",
-            (folder, _json(starts)),
-        )
+    def follow_msf(self, folder: int, states: Mapping[int, int]) -> None:
+        """Give an mbox's copies these flags, by their start. With none, undo only its deletions.
+
+        No copy counts as having come or gone by this.
+        """
+        with transaction(self._db):
+            if not states:
+                flag = State.DELETED_IN_MSF.value
+                query = (
+                    f"UPDATE copies SET state = state - {flag} WHERE folder = ? AND state & {flag}"
+                )
+                self._db.execute(query, (folder,))
+            for state in set(states.values()):
+                self._db.execute(
+                    f"UPDATE copies SET state = state & ~{MSF_FLAGS} | {state} "
+                    f"WHERE folder = ? AND state & {MSF_FLAGS} != {state} "
+                    f"AND NOT state & ~{CLIENT_FLAGS} AND start {_AMONG}",
+                    (folder, _json(start for start in states if states[start] == state)),
+                )
 
     def add_messages(self, messages: Iterable[Derived]) -> None:
         """For labelled messages that are in no folder."""

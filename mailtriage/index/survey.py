@@ -24,7 +24,7 @@ from mailtriage.mail.files import UNPACKED_KINDS, Kind, open_quietly, stamp_of_p
 from mailtriage.mail.folder import Folder
 from mailtriage.mail.members import Unread
 from mailtriage.mail.message import Message
-from mailtriage.mail.msf import deleted_starts, msf_of
+from mailtriage.mail.msf import msf_of, states_by_start
 
 _AND_MSF = " + "  # in a stamp, between the mbox's part and that of Thunderbird's index
 
@@ -99,7 +99,7 @@ class Survey:
     def _follow_msf(self) -> None:
         """Only after the mail, as a large one takes seconds that the first message cannot wait."""
         lengths = {start: length for start, length, _ in self.index.spans_in(self.id)}
-        self.index.mark_deleted_in_msf(self.id, deleted_starts(self.folder.path, lengths))
+        self.index.follow_msf(self.id, states_by_start(self.folder.path, lengths))
 
     def _unread_files(self) -> Iterator[Location]:
         known = {
@@ -187,7 +187,7 @@ class Survey:
             if start == end or (not end and start < 8):
                 resume, end = start, start + length
         if _AND_MSF in self._old_stamp and _AND_MSF not in self.stamp:
-            self.index.mark_deleted_in_msf(self.id, ())
+            self.index.follow_msf(self.id, {})
         self._mark(complete=False)
         for start, length in mbox.spans(file, resume):
             if known.get(start) == length:

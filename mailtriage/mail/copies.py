@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntFlag
+from functools import lru_cache
 from pathlib import PurePath
 from typing import BinaryIO, NamedTuple
 
@@ -37,10 +38,11 @@ class State(IntFlag):
     DELETED_IN_MSF = 4096  # apart from DELETED, as it can come and go while the copy stays the same
 
 
+MSF_FLAGS = int(State.ANSWERED | State.FLAGGED | State.UNSEEN | State.DELETED_IN_MSF)
 ANY_DELETION = int(State.DELETED | State.DELETED_IN_MSF)
 
 # Any other state says that there is no message.
-_CLIENT_FLAGS = int(State.ANSWERED | State.FLAGGED | State.DRAFT | State.UNSEEN) | ANY_DELETION
+CLIENT_FLAGS = int(State.ANSWERED | State.FLAGGED | State.DRAFT | State.UNSEEN) | ANY_DELETION
 
 
 class Location(NamedTuple):
@@ -59,7 +61,7 @@ class Copy:
 
     @property
     def is_message(self) -> bool:
-        return not self.state & ~_CLIENT_FLAGS
+        return not self.state & ~CLIENT_FLAGS
 
 
 _LETTERS = {"R": State.ANSWERED, "F": State.FLAGGED, "D": State.DRAFT, "T": State.DELETED}
@@ -224,8 +226,20 @@ def _x_status_state(headers: Headers) -> int:
 
 def _mozilla_state(headers: Headers) -> int:
     bits, more_bits = (_hexadecimal(headers.raw(name)) for name in _MOZILLA_FIELDS)
-    state = sum(flag for bit, flag in _MOZILLA.items() if bits & bit) if bits else 0
+    state = _mozilla_flags(bits)
     return state | State.DELETED if more_bits & _MOZILLA_IMAP_DELETED else state
+
+
+def _mozilla_flags(bits: int) -> int:
+    return sum(flag for bit, flag in _MOZILLA.items() if bits & bit) if bits else 0
+
+
+@lru_cache(256)
+def state_in_msf(bits: int) -> int:
+    """From the flags that Thunderbird's index has for a message."""
+    state = _mozilla_flags(bits) | (0 if bits & _SEEN else State.UNSEEN)
+    is_deleted = state & State.DELETED or bits & _MOZILLA_IMAP_DELETED
+    return int(state & MSF_FLAGS | (State.DELETED_IN_MSF if is_deleted else 0))
 
 
 def _hexadecimal(digits: bytes) -> int:

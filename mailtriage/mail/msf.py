@@ -1,7 +1,7 @@
-"""The messages in an mbox that Thunderbird has deleted, and says so only in its `.msf` index.
+"""What only Thunderbird's `.msf` index says of an mbox: which mail is read, flagged or deleted.
 
-It mostly just takes them off the index's list. But mail is also missing from that list when it is
-new, or while the index is being rebuilt. So there must be other evidence too.
+Deleted mail is mostly just taken off the index's list. But mail is also missing from that list when
+it is new, or while the index is being rebuilt. So there must be other evidence too.
 """
 
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from mailtriage.mail import mbox, mork
-from mailtriage.mail.copies import READ_LIMIT
+from mailtriage.mail.copies import READ_LIMIT, State, state_in_msf
 from mailtriage.mail.files import open_quietly
 from mailtriage.mail.headers import split
 
@@ -25,7 +25,6 @@ _FOLDER = b"ns:msg:db:row:scope:dbfolderinfo:all", 1
 _COLUMNS = frozenset(
     b"message-id storeToken size offlineMsgSize flags numMsgs expungedBytes".split()
 )
-_DELETED_FLAGS = 0x200008  # on the server, or here
 _BARE_ID = re.compile(rb"[^\s<>()]+")
 
 
@@ -33,7 +32,11 @@ class _Listed(NamedTuple):
     message_id: bytes  # empty if it has none
     start: int | None  # None until it is downloaded
     size: int
-    is_deleted: bool
+    state: int
+
+    @property
+    def is_deleted(self) -> bool:
+        return bool(self.state & State.DELETED_IN_MSF.value)
 
 
 class _Msf(NamedTuple):
@@ -53,20 +56,28 @@ def msf_of(path: str | Path) -> Path:
     return Path(f"{path}.msf")
 
 
-def deleted_starts(path: Path, lengths: Mapping[int, int]) -> set[int]:
-    """Of the mbox's messages, whose `lengths` are by their start. In any doubt, none."""
+def states_by_start(path: Path, lengths: Mapping[int, int]) -> dict[int, int]:
+    """Of the mbox's messages, whose `lengths` are by their start. Empty if the index is in doubt.
+
+    Mail that is not listed counts as unread. In an IMAP folder, the headers call all mail read.
+    """
     try:
+        msf = _read(msf_of(path))
+        stored = {row.start: row for row in msf.listed if row.start is not None}
         with open_quietly(path) as file:
-            return _deleted(_read(msf_of(path)), file, lengths)
+            if not _fits(stored, file, lengths) or msf.deleted_bytes > 2 * sum(lengths.values()):
+                return {}
+            gone = _taken_off_the_list(msf, stored, file, lengths)
     except (OSError, ValueError, mork.MorkError):
-        return set()
+        return {}
+    states = dict.fromkeys(lengths, State.UNSEEN.value)
+    states |= dict.fromkeys(gone, State.DELETED_IN_MSF.value)
+    return states | {start: row.state for start, row in stored.items()}
 
 
-def _deleted(msf: _Msf, file: BinaryIO, lengths: Mapping[int, int]) -> set[int]:
-    stored = {row.start: row for row in msf.listed if row.start is not None}
-    if not _fits(stored, file, lengths) or msf.deleted_bytes > 2 * sum(lengths.values()):
-        return set()
-    flagged = {start for start, row in stored.items() if row.is_deleted}
+def _taken_off_the_list(
+    msf: _Msf, stored: Mapping[int, _Listed], file: BinaryIO, lengths: Mapping[int, int]
+) -> list[int]:
     gone = []
     for start in _unlisted(stored, lengths):
         message_id = _message_id(file, start, lengths[start])
@@ -80,8 +91,8 @@ def _deleted(msf: _Msf, file: BinaryIO, lengths: Mapping[int, int]) -> set[int]:
     knows_the_end = msf.written > max(status.st_mtime, status.st_ctime) + SETTLING
     for found in (gone, older) if knows_the_end else (older,):
         if _total_size(found) <= msf.deleted_bytes:
-            return flagged | {span.start for span in found}
-    return flagged
+            return [span.start for span in found]
+    return []
 
 
 def _read(path: Path) -> _Msf:
@@ -106,7 +117,7 @@ def _listed(row: mork.Row) -> _Listed:
         b"" if message_id.startswith(b"md5:") else _bare(message_id),  # it makes those up
         int(token) if token else None,
         max(_number(row, b"offlineMsgSize"), _number(row, b"size")),
-        bool(_number(row, b"flags") & _DELETED_FLAGS),
+        state_in_msf(_number(row, b"flags")),
     )
 
 

@@ -22,10 +22,11 @@ class Pick(StrEnum):
     MOVED = "moved"  # by the person, in their mail program
     IMPORTED = "imported"
     UNDO = "undo"  # cancels the message's entry with the same step
-    FORGET = "forget"  # says only that entries were erased
+    FORGET = "forget"  # says that entries were erased. Its weight is how many were answers of ham
     RULES = "rules"  # says only that the rules have changed
 
 
+ASKED = (Pick.UNCERTAIN, Pick.CHECK, Pick.RECHECK)  # the app chose the message
 IN_BULK = (Pick.LOOKALIKE, Pick.MARKED)  # one judgement on many messages
 
 

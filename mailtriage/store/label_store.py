@@ -15,7 +15,7 @@ from mailtriage.errors import TriageError
 from mailtriage.mail.identity import ID_VERSION
 from mailtriage.mail.message import Message
 from mailtriage.store.database import PATIENCE, connect, is_busy, is_damage, transaction
-from mailtriage.store.entries import Entry, History, Label, Pick, extended, revision_after
+from mailtriage.store.entries import ASKED, Entry, History, Label, Pick, extended, revision_after
 from mailtriage.store.home import Home
 from mailtriage.store.large_copies import LARGE, START, LargeCopies
 from mailtriage.store.packing import pack
@@ -161,8 +161,9 @@ class LabelStore:
         with self.explaining_failure():
             if known:
                 with transaction(self.db):
+                    ham_answers = sum(map(self._was_answered_as_ham, known))
                     self._delete(("log", "moves", *_TABLES_BY_MESSAGE), known)
-                    self._append([Entry("", None, Pick.FORGET)])
+                    self._append([Entry("", None, Pick.FORGET, weight=ham_answers)])
                 self.db.execute("VACUUM")  # page splits leave old bytes that no deletion reaches
                 self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             self.large.remove_all_but(set(self._large_ids()))
@@ -231,6 +232,9 @@ class LabelStore:
                 )
             if not home.labels.stat().st_size:
                 raise self.damaged()
+
+    def _was_answered_as_ham(self, message: str) -> bool:
+        return any(e.pick in ASKED and e.label is Label.HAM for e in self.history_of(message))
 
     def _id_version(self) -> int:
         return int(self.query("SELECT id_version FROM about")[0][0])

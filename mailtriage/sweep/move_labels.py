@@ -27,6 +27,7 @@ from mailtriage.sweep.noticing import notice_moves
 AT_ONCE = 120  # seconds
 MANY = 50  # moves one way; more are as likely a slip of the mouse, or a migration
 NAMED = 5  # of the messages whose moves are held
+NAMED_WIDTH = 70  # characters, which fit in the app's question on any screen
 
 
 def follow_moves(core: Core) -> Snapshot:
@@ -96,7 +97,9 @@ def held_lines(storage: Storage) -> list[str]:
     """The sender and the subject of the first few, for the person to know them by."""
     ids = [move.message for move in _held(storage)]
     rows = storage.index.rows_of(ids[:NAMED]).values()
-    lines = [f"  {summary.line}" for summary in storage.index.summaries(rows).values()]
+    lines = [
+        f"  {summary.line}"[:NAMED_WIDTH] for summary in storage.index.summaries(rows).values()
+    ]
     return [*lines, f"  and {len(ids) - len(lines):,} more"] if len(ids) > len(lines) else lines
 
 

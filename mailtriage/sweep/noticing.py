@@ -3,7 +3,7 @@
 Any sign of a move is enough to keep a sweep from reversing it. To become a label, the message must
 be seen both to leave one side and to arrive on the other.
 
-What Thunderbird's index says is left aside here. It lags behind the mail, and can be lost.
+A deletion in Thunderbird's index is left aside here. It lags behind the mail, and can be lost.
 """
 
 from collections import defaultdict

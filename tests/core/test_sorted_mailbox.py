@@ -9,8 +9,7 @@ import pytest
 
 from mailtriage.core.evidence import gather_evidence
 from mailtriage.core.questions import Reason
-from mailtriage.learn.digest import digest
-from mailtriage.learn.features import combine, encode
+from mailtriage.core.teaching import is_taught
 from mailtriage.learn.work import finish
 from mailtriage.mail.message import Message
 from mailtriage.store.entries import Label
@@ -133,21 +132,32 @@ def test_the_lesson_follows_undo_and_outlasts_it_only_for_deleted_mail(home, mai
     assert not load_lesson(Home(home)).amounts
 
 
-def test_a_forgotten_message_is_taken_out_of_the_lesson(home, maildir, cli):
+def test_forgetting_good_mail_condemns_no_other_mail(home, maildir, cli, tmp_path):
     Session(home, maildir).teach_until_done()
-    files = {Message(file.read_bytes()).id: file for file in maildir.glob("cur/*")}
-    raws = {id: file.read_bytes() for id, file in files.items()}
-    present, deleted, other, *_ = load_lesson(Home(home)).amounts
-    files[deleted].unlink()
-    files[other].unlink()
+    ham = [raw for raw, kind in sample()[:300] if kind == "ham"]
+    later = write_mbox(tmp_path / "later", [raw for raw, kind in sample()[300:] if kind == "ham"])
+    cli("sweep", maildir, "--yes")
+    shutil.rmtree(maildir / ".Junk")
     cli("status", maildir)
-    for forgotten in (present, deleted):
-        cli("learn", "--forget", "-", input=raws[forgotten])
-        lesson = load_lesson(Home(home))
-        assert forgotten not in lesson.amounts
-        assert other in lesson.amounts
-        vectors = encode([digest(Message(raws[id])) for id in lesson.amounts])
-        assert abs(lesson.weights - combine(vectors, [*lesson.amounts.values()])).max() < 1e-5
+    assert load_lesson(Home(home)).amounts
+    cli("learn", "--forget", write_mbox(tmp_path / "private", ham[len(ham) // 10 :]))
+    assert not load_lesson(Home(home)).amounts
+    assert "spam" not in {verdict for verdict, _ in verdicts(cli, later).values()}
+
+
+def test_a_mailbox_teaches_again_once_new_answers_make_up_for_forgotten_ham(home, maildir, cli):
+    session = Session(home, maildir)
+    ham = [q.filed.message.raw for q in session.teach(40) if truth(q) == "ham"]
+    cli("learn", "--forget", "-", input=ham[0])
+    session.read_mail()
+    session.settle()
+    assert is_taught(session.now)
+    cli("learn", "--forget", write_mbox(maildir.parent / "private", ham[1:10]))
+    session.read_mail()
+    session.teach(2)
+    assert not is_taught(session.now)
+    session.teach(8)
+    assert is_taught(session.now)
 
 
 def test_keys_in_a_second_mailbox_add_it_to_the_first(home, maildir, tmp_path):

@@ -55,6 +55,14 @@ def test_a_sweep_moves_only_the_right_mail_and_can_be_undone(lesser_server, taug
     assert b"no sweep to undo" in taught(*SWEEP, "--undo", expect=1).stderr
 
 
+def test_swept_mail_is_not_learned_as_ham_from_an_old_export(taught, account, tmp_path):
+    account.deliver("INBOX", [*SPAM[:2], HAM])
+    export = write_mbox(tmp_path / "export.mbox", [*SPAM[:2], HAM])
+    taught(*SWEEP, export, "--yes")
+    said = taught("learn", "--filed", export).stdout
+    assert b"1 new ham, 2 left out, as moved there by a sweep" in said
+
+
 def test_a_move_back_on_the_server_is_a_label_and_a_later_key_wins(taught, account, tmp_path):
     account.deliver("INBOX", SPAM[:2])
     taught(*SWEEP, write_mbox(tmp_path / "export.mbox", SPAM[:2]), "--yes")

@@ -9,6 +9,8 @@ repairing  Another folder, whose new index lists only one of its four messages s
 imported   A local folder with none of Thunderbird's headers, from which I1 and I3 were deleted.
 """
 
+import json
+import mailbox
 import os
 import time
 from pathlib import Path
@@ -147,3 +149,32 @@ def test_a_deleted_copy_gives_no_role_to_the_copy_in_all_mail(cli, account):
         path.rename(path.with_stem("Trash"))
     (account / "All Mail").write_bytes((STAGES / "before/Junk").read_bytes())
     assert subjects(cli, account) == {"Spam", "Rescued"}
+
+
+@pytest.mark.parametrize("files", ["*", "*[!f]"], ids=["listed", "not yet listed"])
+def test_unread_mail_that_goes_to_junk_does_not_overrule_a_key(cli, account, files):
+    """Its header calls it read, as in every IMAP folder."""
+    inbox = mailbox.mbox(reach(account, "before") / "INBOX", create=False)
+    (raw,) = (inbox.get_bytes(key) for key, m in inbox.items() if m["Subject"] == "Moved")
+    cli("index", account)
+    cli("learn", "--ham", "-", input=raw)
+    assert cli.status(reach(account, "moved", files))["moves_waiting"] == 1
+    assert cli("classify", "-e", input=raw).stdout.startswith(b"ham")
+
+
+def test_senders_count_as_unread_what_the_index_does(cli, account):
+    def unread():
+        return sum(row["unread"] for row in json.loads(cli("senders", account, "--json").stdout))
+
+    index = reach(account, "before", "INBOX*") / "INBOX.msf"
+    assert unread() == 7
+    write_msf(index, index.read_bytes() + b"{1:^80 [1(^88=81)]}")
+    assert unread() == 6
+
+
+def test_mail_that_was_emptied_from_junk_is_not_learned_from_a_stale_inbox(cli, account):
+    (reach(account, "emptied") / "INBOX.msf").write_bytes(b"")
+    cli("learn", "--filed", account)
+    learned = {r["subject"] for r in cli.records(account) if r["source"] == "imported"}
+    assert "Kept" in learned
+    assert "Moved" not in learned
