@@ -11,6 +11,7 @@ from mailtriage.actions.filings import filings_in
 from mailtriage.actions.given_mail import GivenMail, mail_given
 from mailtriage.actions.importing import Learned, import_sorted
 from mailtriage.actions.restoring import OwnExport, own_export, restore
+from mailtriage.core import events
 from mailtriage.core.catching_up import fit_filter, fit_holding_lock, read_mail
 from mailtriage.core.core import Core
 from mailtriage.core.lessons import forget_in_lesson
@@ -126,7 +127,7 @@ def _forget(core: Core, ids: Collection[str]) -> Counter[str]:
     # No other process may save a filter or a backup that it made before this.
     with exclusive(storage.home.fit_lock):
         known = storage.store.forget(ids)
-        forget_in_lesson(storage.home, ids)
+        forget_in_lesson(storage.home, ids, core.apply(events.LabelsMayHaveChanged()).decisions)
         back_up(storage.store, replace_all=True)
         storage.index.forget(ids)
         shutil.rmtree(storage.home.unpacked, ignore_errors=True)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, islice
-from operator import attrgetter
 
 from mailtriage.core.pool import Pool
 from mailtriage.core.who_wins import Word, entry_in_force, is_by_key, rule_for, word_on
@@ -38,7 +37,7 @@ class Decisions:
     revision: str = NO_REVISION
     seq: int = 0  # of the last entry of the log
     rules: Rules = field(default_factory=Rules)
-    erasures: tuple[Entry, ...] = ()
+    forgotten_ham: float = 0  # answers
 
     def caught_up(self, store: LabelStore) -> tuple["Decisions", list[Entry]]:
         """With the entries that the log has gained, which it also gives."""
@@ -77,9 +76,11 @@ class Decisions:
         for number, more in added.items():
             steps[number] = (*steps.get(number, ()), *more)
         revision, seq = revision_after(entries), entries[-1].seq
-        erasures = (*self.erasures, *(entry for entry in entries if entry.pick is Pick.FORGET))
+        forgotten = self.forgotten_ham + sum(
+            e.weight or 0 for e in entries if e.pick is Pick.FORGET
+        )
         return Decisions(
-            histories, steps, tuple(answers), counts, revision, seq, self.rules, erasures
+            histories, steps, tuple(answers), counts, revision, seq, self.rules, forgotten
         )
 
     def word_on(self, message: str, sender: Sender) -> Word:
@@ -120,11 +121,9 @@ class Decisions:
 
     @property
     def has_lopsided_answers(self) -> bool:
-        """Whether many answers of ham were forgotten. Each later answer makes up for one."""
-        missing = 0.0
-        for entry in sorted((*self.erasures, *self.keyed.values()), key=attrgetter("seq")):
-            missing = max(missing - 1, 0) if entry.message else missing + (entry.weight or 0)
-        return missing > MOST_FORGOTTEN * sum(e.label is Label.HAM for e in self.keyed.values())
+        """Whether many answers of ham were forgotten. The sorter then takes good mail for spam."""
+        left = sum(entry.label is Label.HAM for entry in self.keyed.values())
+        return self.forgotten_ham > MOST_FORGOTTEN * left
 
     @property
     def skipped(self) -> list[str]:

@@ -26,8 +26,8 @@ def lesson_of_gone_mail(decisions: Decisions, pool: Pool, vectors: Vectors) -> W
     return lesson.without(dict(zip(rows, found, strict=True)))
 
 
-def forget_in_lesson(home: Home, ids: Collection[str]) -> None:
-    """All of it goes. With only some ham taken out, its spam would condemn all mail."""
-    if not load_lesson(home).amounts.keys().isdisjoint(ids):
+def forget_in_lesson(home: Home, ids: Collection[str], decisions: Decisions) -> None:
+    """All of it goes. With much of its ham taken out, its spam would condemn all mail."""
+    if decisions.has_lopsided_answers or not load_lesson(home).amounts.keys().isdisjoint(ids):
         save_lesson(home, NO_LESSON)
         home.filter.unlink(missing_ok=True)  # which holds the old lesson

@@ -47,8 +47,6 @@ def teach(
     keys = len(decisions.keyed)
     if keys < FEWEST_KEYS or not from_labels.is_ready or decisions.total > ENOUGH_LABELS:
         return Taught(from_labels)
-    if decisions.has_lopsided_answers:  # the sorter would spread the spam labels over good mail
-        return Taught(from_labels)
     kept = yield from lesson_of_gone_mail(decisions, evidence.pool if evidence else Pool(), vectors)
     if evidence:
         return (yield from _with_mailbox(now, from_labels, kept, evidence, sorting, vectors))
@@ -75,7 +73,7 @@ def _with_mailbox(
     # The checks that showed a mailbox to be sorted still count when their mail is deleted.
     guesses = decisions.guesses(None if kept.amounts else evidence.pool)
     is_sorted = outlook(margins, len(margins), guesses, decisions.total).has_few_wrong
-    if not is_sorted and _has_useful_imports(decisions):
+    if not is_sorted and (_has_useful_imports(decisions) or decisions.has_lopsided_answers):
         return Taught(from_labels, kept)
     # Once taught, a mistake about a regular sender would sweep all their mail.
     in_doubt = now.with_pool(evidence.pool).from_regulars_in_doubt(rows, margins, no_rows())

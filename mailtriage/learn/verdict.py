@@ -14,6 +14,8 @@ SPAM_CUTOFF = 0.6  # of margin; a lost good message is priced far above a missed
 HAM_CUTOFF = -0.2
 MATURITY = 5000  # labels
 YOUTH = 4.0  # ham labels at which the spam cut-off is still half a margin higher
+TILT = 0.45  # of margin, if nearly all labels are spam; without it a tenth of good mail was lost
+MANY_KINDS = 1000  # ham labels, which leave few kinds of it unmet
 
 SORTED_CUTOFF = 0.8  # 0.7 catches an eighth more later spam, and loses three times the good mail
 YOUNG_HAM_CUTOFF = -0.8  # or a rescue would take spam out of Junk
@@ -50,12 +52,14 @@ class Cutoffs:
     def for_labels(cls, spam: int, ham: int) -> "Cutoffs":
         """Spam must score higher with few ham labels, as there are kinds of ham yet to be met.
 
+        More so if spam labels outnumber them: mail of an unmet kind then scores like spam.
         Also with thousands of labels: nearly all spam then passes 1, so caution is cheap.
         """
         if not spam or not ham:
             return cls()
         maturity = (1 - SPAM_CUTOFF) * (spam + ham) / (spam + ham + MATURITY)
-        return cls(HAM_CUTOFF, SPAM_CUTOFF + maturity + YOUTH / (ham + YOUTH))
+        tilt = TILT * max(1 - ham / spam, 0) ** 2 * max(1 - ham / MANY_KINDS, 0)
+        return cls(HAM_CUTOFF, SPAM_CUTOFF + maturity + YOUTH / (ham + YOUTH) + tilt)
 
     @classmethod
     def for_mailbox(cls, keys: int, *, is_sorted: bool) -> "Cutoffs":

@@ -145,7 +145,7 @@ def test_forgetting_good_mail_condemns_no_other_mail(home, maildir, cli, tmp_pat
     assert "spam" not in {verdict for verdict, _ in verdicts(cli, later).values()}
 
 
-def test_a_mailbox_teaches_again_once_new_answers_make_up_for_forgotten_ham(home, maildir, cli):
+def test_after_much_ham_is_forgotten_a_mailbox_teaches_only_once_it_is_sorted(home, maildir, cli):
     session = Session(home, maildir)
     ham = [q.filed.message.raw for q in session.teach(40) if truth(q) == "ham"]
     cli("learn", "--forget", "-", input=ham[0])
@@ -154,9 +154,9 @@ def test_a_mailbox_teaches_again_once_new_answers_make_up_for_forgotten_ham(home
     assert is_taught(session.now)
     cli("learn", "--forget", write_mbox(maildir.parent / "private", ham[1:10]))
     session.read_mail()
-    session.teach(2)
+    session.teach(12)
     assert not is_taught(session.now)
-    session.teach(8)
+    session.teach_until_done()
     assert is_taught(session.now)
 
 
@@ -249,6 +249,14 @@ def test_the_first_keys_do_not_weaken_a_filter_that_imports_taught(home, cli, tm
     before = caught()
     Session(home, write_mbox(tmp_path / "Inbox", [raw for raw, _ in sample()[500:700]])).teach(14)
     assert caught() >= before > 5
+
+
+def test_much_imported_spam_and_a_little_ham_lose_no_good_mail(cli, tmp_path):
+    spam, ham = ([raw for raw, kind in sample() if kind == wanted] for wanted in ("spam", "ham"))
+    cli("learn", "--spam", write_mbox(tmp_path / "s", spam))
+    cli("learn", "--ham", write_mbox(tmp_path / "h", ham[:12]))
+    judged = verdicts(cli, write_mbox(tmp_path / "later", ham[12:]))
+    assert "spam" not in {verdict for verdict, _ in judged.values()}
 
 
 def test_one_key_does_not_condemn_much_mail_of_a_sender(home, maildir):
