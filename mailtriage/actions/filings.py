@@ -60,6 +60,7 @@ class Filing(NamedTuple):
     heading: Heading
     in_view: bool
     was_thrown_out: bool  # Thunderbird's index has it as deleted from Junk or Trash
+    is_confirmed: bool  # that index has it as still there
     asked_for: bool  # the person named its file, or its folder in spite of that folder's role
     row: int
     file: Path | None
@@ -184,7 +185,8 @@ def _filings(
             reason=reason,
             heading=headings[copy.gmail_labels],
             in_view=in_view,
-            was_thrown_out=role in (Role.JUNK, Role.TRASH) and _is_deleted_in_msf(copy.state),
+            was_thrown_out=role in (Role.JUNK, Role.TRASH) and _has(copy, State.DELETED_IN_MSF),
+            is_confirmed=_has(copy, State.LISTED_IN_MSF),
             asked_for=role is not by_name[copy.gmail_labels] or bool(label and copy.file),
             row=copy.row,
             file=copy.file,
@@ -192,8 +194,8 @@ def _filings(
         )
 
 
-def _is_deleted_in_msf(state: int) -> bool:
-    return bool(state & State.DELETED_IN_MSF.value)
+def _has(copy: _Found, flag: State) -> bool:
+    return bool(copy.state & flag.value)
 
 
 def _roles_when_named(

@@ -122,7 +122,7 @@ def _end(core: Core, copies: Sequence[Filing], swept: JournalEntry | None) -> st
     if label is Label.HAM and not any(copy.asked_for for copy in voting):
         if roles:
             return roles[0]
-        if any(copy.was_thrown_out for copy in copies):
+        if any(c.was_thrown_out for c in copies) and not any(c.is_confirmed for c in voting):
             return BOTH_WAYS
     entry = core.snapshot.decisions.entry_of(copies[0].id)
     if entry and entry.label is not label and is_own_act(entry):

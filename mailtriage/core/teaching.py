@@ -50,7 +50,7 @@ def teach(
     kept = yield from lesson_of_gone_mail(decisions, evidence.pool if evidence else Pool(), vectors)
     if evidence:
         return (yield from _with_mailbox(now, from_labels, kept, evidence, sorting, vectors))
-    if not kept.amounts:
+    if not kept.amounts or kept.is_one_sided:
         return Taught(from_labels)
     fitted = yield from fit_roughly(_labels(now), kept=kept)
     cutoffs = Cutoffs.for_mailbox(keys, is_sorted=_is_still_sorted(kept, decisions))

@@ -22,7 +22,7 @@ from mailtriage.index.schema import SCHEMA
 from mailtriage.index.shards import Shards
 from mailtriage.learn.digest import VERSION, Digest
 from mailtriage.learn.features import Floats, Rows
-from mailtriage.mail.copies import CLIENT_FLAGS, MSF_FLAGS, Copy, Location, State
+from mailtriage.mail.copies import CLIENT_FLAGS, LISTED_FLAGS, MSF_FLAGS, Copy, Location, State
 from mailtriage.mail.files import Kind
 from mailtriage.mail.message import Message
 from mailtriage.mail.sender import LIST, Sender, is_address, is_domain, is_list, tail_of
@@ -143,21 +143,13 @@ class Index:
             )
 
     def follow_msf(self, folder: int, states: Mapping[int, int]) -> None:
-        """Give an mbox's copies these flags, by their start. With none, undo only its deletions.
-
-        No copy counts as having come or gone by this.
-        """
+        """Give an mbox's copies these flags, by their start. None has come or gone by this."""
         with transaction(self._db):
-            if not states:
-                flag = State.DELETED_IN_MSF.value
-                query = (
-                    f"UPDATE copies SET state = state - {flag} WHERE folder = ? AND state & {flag}"
-                )
-                self._db.execute(query, (folder,))
             for state in set(states.values()):
+                decided = LISTED_FLAGS if state & State.LISTED_IN_MSF else MSF_FLAGS
                 self._db.execute(
-                    f"UPDATE copies SET state = state & ~{MSF_FLAGS} | {state} "
-                    f"WHERE folder = ? AND state & {MSF_FLAGS} != {state} "
+                    f"UPDATE copies SET state = state & ~{decided} | {state} "
+                    f"WHERE folder = ? AND state & {decided} != {state} "
                     f"AND NOT state & ~{CLIENT_FLAGS} AND start {_AMONG}",
                     (folder, _json(start for start in states if states[start] == state)),
                 )

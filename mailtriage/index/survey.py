@@ -174,6 +174,8 @@ class Survey:
         # Only growth can be an append. Anything else is read again, though not parsed again.
         old_size = int(self._old_stamp.partition(" ")[0] or 0)
         trusted = not changed or int(self.stamp.partition(" ")[0] or 0) > old_size
+        if _AND_MSF in self._old_stamp and _AND_MSF not in self.stamp:
+            trusted = False  # the copies must lose the flags that the `.msf` gave them
         known: dict[int, int] = {}
         resume = end = 0
         for start, length, fingerprint in self.index.spans_in(self.id):
@@ -186,8 +188,6 @@ class Survey:
             known[start] = length
             if start == end or (not end and start < 8):
                 resume, end = start, start + length
-        if _AND_MSF in self._old_stamp and _AND_MSF not in self.stamp:
-            self.index.follow_msf(self.id, {})
         self._mark(complete=False)
         for start, length in mbox.spans(file, resume):
             if known.get(start) == length:

@@ -11,6 +11,7 @@ import numpy as np
 
 from mailtriage.learn.features import Floats, Vector, combine
 
+LEAST_HAM = 0.4  # of the amount of spam; a whole lesson has 0.8 or more
 ROUNDING = 1e-6  # a weight below this is what a subtraction has left of a message
 
 
@@ -19,6 +20,12 @@ class Lesson:
     weights: Floats
     amounts: Mapping[str, float]  # by id; negative for ham
     was_sorted: bool = False  # whether few verdicts were wrong when it was last renewed
+
+    @property
+    def is_one_sided(self) -> bool:
+        """Whether it has lost its ham. Without that, its spam would condemn all mail."""
+        amounts = np.array([*self.amounts.values()])
+        return bool(-amounts[amounts < 0].sum() < LEAST_HAM * amounts[amounts > 0].sum())
 
     def including(self, messages: Mapping[str, tuple[Vector, float]]) -> "Lesson":
         """Each is given with its amount, and is not part of the lesson yet."""

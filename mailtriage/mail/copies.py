@@ -36,13 +36,16 @@ class State(IntFlag):
     HIDDEN = 1024
     UNSEEN = 2048  # the person has not read it
     DELETED_IN_MSF = 4096  # apart from DELETED, as it can come and go while the copy stays the same
+    LISTED_IN_MSF = 8192
 
 
-MSF_FLAGS = int(State.ANSWERED | State.FLAGGED | State.UNSEEN | State.DELETED_IN_MSF)
+# What a `.msf` decides for any copy, and for one that it lists.
+MSF_FLAGS = int(State.UNSEEN | State.DELETED_IN_MSF | State.LISTED_IN_MSF)
+LISTED_FLAGS = MSF_FLAGS | int(State.ANSWERED | State.FLAGGED)
 ANY_DELETION = int(State.DELETED | State.DELETED_IN_MSF)
 
 # Any other state says that there is no message.
-CLIENT_FLAGS = int(State.ANSWERED | State.FLAGGED | State.DRAFT | State.UNSEEN) | ANY_DELETION
+CLIENT_FLAGS = LISTED_FLAGS | int(State.DRAFT | State.DELETED)
 
 
 class Location(NamedTuple):
@@ -238,8 +241,9 @@ def _mozilla_flags(bits: int) -> int:
 def state_in_msf(bits: int) -> int:
     """From the flags that Thunderbird's index has for a message."""
     state = _mozilla_flags(bits) | (0 if bits & _SEEN else State.UNSEEN)
-    is_deleted = state & State.DELETED or bits & _MOZILLA_IMAP_DELETED
-    return int(state & MSF_FLAGS | (State.DELETED_IN_MSF if is_deleted else 0))
+    if state & State.DELETED or bits & _MOZILLA_IMAP_DELETED:
+        return State.DELETED_IN_MSF.value
+    return int(state | State.LISTED_IN_MSF)
 
 
 def _hexadecimal(digits: bytes) -> int:

@@ -7,6 +7,7 @@ it is new, or while the index is being rebuilt. So there must be other evidence 
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -57,22 +58,19 @@ def msf_of(path: str | Path) -> Path:
 
 
 def states_by_start(path: Path, lengths: Mapping[int, int]) -> dict[int, int]:
-    """Of the mbox's messages, whose `lengths` are by their start. Empty if the index is in doubt.
+    """Of the mbox's messages, whose `lengths` are by their start.
 
-    Mail that is not listed counts as unread. In an IMAP folder, the headers call all mail read.
+    Mail that the index says nothing of counts as unread. An IMAP folder's headers call it all read.
     """
-    try:
+    states = dict.fromkeys(lengths, State.UNSEEN.value)
+    with suppress(OSError, ValueError, mork.MorkError), open_quietly(path) as file:
         msf = _read(msf_of(path))
         stored = {row.start: row for row in msf.listed if row.start is not None}
-        with open_quietly(path) as file:
-            if not _fits(stored, file, lengths) or msf.deleted_bytes > 2 * sum(lengths.values()):
-                return {}
+        if _fits(stored, file, lengths) and msf.deleted_bytes <= 2 * sum(lengths.values()):
             gone = _taken_off_the_list(msf, stored, file, lengths)
-    except (OSError, ValueError, mork.MorkError):
-        return {}
-    states = dict.fromkeys(lengths, State.UNSEEN.value)
-    states |= dict.fromkeys(gone, State.DELETED_IN_MSF.value)
-    return states | {start: row.state for start, row in stored.items()}
+            states |= dict.fromkeys(gone, State.DELETED_IN_MSF.value)
+            states |= {start: row.state for start, row in stored.items()}
+    return states
 
 
 def _taken_off_the_list(

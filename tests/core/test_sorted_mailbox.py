@@ -145,6 +145,30 @@ def test_forgetting_good_mail_condemns_no_other_mail(home, maildir, cli, tmp_pat
     assert "spam" not in {verdict for verdict, _ in verdicts(cli, later).values()}
 
 
+def test_a_lesson_of_deleted_spam_alone_casts_no_doubt_on_good_mail(home, maildir, cli, tmp_path):
+    session = Session(home, maildir)
+    keys = len(session.teach_until_done())
+    kinds = dict(sample())
+    spam = {
+        Message(f.read_bytes()).id: f
+        for f in maildir.glob("cur/*")
+        if kinds[f.read_bytes()] == "spam"
+    }
+    for id in spam.keys() - session.decisions.labelled:
+        spam[id].unlink()
+    session.read_mail()
+    for _ in range(keys - 20):
+        session.undo()
+    session.settle()
+    for file in spam.values():
+        file.unlink(missing_ok=True)
+    cli("status", maildir)
+    cli("learn", "--ham", "-", input=message("One more"))
+    later = write_mbox(tmp_path / "later", [raw for raw, kind in sample()[300:] if kind == "ham"])
+    scores = [float(score) for _, score in verdicts(cli, later).values()]
+    assert np.median(scores) < 0.5
+
+
 def test_after_much_ham_is_forgotten_a_mailbox_teaches_only_once_it_is_sorted(home, maildir, cli):
     session = Session(home, maildir)
     ham = [q.filed.message.raw for q in session.teach(40) if truth(q) == "ham"]

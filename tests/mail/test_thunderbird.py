@@ -151,14 +151,17 @@ def test_a_deleted_copy_gives_no_role_to_the_copy_in_all_mail(cli, account):
     assert subjects(cli, account) == {"Spam", "Rescued"}
 
 
-@pytest.mark.parametrize("files", ["*", "*[!f]"], ids=["listed", "not yet listed"])
-def test_unread_mail_that_goes_to_junk_does_not_overrule_a_key(cli, account, files):
+@pytest.mark.parametrize("index", ["current", "behind", "half written"])
+def test_unread_mail_that_goes_to_junk_does_not_overrule_a_key(cli, account, index):
     """Its header calls it read, as in every IMAP folder."""
     inbox = mailbox.mbox(reach(account, "before") / "INBOX", create=False)
     (raw,) = (inbox.get_bytes(key) for key, m in inbox.items() if m["Subject"] == "Moved")
     cli("index", account)
     cli("learn", "--ham", "-", input=raw)
-    assert cli.status(reach(account, "moved", files))["moves_waiting"] == 1
+    reach(account, "moved", "*[!f]" if index == "behind" else "*")
+    if index == "half written":
+        write_msf(account / "Junk.msf", (account / "Junk.msf").read_bytes()[:-20])
+    assert cli.status(account)["moves_waiting"] == 1
     assert cli("classify", "-e", input=raw).stdout.startswith(b"ham")
 
 
@@ -178,3 +181,9 @@ def test_mail_that_was_emptied_from_junk_is_not_learned_from_a_stale_inbox(cli, 
     learned = {r["subject"] for r in cli.records(account) if r["source"] == "imported"}
     assert "Kept" in learned
     assert "Moved" not in learned
+
+
+def test_mail_that_was_rescued_from_junk_is_learned_as_ham(cli, account):
+    cli("learn", "--filed", reach(account, "moved"))
+    learned = {r["subject"]: r["label"] for r in cli.records(account) if r["source"] == "imported"}
+    assert (learned["Rescued"], learned["Moved"]) == ("ham", "spam")
