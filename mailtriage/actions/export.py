@@ -18,12 +18,13 @@ from mailtriage.actions.formats import CORPORA, STREAMS
 from mailtriage.actions.held_out import held_out_margins
 from mailtriage.actions.records import Record
 from mailtriage.actions.selection import Selection
-from mailtriage.core.catching_up import OnStep, estimate_pool, margins_of, read_mail
+from mailtriage.core.catching_up import estimate_pool, margins_of, read_mail
 from mailtriage.core.core import Core
 from mailtriage.core.judging import Judged, by_arrival, judge
 from mailtriage.core.snapshot import Mark
 from mailtriage.errors import TriageError
 from mailtriage.learn.features import Floats, Rows
+from mailtriage.progress import OnStep
 from mailtriage.redact.owner import Owner
 from mailtriage.redact.stand_ins import Detail
 from mailtriage.store.entries import Pick
@@ -128,9 +129,7 @@ def _records(
         if judged.rule and not judged.entry:
             contents.rules[judged.rule.sender] = judged.rule
         is_tested = form.test_share and judged.summary.received and done >= first_tested
-        record = _record(judged, found, "test" if is_tested else "train")
-        if form.format == "notmuch" and not judged.word:  # its tags tell unsure mail apart
-            record = replace(record, label=record.label and record.verdict)
+        record = _record(judged, found, "test" if is_tested else "train", form.format)
         contents.add(record)
         yield record
 
@@ -173,9 +172,11 @@ def _read(core: Core, id: str, contents: Contents, *, whole: bool) -> FiledMessa
     return found
 
 
-def _record(judged: Judged, found: FiledMessage, split: str) -> Record:
+def _record(judged: Judged, found: FiledMessage, split: str, format: str) -> Record:
     entry, word, summary = judged.entry, judged.word, judged.summary
     label = judged.verdict if word else judged.likelier
+    if label and format == "notmuch":  # its tags tell unsure mail apart
+        label = judged.verdict
     return Record(
         id=summary.id,
         label=label.value if label else None,

@@ -59,8 +59,8 @@ class Filing(NamedTuple):
     reason: str  # why it is left out: a role, a flag or OWN_VERDICT
     heading: Heading
     in_view: bool
-    was_thrown_out: bool  # Thunderbird's index has it as deleted from Junk or Trash
-    is_confirmed: bool  # that index has it as still there
+    role: Role
+    state: int
     asked_for: bool  # the person named its file, or its folder in spite of that folder's role
     row: int
     file: Path | None
@@ -69,6 +69,18 @@ class Filing(NamedTuple):
     @property
     def is_left_out_by_role(self) -> bool:
         return self.reason in ROLES
+
+    @property
+    def was_thrown_out(self) -> bool:
+        """Whether Thunderbird's index has it as deleted from Junk or Trash."""
+        return self.role in (Role.JUNK, Role.TRASH) and bool(
+            self.state & State.DELETED_IN_MSF.value
+        )
+
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether that index has it as still there."""
+        return bool(self.state & State.LISTED_IN_MSF.value)
 
     def read(self, core: Core) -> FiledMessage | None:
         if self.piped:
@@ -85,6 +97,8 @@ def filings_in(core: Core, given: Sequence[GivenMail]) -> Iterator[Filing]:
     overrides = core.snapshot.setup.roles
     groups = _groups_by_path(core)
     for mail in given:
+        if mail.label is Label.SPAM:
+            _check_all_spam(_names_given(mail, groups), overrides)
         for folder in mail.folders:
             for own, its_groups in _by_own_folder(folder, groups[real_path(folder.path)]).items():
                 yield from _filings(own, list(_in_index(core, its_groups)), mail.label, overrides)
@@ -114,11 +128,13 @@ def _names_given(
         yield _STANDARD_INPUT.path, folder_names(_STANDARD_INPUT, labels)
 
 
-def check_all_spam(core: Core, mail: GivenMail) -> None:
+def _check_all_spam(
+    folders: Iterable[tuple[Path, list[FolderName]]], overrides: Mapping[str, Role]
+) -> None:
     """An inbox with a Junk folder beside it is not all spam."""
     inboxes, junk_folders = set(), set()
-    for path, names in _names_given(mail, _groups_by_path(core)):
-        role = role_of(names, core.snapshot.setup.roles)
+    for path, names in folders:
+        role = role_of(names, overrides)
         if role is Role.JUNK:
             junk_folders.add(path)
         elif role is Role.MAIL and any(is_inbox(name.levels[-1]) for name in names):
@@ -185,17 +201,13 @@ def _filings(
             reason=reason,
             heading=headings[copy.gmail_labels],
             in_view=in_view,
-            was_thrown_out=role in (Role.JUNK, Role.TRASH) and _has(copy, State.DELETED_IN_MSF),
-            is_confirmed=_has(copy, State.LISTED_IN_MSF),
+            role=role,
+            state=copy.state,
             asked_for=role is not by_name[copy.gmail_labels] or bool(label and copy.file),
             row=copy.row,
             file=copy.file,
             piped=copy.piped,
         )
-
-
-def _has(copy: _Found, flag: State) -> bool:
-    return bool(copy.state & flag.value)
 
 
 def _roles_when_named(

@@ -5,22 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from mailtriage.actions.filings import (
-    OWN_VERDICT,
-    ROLES,
-    Filing,
-    Heading,
-    check_all_spam,
-    filings_in,
-)
+from mailtriage.actions.filings import OWN_VERDICT, ROLES, Filing, Heading, filings_in
 from mailtriage.actions.given_mail import GivenMail
 from mailtriage.batches import in_batches
 from mailtriage.core import events
 from mailtriage.core.core import Core
 from mailtriage.core.who_wins import is_own_act
-from mailtriage.index.indexer import OnProgress
 from mailtriage.mail.copies import read_copy
 from mailtriage.mail.message import Message
+from mailtriage.progress import OnProgress
 from mailtriage.store.entries import Label
 from mailtriage.store.journal import JournalEntry
 from mailtriage.store.label_store import FiledMessage
@@ -64,9 +57,6 @@ def import_sorted(
     swept: Mapping[str, JournalEntry],
 ) -> Learned:
     """`swept` holds the move of each message that a sweep was the last to move."""
-    for mail in given:
-        if mail.label is Label.SPAM:
-            check_all_spam(core, mail)
     by_folder: dict[Heading, Counter[str]] = defaultdict(Counter)
     totals: Counter[str] = Counter()
     filings: dict[str, list[Filing]] = defaultdict(list)
@@ -151,7 +141,7 @@ def _save(
             found = next(filter(None, (copy.read(core) for copy in voting)), None)
             if not found:
                 unsaved[id] = MOVED
-            elif label is Label.SPAM and _filed_by_us(core, found.message, voting, filings[id]):
+            elif label is Label.SPAM and _filed_by_us(core, found.message, filings[id]):
                 unsaved[id] = OWN_VERDICT
             else:
                 yield found
@@ -165,10 +155,9 @@ def _save(
     return unsaved
 
 
-def _filed_by_us(
-    core: Core, message: Message, voting: Sequence[Filing], copies: Sequence[Filing]
-) -> bool:
+def _filed_by_us(core: Core, message: Message, copies: Sequence[Filing]) -> bool:
     """Whether a copy was delivered with our verdict of spam, which is then what filed it."""
+    voting = [copy for copy in copies if copy.label is Label.SPAM]
     if any(copy.piped for copy in voting):
         return False
     messages = [message]

@@ -18,11 +18,11 @@ from mailtriage.core.lessons import forget_in_lesson
 from mailtriage.core.one_message import label_piped
 from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
-from mailtriage.index.indexer import OnProgress
 from mailtriage.mail.message import Message
 from mailtriage.mail.piped import several_in
 from mailtriage.mail.roles import Role
 from mailtriage.mail.sources import NO_SOURCES, discover
+from mailtriage.progress import OnProgress
 from mailtriage.store.backups import back_up
 from mailtriage.store.database import rebuilding_cache
 from mailtriage.store.entries import Label

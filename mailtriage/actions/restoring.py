@@ -15,7 +15,7 @@ from mailtriage.core.core import Core
 from mailtriage.core.decisions import Decisions
 from mailtriage.core.storage import BATCH
 from mailtriage.core.who_wins import is_own_act
-from mailtriage.index.indexer import OnProgress
+from mailtriage.progress import OnProgress
 from mailtriage.store.entries import Entry
 from mailtriage.store.rules import Action, Rule
 

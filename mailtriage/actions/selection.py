@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from mailtriage.core import events
-from mailtriage.core.catching_up import OnStep, fit_filter, give_verdicts
+from mailtriage.core.catching_up import fit_filter, give_verdicts
 from mailtriage.core.core import Core
 from mailtriage.core.pool import no_rows
 from mailtriage.core.query import Query
@@ -16,6 +16,7 @@ from mailtriage.core.search import matching
 from mailtriage.core.snapshot import Mark
 from mailtriage.learn.features import Rows
 from mailtriage.mail.headers import Headers
+from mailtriage.progress import OnStep
 from mailtriage.redact.owner import Owner, find_owner
 from mailtriage.store.settings import load_config
 

@@ -3,8 +3,8 @@
 from mailtriage.core.catching_up import give_verdicts
 from mailtriage.core.core import Core
 from mailtriage.core.senders import By, SenderView, group_senders, unsubscribe_link
-from mailtriage.index.indexer import OnProgress
 from mailtriage.mail.arrival import iso_time
+from mailtriage.progress import OnProgress
 
 
 def senders(core: Core, by: By, on_scoring: OnProgress) -> SenderView:

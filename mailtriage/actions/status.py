@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mailtriage.core.catching_up import judge_pool, untold
+from mailtriage.core.catching_up import judge_pool
 from mailtriage.core.core import Core
 from mailtriage.core.snapshot import Mark
-from mailtriage.index.indexer import OnProgress
 from mailtriage.learn.verdict import Verdict
+from mailtriage.progress import OnProgress, untold
 from mailtriage.store.entries import Label
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Self
 
-from mailtriage.index.indexer import OnProgress
+from mailtriage.progress import OnProgress
 
 QUIET = 0.3  # seconds; quicker work needs no line
 REPAINT_EVERY = 0.1

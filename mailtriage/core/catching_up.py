@@ -17,7 +17,7 @@ from mailtriage.core.training import Trainer
 from mailtriage.core.vectors import Vectors
 from mailtriage.core.verdicts import evidence_that_teaches, fit_and_save, is_current
 from mailtriage.index.background import Reading
-from mailtriage.index.indexer import OnProgress, update
+from mailtriage.index.indexer import update
 from mailtriage.index.records import Result
 from mailtriage.index.survey import changed_among
 from mailtriage.learn.estimate import Estimate, Need, Outlook
@@ -25,14 +25,9 @@ from mailtriage.learn.features import Floats, Rows
 from mailtriage.learn.svm import Svm
 from mailtriage.learn.work import finish
 from mailtriage.mail.sources import Sources
+from mailtriage.progress import OnProgress, untold
 from mailtriage.store.locks import exclusive
 from mailtriage.store.saved_filter import load_filter
-
-OnStep = Callable[[str, int, int], None]  # `OnProgress`, with what is being done
-
-
-def untold(done: int, total: int) -> None:
-    """For progress that nobody watches."""
 
 
 def read_mail(

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mailtriage.core.catching_up import fit_filter, margins_of, untold
+from mailtriage.core.catching_up import fit_filter, margins_of
 from mailtriage.core.core import Core
 from mailtriage.core.snapshot import Snapshot
 from mailtriage.core.vectors import SLICE
 from mailtriage.core.who_wins import Word, folder_for, rule_for, verdict_on, word_on
 from mailtriage.index.database import Index
-from mailtriage.index.indexer import OnProgress
 from mailtriage.index.records import Summary
 from mailtriage.learn.features import Rows
 from mailtriage.learn.verdict import Verdict, likelier, score
+from mailtriage.progress import OnProgress, untold
 from mailtriage.store.entries import Entry
 from mailtriage.store.rules import Rule
 

@@ -1,4 +1,4 @@
-"""Taking messages out of the saved lesson: those that teach afresh, or are to be forgotten."""
+"""The saved lesson: the part of it that a fit keeps, and when it is erased."""
 
 from collections.abc import Collection
 from itertools import compress

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mailtriage.index.database import Index
-from mailtriage.index.indexer import OnProgress
 from mailtriage.learn.digest import Digest
 from mailtriage.learn.features import Floats, Rows, Vector
 from mailtriage.learn.learner import Filter, Learner
 from mailtriage.learn.sorter import Sorter
 from mailtriage.learn.work import Work, finish
+from mailtriage.progress import OnProgress
 
 SLICE = 500  # messages: about 10 ms of work
 READ_AHEAD = 20_000  # messages that wait to be scored: about a second of work

@@ -15,12 +15,12 @@ from mailtriage.core.pool import Pool, columns_through
 from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
 from mailtriage.index.database import Index
-from mailtriage.index.indexer import OnProgress
 from mailtriage.learn.features import Rows
 from mailtriage.mail.files import Kind
 from mailtriage.mail.folder import Folder
 from mailtriage.mail.roles import FolderName
 from mailtriage.mail.sources import Sources, discover
+from mailtriage.progress import OnProgress
 from mailtriage.store.home import Home
 
 

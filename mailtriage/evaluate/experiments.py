@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mailtriage.core.catching_up import OnStep
 from mailtriage.core.vectors import Vectors
 from mailtriage.errors import TriageError
 from mailtriage.evaluate import folds
@@ -18,6 +17,7 @@ from mailtriage.index.database import Index
 from mailtriage.learn.features import Rows, Vector
 from mailtriage.learn.learner import Example, Filter, Learner
 from mailtriage.learn.work import finish
+from mailtriage.progress import OnStep
 
 SMALLEST_BLOCK = 5
 SMALLEST_K = 3  # one block each to train, validate and test

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from mailtriage.core.catching_up import OnStep, fit_filter, outlook_for
+from mailtriage.core.catching_up import fit_filter, outlook_for
 from mailtriage.core.core import Core
 from mailtriage.core.evidence import STUDIED, Evidence, gather_evidence
 from mailtriage.core.snapshot import Snapshot
@@ -23,6 +23,7 @@ from mailtriage.learn.features import Rows
 from mailtriage.learn.svm import Svm
 from mailtriage.learn.verdict import Caution, Cutoffs
 from mailtriage.learn.work import finish
+from mailtriage.progress import OnStep
 from mailtriage.store.entries import Pick, seq_of
 from mailtriage.store.settings import recall
 

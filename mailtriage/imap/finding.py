@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 from imapclient import IMAPClient
 
-from mailtriage.core.catching_up import OnStep
 from mailtriage.imap.folders import name_of
 from mailtriage.mail.headers import Headers, split
 from mailtriage.mail.identity import identify
 from mailtriage.mail.message import Message
 from mailtriage.mail.sender import Sender
+from mailtriage.progress import OnStep
 
 LISTED_AT_ONCE = 5000
 UIDS_A_COMMAND = 700  # RFC 7162 advises lines under 8,192 bytes

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from mailtriage.core.catching_up import OnStep, read_mail
+from mailtriage.core.catching_up import read_mail
 from mailtriage.core.judging import Judged
 from mailtriage.core.setup import Setup
 from mailtriage.imap import moving
@@ -14,6 +14,7 @@ from mailtriage.imap.login import Login, connected
 from mailtriage.imap.planning import ServerPlanner
 from mailtriage.imap.scene import ServerCopy, ServerScene
 from mailtriage.imap.undo import undo_last
+from mailtriage.progress import OnStep
 from mailtriage.sweep.plan import Move, SweepPlan
 from mailtriage.sweep.sweeper import SceneSweeper, judged_mail, learn_from_moves, sweeping
 from mailtriage.sweep.undo import Undone

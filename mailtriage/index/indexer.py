@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import random
 import signal
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 
@@ -17,6 +17,7 @@ from mailtriage.mail.archive_peek import shows_mail
 from mailtriage.mail.copies import Location
 from mailtriage.mail.files import UNPACKED_KINDS, Kind, NotMailError
 from mailtriage.mail.folder import Folder
+from mailtriage.progress import OnProgress
 from mailtriage.store.locks import exclusive
 
 FIRST_CHUNK = 40  # small, so that there is a message to show at once
@@ -24,8 +25,6 @@ CHUNK = 400
 CHUNK_BYTES = 8 * 1024 * 1024
 WORTH_WORKERS = 5  # chunks waiting; starting workers costs as much as reading three
 MOST_WORKERS = 8  # more only queue for the database
-
-OnProgress = Callable[[int, int], None]  # messages read, and found to read
 
 
 def update(

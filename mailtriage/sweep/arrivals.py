@@ -11,9 +11,9 @@ from typing import NamedTuple
 from mailtriage.core.catching_up import margins_of
 from mailtriage.core.core import Core
 from mailtriage.core.judging import judge
-from mailtriage.index.indexer import OnProgress
 from mailtriage.learn.verdict import Verdict
 from mailtriage.mail import maildir
+from mailtriage.progress import OnProgress
 from mailtriage.store.home import Home, write_atomically
 from mailtriage.store.locks import exclusive
 from mailtriage.sweep import dovecot, moving

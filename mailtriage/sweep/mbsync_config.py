@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from mailtriage.typed_path import typed_path
+
 _SECTIONS = ("imapaccount", "imapstore", "maildirstore", "channel", "group")
 _CHANGES = {"new", "old", "renew", "upgrade", "delete", "flags"}
 _SIZE = re.compile(r"(\d+)([km]?)b?")
@@ -142,7 +144,7 @@ def _side(channel: _Section, keyword: str, older_keyword: str) -> tuple[str, str
 
 def _local_store(section: _Section, file: Path) -> LocalStore:
     def located(text: str) -> Path:
-        return (file.parent / Path(text).expanduser()).resolve()
+        return (file.parent / typed_path(text)).resolve()
 
     path, style = section.get("path", [""])[0], section.get("subfolders", [""])[0].lower()
     prefix = ""

@@ -18,7 +18,7 @@ from mailtriage.core.snapshot import Snapshot
 from mailtriage.core.storage import BATCH, Storage
 from mailtriage.core.who_wins import entry_in_force, is_own_act, overrules_move
 from mailtriage.learn.verdict import Verdict
-from mailtriage.plurals import counted
+from mailtriage.plurals import and_more, counted
 from mailtriage.store.entries import Entry, Label, Pick
 from mailtriage.store.journal import Journal, JournalEntry, Stage
 from mailtriage.store.locks import exclusive, if_free
@@ -100,7 +100,7 @@ def held_lines(storage: Storage) -> list[str]:
     lines = [
         f"  {summary.line}"[:NAMED_WIDTH] for summary in storage.index.summaries(rows).values()
     ]
-    return [*lines, f"  and {len(ids) - len(lines):,} more"] if len(ids) > len(lines) else lines
+    return and_more(lines, len(ids))
 
 
 def _held(storage: Storage) -> list[JournalEntry]:

@@ -11,6 +11,7 @@ from mailtriage.core.decisions import Decisions
 from mailtriage.core.judging import Judged
 from mailtriage.core.who_wins import rule_for
 from mailtriage.mail.clean import one_line
+from mailtriage.plurals import and_more
 from mailtriage.store.journal import JournalEntry, Stage
 from mailtriage.sweep.places import AnyCopy, Target
 
@@ -110,8 +111,7 @@ class SweepPlan(Generic[C]):
         for reason, messages in self.staying.items():
             lines.append(f"Staying, as {reason}: {len(messages):,}")
             if with_staying:
-                more = [f"  and {len(messages) - NAMED:,} more"] if len(messages) > NAMED else []
-                lines += [*map(_line, messages[:NAMED]), *more, ""]
+                lines += [*and_more([*map(_line, messages[:NAMED])], len(messages)), ""]
         return [*lines, *self.notes]
 
     def refusal_lines(self) -> list[str]:

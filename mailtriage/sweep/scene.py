@@ -6,12 +6,12 @@ from pathlib import Path
 
 from mailtriage.core.catching_up import read_mail
 from mailtriage.core.core import Core
-from mailtriage.index.indexer import OnProgress
 from mailtriage.mail import maildir
 from mailtriage.mail.files import Kind
 from mailtriage.mail.filing import reason_to_leave_out
 from mailtriage.mail.folder import Folder
 from mailtriage.mail.roles import FolderName, Role, is_view
+from mailtriage.progress import OnProgress
 from mailtriage.store.journal import Journal
 from mailtriage.sweep.accounts import Account, Accounts
 from mailtriage.sweep.places import Placed

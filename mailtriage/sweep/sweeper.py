@@ -11,8 +11,8 @@ from mailtriage.core.core import Core
 from mailtriage.core.judging import Judged, in_arrival_order
 from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError
-from mailtriage.index.indexer import OnProgress
 from mailtriage.mail.files import Kind
+from mailtriage.progress import OnProgress
 from mailtriage.store.backups import back_up
 from mailtriage.store.locks import exclusive
 from mailtriage.sweep import moving

@@ -11,9 +11,9 @@ from textual.content import Content
 from textual.widgets import Footer, Static
 from textual.worker import get_current_worker
 
-from mailtriage.core.catching_up import OnStep
 from mailtriage.core.setup import Setup
 from mailtriage.errors import TriageError, explain
+from mailtriage.progress import OnStep
 from mailtriage.ui.core_app import CoreApp
 from mailtriage.ui.gated_app import GatedScreen
 from mailtriage.ui.key_gate import Ignored

@@ -16,7 +16,7 @@ from mailtriage.actions.export import Form, export, what_will_be_replaced
 from mailtriage.actions.formats import STREAMS
 from mailtriage.actions.rule_formats import RULE_FORMATS
 from mailtriage.actions.selection import Selection, Wanted, owner_of, select
-from mailtriage.core.catching_up import OnStep, read_mail
+from mailtriage.core.catching_up import read_mail
 from mailtriage.core.core import Core
 from mailtriage.core.query import parse_query
 from mailtriage.core.setup import Setup
@@ -24,6 +24,7 @@ from mailtriage.core.snapshot import Snapshot
 from mailtriage.errors import TriageError
 from mailtriage.mail.clean import clean
 from mailtriage.plurals import counted
+from mailtriage.progress import OnStep
 from mailtriage.redact.owner import Owner
 from mailtriage.sweep.other_stores import Way
 from mailtriage.typed_path import typed_path

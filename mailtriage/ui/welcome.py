@@ -42,10 +42,10 @@ class _Paths(Suggester):
     async def get_suggestion(self, value: str) -> str | None:
         """As far as the names that go on from what was typed agree."""
         folder, slash, start = value.rpartition("/")
-        with suppress(OSError, RuntimeError, ValueError):
+        with suppress(OSError, TriageError, ValueError):
             names = [
                 f"{path.name}/" if path.is_dir() else path.name
-                for path in Path(folder + slash).expanduser().iterdir()
+                for path in typed_path(folder + slash).iterdir()
                 if path.name.startswith(start) and (start or not path.name.startswith("."))
             ]
             shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
