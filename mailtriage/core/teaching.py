@@ -54,7 +54,7 @@ def teach(
         return Taught(from_labels)
     fitted = yield from fit_roughly(_labels(now), kept=kept)
     cutoffs = Cutoffs.for_mailbox(keys, is_sorted=_is_still_sorted(kept, decisions))
-    return Taught(_as_filter(fitted, from_labels, cutoffs))
+    return Taught(_as_filter(fitted, kept, from_labels, cutoffs))
 
 
 def _with_mailbox(
@@ -85,7 +85,7 @@ def _with_mailbox(
     ruled = yield from _examples_of_rules(evidence, decisions, vectors)
     fitted = yield from fit_roughly(_labels(now) | answers | ruled, kept=kept)
     cutoffs = Cutoffs.for_mailbox(len(decisions.keyed), is_sorted=is_sorted)
-    filter = _as_filter(fitted, from_labels, cutoffs)
+    filter = _as_filter(fitted, kept, from_labels, cutoffs)
     if decisions.total < LABELS_TO_BE_SURE:  # these answers are too poor to outlast their mail
         return Taught(filter, replace(kept, was_sorted=False))
     lesson = _lesson(kept, fitted, answers, vectors.index)
@@ -125,9 +125,13 @@ def _lesson(kept: Lesson, fitted: LinearFilter, answers: Examples, index: Index)
     )
 
 
-def _as_filter(fitted: LinearFilter, from_labels: LinearFilter, cutoffs: Cutoffs) -> LinearFilter:
+def _as_filter(
+    fitted: LinearFilter, kept: Lesson, from_labels: LinearFilter, cutoffs: Cutoffs
+) -> LinearFilter:
     """It counts the labels alone, and a fit to them can start from their amounts."""
     counts = from_labels.spam, from_labels.ham
+    ham = sum(amount < 0 for amount in (*fitted.support.values(), *kept.amounts.values()))
+    cutoffs = cutoffs.allowing_for(fitted.bias, ham)
     return LinearFilter(fitted.weights, fitted.bias, *counts, from_labels.support, cutoffs)
 
 

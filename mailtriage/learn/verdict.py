@@ -18,6 +18,11 @@ TILT = 0.45  # of margin, if nearly all labels are spam; without it a tenth of g
 MANY_KINDS = 1000  # ham labels, which leave few kinds of it unmet
 
 SORTED_CUTOFF = 0.8  # 0.7 catches an eighth more later spam, and loses three times the good mail
+# A taught filter's bias grows as its spam comes to outweigh its ham. Unmet kinds of ham then score
+# higher, and up to 7% of later good mail was lost at the usual cut-off.
+LEVEL_BIAS, RISE_BY_BIAS = 0.03, 2.5
+MOST_RISE = 0.15  # or the spam that taught it would stay in the inbox
+MANY_LEANED_ON = 500  # good messages with an amount, which leave few kinds unmet
 YOUNG_HAM_CUTOFF = -0.8  # or a rescue would take spam out of Junk
 YOUNG_KEYS = 20  # at which the cut-off of a taught filter is a whole margin higher
 # The sorter's answer may teach the filter beyond these margins.
@@ -72,6 +77,12 @@ class Cutoffs:
             return SORTED_CUTOFFS
         youth = (YOUNG_KEYS / keys) ** 2
         return cls(YOUNG_HAM_CUTOFF - youth, 1 + youth)
+
+    def allowing_for(self, bias: float, ham_leaned_on: int) -> "Cutoffs":
+        """For a taught filter that may have met much spam and little ham."""
+        rise = min(max(RISE_BY_BIAS * (bias - LEVEL_BIAS), 0), MOST_RISE)
+        unmet = max(1 - (ham_leaned_on / MANY_LEANED_ON) ** 2, 0)
+        return Cutoffs(self.ham, max(self.spam, SORTED_CUTOFF + rise * unmet))
 
     def at(self, caution: Caution) -> "Cutoffs":
         return Cutoffs(self.ham, self.spam + _CAUTION[caution])

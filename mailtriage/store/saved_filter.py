@@ -17,7 +17,7 @@ from mailtriage.learn.linear import LinearFilter
 from mailtriage.learn.verdict import Cutoffs
 from mailtriage.store.home import Home, write_atomically
 
-_FILTER_RELEASE = b"%d.3 " % VERSION  # count up the second number when the way of fitting changes
+_FILTER_RELEASE = b"%d.4 " % VERSION  # count up the second number when the way of fitting changes
 # A lesson cannot be made again, so it outlasts any change but one in the hashing of features.
 _LESSON_RELEASE = b"lesson.1 "
 _WEIGHT_BYTES = 4 * BLOCKS * WIDTH

@@ -10,6 +10,7 @@ import pytest
 from mailtriage.core.evidence import gather_evidence
 from mailtriage.core.questions import Reason
 from mailtriage.core.teaching import is_taught
+from mailtriage.learn.verdict import SORTED_CUTOFF
 from mailtriage.learn.work import finish
 from mailtriage.mail.message import Message
 from mailtriage.store.entries import Label
@@ -280,6 +281,16 @@ def test_much_imported_spam_and_a_little_ham_lose_no_good_mail(cli, tmp_path):
     cli("learn", "--spam", write_mbox(tmp_path / "s", spam))
     cli("learn", "--ham", write_mbox(tmp_path / "h", ham[:12]))
     judged = verdicts(cli, write_mbox(tmp_path / "later", ham[12:]))
+    assert "spam" not in {verdict for verdict, _ in judged.values()}
+
+
+def test_a_mailbox_with_little_good_mail_is_cleaned_and_loses_none_later(home, cli, tmp_path):
+    spam, ham = ([raw for raw, kind in sample() if kind == wanted] for wanted in ("spam", "ham"))
+    session = Session(home, write_mbox(tmp_path / "Inbox", spam + ham[:40]))
+    session.teach_until_done()
+    assert SORTED_CUTOFF < session.now.cutoffs.spam < 1
+    assert session.now.tally.spam > 0.97 * len(spam)
+    judged = verdicts(cli, write_mbox(tmp_path / "later", ham[40:]))
     assert "spam" not in {verdict for verdict, _ in judged.values()}
 
 
