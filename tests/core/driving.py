@@ -7,13 +7,14 @@ from mailtriage.core.browser import Browser
 from mailtriage.core.catching_up import read_mail
 from mailtriage.core.core import Core
 from mailtriage.core.evidence import gather_evidence
-from mailtriage.core.refining import Refiner
+from mailtriage.core.refining import URGENT_STEPS, Refiner
 from mailtriage.core.setup import Setup
 from mailtriage.core.snapshot import Model
 from mailtriage.core.sorting import Sorting
 from mailtriage.core.teaching import teach
 from mailtriage.core.training import Trainer
 from mailtriage.core.vectors import Vectors
+from mailtriage.learn.estimate import LABELS_TO_BE_SURE
 from mailtriage.learn.svm import Svm
 from mailtriage.learn.work import finish
 from mailtriage.mail.sources import discover
@@ -45,6 +46,7 @@ class Session:
     def step(self):
         if event := self.refiner.step(self.now):
             self.core.apply(event)
+        return event
 
     def settle(self):
         """The question on the screen, once there is nothing left to refine."""
@@ -76,16 +78,24 @@ class Session:
         now = replace(self.now, model=model)
         return vectors.margins(finish(teach(now, evidence, Sorting(vectors), vectors))[0], rows)
 
+    def glance(self):
+        """The question on the screen, as a quick hand meets it: before the verdicts are renewed."""
+        scored = 0
+        while scored < URGENT_STEPS and not self.now.is_settled:
+            has_learned = self.now.model.revision == self.decisions.revision
+            scored += isinstance(self.step(), events.Scored) and has_learned
+        return self.now.question
+
     def teach(self, keys):
         questions = []
         for _ in range(keys):
-            questions.append(self.settle())
+            questions.append(self.glance() if questions else self.settle())
             self.label(truth(questions[-1]))
         self.settle()
         return questions
 
     def teach_until_done(self):
-        questions = []
+        questions = self.teach(LABELS_TO_BE_SURE - self.decisions.total)
         while not self.now.is_done:
             questions += self.teach(1)
         return questions
