@@ -48,6 +48,7 @@ class Learned:
     by_folder: Mapping[Heading, Counter[str]]  # copies, by their label or why they were left out
     passed_over: Counter[str] = field(default_factory=Counter)  # entries that were not read
     overruled: int = 0  # labels that a rule contradicts
+    has_cast_doubt: bool = False  # on the verdicts for a mailbox that had been sorted
 
 
 def import_sorted(

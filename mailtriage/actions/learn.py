@@ -17,6 +17,7 @@ from mailtriage.core.core import Core
 from mailtriage.core.lessons import forget_in_lesson
 from mailtriage.core.one_message import label_piped
 from mailtriage.core.setup import Setup
+from mailtriage.core.teaching import is_taught
 from mailtriage.errors import TriageError
 from mailtriage.mail.message import Message
 from mailtriage.mail.piped import several_in
@@ -73,7 +74,7 @@ def learn(
 
     def attempt() -> Learned:
         with Core(setup) as core:
-            read_mail(core, on_reading)
+            before = read_mail(core, on_reading)
             if request.paths["filed"]:  # the other options say themselves what the mail is
                 follow_moves(core)
             learned = import_sorted(core, [*given.values()], on_saving, swept_messages(core))
@@ -81,10 +82,13 @@ def learn(
             if message and request.piped_to == "forget":
                 unwanted.add(message.id)
             forgotten = _forget(core, unwanted) if unwanted else Counter()
-            fit_filter(core)
+            was_sorted = is_taught(before) and not before.cutoffs.are_young
+            has_cast_doubt = fit_filter(core).cutoffs.are_young and was_sorted
             back_up(core.storage.store)
             total = learned.outcome + outcome + forgotten
-            return replace(learned, outcome=total, passed_over=passed_over)
+            return replace(
+                learned, outcome=total, passed_over=passed_over, has_cast_doubt=has_cast_doubt
+            )
 
     return rebuilding_cache(home, attempt)
 

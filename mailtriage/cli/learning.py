@@ -59,4 +59,8 @@ def _learn(roles: Sequence[str], given: Mapping[str, Paths]) -> None:
             f"A rule overrules {learned.overruled:,} of these labels. To beat a rule, label the "
             "message in the app, or pipe it alone to `learn --ham -` or `learn --spam -`."
         )
+    if learned.has_cast_doubt:
+        remark(
+            "The filter is now less sure of your mailbox. Open it, and label until it says done."
+        )
     say(", ".join(f"{n:,} {what}" for what, n in learned.outcome.items()) or "No mail found.")

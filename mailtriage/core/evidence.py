@@ -19,7 +19,7 @@ from mailtriage.store.journal import Journal
 SAMPLED = 2000  # messages; twice as many saves a twentieth of the keys, for five times the wait
 SAMPLED_A_SIDE = 400  # of Junk, and of the mail beside it, however small a part they are
 STUDIED = 20_000  # messages that can teach the filter
-STRAYS = 0.02  # the share of Junk at either end whose dates are not believed
+STRAYS = 0.02  # the share of a folder at either end whose dates are not believed
 SLACK = 2 * 24 * 3600  # seconds
 SENDERS_A_STEP = 2000
 TAUGHT_BY_A_RULE = 5  # messages, so that a large sender weighs no more than a small one
@@ -78,12 +78,16 @@ def _folders(storage: Storage, pool: Pool, rows: Rows) -> NDArray[np.int8]:
     in_junk[pool.rows_of(swept)] = [not junked for junked in swept.values()]
     junk, others = rows[in_junk[rows]], rows[~in_junk[rows]]
     if len(junk):
-        first, last = np.quantile(pool.received[junk], (STRAYS, 1 - STRAYS), method="nearest")
-        times = pool.received[others]
-        beside = others[(times >= first - SLACK) & (times <= last + SLACK)]
+        beside = others[is_in_span(pool.received[others], pool.received[junk], SLACK)]
         if len(beside):
             folders[junk], folders[beside] = 1, -1
     return folders
+
+
+def is_in_span(times: Rows, of: Rows, slack: int = 0) -> NDArray[np.bool_]:
+    """Whether each time lies in the period that other mail covers."""
+    first, last = np.quantile(of, (STRAYS, 1 - STRAYS), method="nearest").tolist()
+    return np.asarray((times >= first - slack) & (times <= last + slack))
 
 
 def _first_by_id(pool: Pool, rows: Rows, count: int) -> Rows:

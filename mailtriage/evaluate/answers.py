@@ -1,17 +1,19 @@
 """The mail that a report is run on, in arrival order, and what stands as the right answers."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from enum import StrEnum
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mailtriage.core.catching_up import margins_of
 from mailtriage.core.core import Core
-from mailtriage.core.evidence import Evidence
+from mailtriage.core.evidence import Evidence, is_in_span
 from mailtriage.core.pool import columns_through
-from mailtriage.core.teaching import is_taught, sorted_rows
+from mailtriage.core.teaching import USEFUL_IMPORTS, is_taught, sorted_rows
 from mailtriage.core.vectors import Vectors
 from mailtriage.learn.features import Rows
 from mailtriage.learn.verdict import SORTED_CUTOFFS, Verdict, leans_spam
@@ -69,13 +71,27 @@ def from_mailbox(core: Core, evidence: Evidence, vectors: Vectors) -> Answers:
     is_studied, is_here = (
         np.isin([*labels], rows) for rows in (evidence.studied, evidence.pool.rows)
     )
-    labelled = _of_labels(labels, is_studied | (imported & ~is_here))
+    labelled = _of_labels(
+        labels, is_studied | _fit_to_test(core, evidence, labels, imported & ~is_here)
+    )
     rows = sorted_rows(evidence, now.decisions)
     margins = margins_of(core, rows, vectors)
     teaches = ~SORTED_CUTOFFS.give(Verdict.UNSURE, margins) & is_taught(now)
     no, yes = np.zeros(len(rows), bool), np.ones(len(rows), bool)
     judged = rows, leans_spam(margins), no, teaches, yes
     return _in_order(core, [*map(np.append, labelled, judged)])
+
+
+def _fit_to_test(
+    core: Core, evidence: Evidence, labels: Mapping[int, Entry], among: Flags
+) -> Flags:
+    """Imports of one class from another time would fill whole blocks with that class."""
+    counts = Counter(entry.label for entry in compress(labels.values(), among))
+    if not len(evidence.studied) or min(counts[label] for label in Label) >= USEFUL_IMPORTS:
+        return among
+    rows = np.array([*labels], np.int64)
+    times = columns_through(core.storage.index, rows, evidence.pool)[1]
+    return among & is_in_span(times[rows], times[evidence.studied])
 
 
 def _labels(core: Core) -> dict[int, Entry]:

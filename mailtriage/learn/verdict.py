@@ -78,6 +78,11 @@ class Cutoffs:
         youth = (YOUNG_KEYS / keys) ** 2
         return cls(YOUNG_HAM_CUTOFF - youth, 1 + youth)
 
+    @property
+    def are_young(self) -> bool:
+        """Whether they are for a mailbox that is not sorted yet."""
+        return -np.inf < self.ham < HAM_CUTOFF
+
     def allowing_for(self, bias: float, ham_leaned_on: int) -> "Cutoffs":
         """For a taught filter that may have met much spam and little ham."""
         rise = min(max(RISE_BY_BIAS * (bias - LEVEL_BIAS), 0), MOST_RISE)

@@ -294,6 +294,15 @@ def test_a_mailbox_with_little_good_mail_is_cleaned_and_loses_none_later(home, c
     assert "spam" not in {verdict for verdict, _ in judged.values()}
 
 
+def test_an_import_that_unsettles_a_sorted_mailbox_says_so(home, cli, tmp_path):
+    Session(home, write_mbox(tmp_path / "Inbox", [r for r, _ in sample()[:120]])).teach_until_done()
+    spam = [raw for raw, kind in sample()[120:] if kind == "spam"]
+    for some, is_done in ((spam[:2], True), (spam, False)):
+        said = cli("learn", "--spam", write_mbox(tmp_path / "spam", some)).stderr
+        assert cli.status(tmp_path / "Inbox")["done"] is is_done
+        assert (b"label until it says done" not in said) is is_done
+
+
 def test_one_key_does_not_condemn_much_mail_of_a_sender(home, maildir):
     """It may have been a slip."""
     session = Session(home, maildir)

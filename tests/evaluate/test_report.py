@@ -119,6 +119,10 @@ def test_the_report_of_a_sorted_mailbox_comes_true(home, cli, tmp_path):
     assert (alone["basis"], alone["verdicts"]) == ("labels", 0)
     assert alone["future"]["spam_caught"] < future["spam_caught"]
     assert "as hard as those you labelled" in alone["summary"][0]
+    cli(
+        "learn", "--spam", write_mbox(tmp_path / "s", [r for r, k in sample()[600:] if k == "spam"])
+    )
+    assert report(cli, mailbox)["future"]["spam_share"] == future["spam_share"]
     write_mbox(mailbox, [raw for raw, kind in sample()[:500] if kind == "ham"])
     assert "If Junk has been emptied" in words(cli, mailbox)
 
