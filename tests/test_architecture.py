@@ -9,6 +9,7 @@ PACKAGE = Path(__file__).parent.parent / "mailtriage"
 LEVELS = {
     "errors": 0,
     "plurals": 0,
+    "progress": 0,
     "batches": 0,
     "typed_path": 0,
     "mail": 1,
