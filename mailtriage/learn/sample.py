@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 SMOOTHNESS = 2.0  # the ridge; 1 and 5 need about the same keys
 BIAS = 0.3  # the square of the constant feature
 COMMON = 0.05  # a 4-gram in this share of the sample is multiplied as a dense column
+SMALL = 128  # messages, whose system is solved whole
 
 
 class Consensus(NamedTuple):
@@ -118,9 +119,18 @@ def _rarity(matrix: "csr_array", holders: NDArray[np.intp]) -> Floats:
 
 
 def _inverse(products: Floats) -> Floats:
-    """By Cholesky's method, which takes a fifth of the time of a general inverse."""
-    from scipy.linalg import inv  # a tenth of a second, which a delivery must not spend
-
     system = products + np.float32(BIAS)
     system[np.diag_indices_from(system)] += SMOOTHNESS
-    return np.asarray(inv(system, assume_a="pos"), np.float32)
+    factor = _inverse_cholesky(system)
+    return factor.T @ factor
+
+
+def _inverse_cholesky(system: Floats) -> Floats:
+    """By halves. NumPy's own inverse is three times as slow, and SciPy's would stall a key."""
+    if len(system) <= SMALL:
+        return np.asarray(np.linalg.inv(np.linalg.cholesky(system)), np.float32)
+    half = len(system) // 2
+    first = _inverse_cholesky(system[:half, :half])
+    below = system[half:, :half] @ first.T
+    second = _inverse_cholesky(system[half:, half:] - below @ below.T)
+    return np.block([[first, np.zeros_like(below.T)], [-second @ below @ first, second]])
