@@ -62,7 +62,7 @@ class Browser:
         if name is ListName.SLIPS:
             return self.rows_of(now.slips)
         if name is ListName.RESCUE:
-            rows = np.intersect1d(now.given(Verdict.HAM), pool.junk)
+            rows = np.intersect1d(now.given(Verdict.HAM), pool.junk, assume_unique=True)
             return rows[np.argsort(now.margins_of(rows), kind="stable")]
         rows = now.given(
             Verdict.SPAM if name is ListName.SPAM else Verdict.UNSURE, with_labels=False

@@ -47,7 +47,9 @@ def gather_evidence(storage: Storage, pool: Pool) -> Work[Evidence]:
     sampled = _first_by_id(pool, sampled, SAMPLED)
     looked_at = np.concatenate([sampled, studied, ruled])
     dealings = np.zeros_like(folders)
-    dealings[np.intersect1d(np.append(pool.answered, pool.flagged), pool.rows)] = -1
+    dealt_with = np.append(pool.answered, pool.flagged)
+    # NumPy's set functions would stall a key for half a second at a million rows.
+    dealings[dealt_with[np.isin(dealt_with, pool.rows)]] = -1
     written_to = storage.people_written_to(pool)
     for start in range(0, len(looked_at) if written_to else 0, SENDERS_A_STEP):
         dealings[storage.sent_by(written_to, looked_at[start : start + SENDERS_A_STEP])] = -1

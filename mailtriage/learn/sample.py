@@ -90,23 +90,29 @@ class Sample:
 
 
 def build_sample(vectors: Sequence[Vector]) -> Work[Sample]:
-    from concurrent.futures import ThreadPoolExecutor
-
     matrix = as_matrix(vectors)
     holders = np.bincount(matrix.indices, minlength=BLOCKS * WIDTH)
     rarity = _rarity(matrix, holders)
-    weighted = matrix.copy()
-    weighted.data *= np.sqrt(rarity)[weighted.indices]
+    by_gram = matrix.tocsc()
+    del matrix  # each copy is 30 MB
     yield
     is_common = holders > COMMON * len(vectors)
-    common, rare = weighted[:, is_common], weighted[:, ~is_common]
+    products = _products(by_gram, np.sqrt(rarity), is_common)
     yield
+    return Sample(by_gram, rarity, products, _inverse(products))
+
+
+def _products(matrix: "csc_array", scales: Floats, is_common: NDArray[np.bool_]) -> Floats:
+    """Of each two rows, once each column is scaled."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    rare = matrix[:, ~is_common]
+    rare.data *= scales[~is_common].repeat(np.diff(rare.indptr))
     with ThreadPoolExecutor(1) as thread:  # neither product holds the interpreter
         of_rare = thread.submit(lambda: (rare @ rare.T).toarray())
-        dense = common.toarray()
-        products = dense @ dense.T + of_rare.result()
-    yield
-    return Sample(matrix.tocsc(), rarity, products, _inverse(products))
+        dense = matrix[:, is_common].toarray()
+        dense *= scales[is_common]
+        return np.asarray(dense @ dense.T + of_rare.result())
 
 
 def _rarity(matrix: "csr_array", holders: NDArray[np.intp]) -> Floats:

@@ -73,7 +73,8 @@ def _good_and_unread(storage: Storage, now: Snapshot, ids: Sequence[str]) -> set
 
     Nothing shows that the person has changed their mind, so a move to Junk must not overrule them.
     """
-    rows = np.intersect1d(now.pool.rows_of(ids), now.pool.unread).tolist()
+    moved = now.pool.rows_of(ids)
+    rows = moved[np.isin(moved, now.pool.unread)].tolist()
     return {
         judged.summary.id
         for judged in judge(now, storage.index, rows, [None] * len(rows))

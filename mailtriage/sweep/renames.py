@@ -38,6 +38,6 @@ class Renames:
         firsts = []
         for group in self._pool.groups:
             path = self._pool.folders[group.folder].path
-            stayed = np.setdiff1d(group.rows, self._pool.rows_of(arrivals[path]))
+            stayed = np.sort(group.rows[~np.isin(group.rows, self._pool.rows_of(arrivals[path]))])
             firsts += [(int(row), path) for row in stayed[:1]]
         return {path: row for row, path in sorted(firsts, reverse=True)}
