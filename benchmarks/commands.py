@@ -36,6 +36,7 @@ def run(bench: Bench) -> None:
         show("first message, 75,000 labels", f"{app.first_message:.2f} s")
         show("key to paint, 75,000 labels", app.key_times(40))
         show("report screen, 75,000 labels", first_line_of_report(app))
+    seconds(home, MAILTRIAGE, "status")  # waits for the fit that the app left running
 
     modern = bench.once("modern.mbox", lambda path: write_mbox(path, _newsletters(2000)))
     home = bench.empty("home")
