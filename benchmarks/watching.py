@@ -39,6 +39,7 @@ def run(bench: Bench) -> None:
         show(
             f"new spam filed, among {SIZE:,}", f"{np.median(waits):.2f} s, {max(waits):.2f} at most"
         )
+        time.sleep(5)  # for the round that follows its own last move
         before = watcher.cpu_seconds()
         time.sleep(IDLE)
         used = watcher.cpu_seconds() - before
