@@ -22,6 +22,8 @@ from mailtriage.mail.roles import (
 )
 from mailtriage.store.rules import Rules
 
+ROWS_AT_ONCE = 20_000  # parsing their numbers holds the interpreter, and so any key
+
 # One real copy that is worth a verdict keeps a message in the pool.
 _KEPT_FIRST = (Role.MAIL, Role.JUNK, Role.DRAFTS, Role.CHATS, Role.SENT, Role.TRASH)
 
@@ -146,12 +148,12 @@ def columns_through(index: Index, rows: Rows, earlier: Pool) -> list[Rows]:
     """What a pool looks up by row, for these rows and all before them."""
     size = max(earlier.size, int(rows.max(initial=0)) + 1)
     # What the index says of a row never changes, so only the new rows are read.
-    new_rows, *values = index.columns(earlier.size - 1, size - 1)
     known = earlier.short_ids, earlier.received, earlier.signatures, earlier.origins
-    columns = []
-    for old, new in zip(known, values, strict=True):
-        columns.append(np.pad(old, (0, size - earlier.size)))
-        columns[-1][new_rows] = new
+    columns = [np.pad(old, (0, size - earlier.size)) for old in known]
+    for after in range(earlier.size - 1, size - 1, ROWS_AT_ONCE):
+        new_rows, *values = index.columns(after, min(after + ROWS_AT_ONCE, size - 1))
+        for column, new in zip(columns, values, strict=True):
+            column[new_rows] = new
     return columns
 
 
