@@ -15,7 +15,7 @@ LARGE = SPAM + b"A long line of an appendix.\n" * 4500
 LOCAL = "mail/account"
 
 
-@pytest.mark.parametrize("seed", [1, 7, 9])
+@pytest.mark.parametrize("seed", [1, 5, 7, 9, 12])
 def test_random_sequences_lose_nothing_and_overrule_nobody(server, taught_home, tmp_path, seed):
     assert sequences.play(server, taught_home, tmp_path, seed)["moved"]
 
