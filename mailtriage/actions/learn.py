@@ -17,8 +17,8 @@ from mailtriage.core.core import Core
 from mailtriage.core.lessons import forget_in_lesson
 from mailtriage.core.one_message import label_piped
 from mailtriage.core.setup import Setup
-from mailtriage.core.teaching import is_taught
 from mailtriage.errors import TriageError
+from mailtriage.learn.verdict import FilterStage
 from mailtriage.mail.message import Message
 from mailtriage.mail.piped import several_in
 from mailtriage.mail.roles import Role
@@ -82,8 +82,8 @@ def learn(
             if message and request.piped_to == "forget":
                 unwanted.add(message.id)
             forgotten = _forget(core, unwanted) if unwanted else Counter()
-            was_sorted = is_taught(before) and not before.cutoffs.are_young
-            has_cast_doubt = fit_filter(core).cutoffs.are_young and was_sorted
+            stages = before.cutoffs.stage, fit_filter(core).cutoffs.stage
+            has_cast_doubt = stages == (FilterStage.SORTED, FilterStage.YOUNG)
             back_up(core.storage.store)
             total = learned.outcome + outcome + forgotten
             return replace(

@@ -6,6 +6,7 @@ content, and so says the same of it in any folder and on delivery.
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ from mailtriage.learn.linear import LinearFilter
 from mailtriage.learn.svm import fit_roughly
 from mailtriage.learn.verdict import Cutoffs, is_settled, leans_spam
 from mailtriage.learn.work import Work
-from mailtriage.store.entries import Label, Pick
+from mailtriage.store.entries import Entry, Label, Pick
 
 ENOUGH_LABELS = 20_000  # so many teach all that a mailbox could
 USEFUL_IMPORTS = 20  # of each class: a working filter, which a half-sorted mailbox must not weaken
@@ -53,8 +54,8 @@ def teach(
     if not kept.amounts or kept.is_one_sided:
         return Taught(from_labels)
     fitted = yield from fit_roughly(_labels(now), kept=kept)
-    cutoffs = Cutoffs.for_mailbox(keys, is_sorted=_is_still_sorted(kept, decisions))
-    return Taught(_as_filter(fitted, kept, from_labels, cutoffs))
+    is_sorted = _is_still_sorted(kept, decisions)
+    return Taught(_as_filter(fitted, kept, from_labels, keys, is_sorted=is_sorted))
 
 
 def _with_mailbox(
@@ -73,7 +74,8 @@ def _with_mailbox(
     # The checks that showed a mailbox to be sorted still count when their mail is deleted.
     guesses = decisions.guesses(None if kept.amounts else evidence.pool)
     is_sorted = outlook(margins, len(margins), guesses, decisions.total).has_few_wrong
-    if not is_sorted and (_has_useful_imports(decisions) or decisions.has_lopsided_answers):
+    has_imports = has_useful_imports(decisions.labelled.values())
+    if not is_sorted and (has_imports or decisions.has_lopsided_answers):
         return Taught(from_labels, kept)
     # Once taught, a mistake about a regular sender would sweep all their mail.
     in_doubt = now.with_pool(evidence.pool).from_regulars_in_doubt(rows, margins, no_rows())
@@ -84,8 +86,7 @@ def _with_mailbox(
     }
     ruled = yield from _examples_of_rules(evidence, decisions, vectors)
     fitted = yield from fit_roughly(_labels(now) | answers | ruled, kept=kept)
-    cutoffs = Cutoffs.for_mailbox(len(decisions.keyed), is_sorted=is_sorted)
-    filter = _as_filter(fitted, kept, from_labels, cutoffs)
+    filter = _as_filter(fitted, kept, from_labels, len(decisions.keyed), is_sorted=is_sorted)
     if decisions.total < LABELS_TO_BE_SURE:  # these answers are too poor to outlast their mail
         return Taught(filter, replace(kept, was_sorted=False))
     lesson = _lesson(kept, fitted, answers, vectors.index)
@@ -126,23 +127,20 @@ def _lesson(kept: Lesson, fitted: LinearFilter, answers: Examples, index: Index)
 
 
 def _as_filter(
-    fitted: LinearFilter, kept: Lesson, from_labels: LinearFilter, cutoffs: Cutoffs
+    fitted: LinearFilter, kept: Lesson, from_labels: LinearFilter, keys: int, *, is_sorted: bool
 ) -> LinearFilter:
     """It counts the labels alone, and a fit to them can start from their amounts."""
     counts = from_labels.spam, from_labels.ham
-    ham = sum(amount < 0 for amount in (*fitted.support.values(), *kept.amounts.values()))
-    cutoffs = cutoffs.allowing_for(fitted.bias, ham)
+    if is_sorted:
+        ham = sum(amount < 0 for amount in (*fitted.support.values(), *kept.amounts.values()))
+        cutoffs = Cutoffs.for_sorted_mailbox(fitted.bias, ham)
+    else:
+        cutoffs = Cutoffs.for_young_mailbox(keys)
     return LinearFilter(fitted.weights, fitted.bias, *counts, from_labels.support, cutoffs)
 
 
-def is_taught(now: Snapshot) -> bool:
-    """Whether a mailbox has taught the filter, and not the labels alone."""
-    filter = now.filter
-    return filter is not None and filter.cutoffs != Cutoffs.for_labels(filter.spam, filter.ham)
-
-
-def _has_useful_imports(decisions: Decisions) -> bool:
-    imported = Counter(e.label for e in decisions.labelled.values() if e.pick is Pick.IMPORTED)
+def has_useful_imports(labels: Iterable[Entry]) -> bool:
+    imported = Counter(entry.label for entry in labels if entry.pick is Pick.IMPORTED)
     return min(imported[label] for label in Label) >= USEFUL_IMPORTS
 
 

@@ -1,6 +1,5 @@
 """The mail that a report is run on, in arrival order, and what stands as the right answers."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from enum import StrEnum
@@ -13,10 +12,10 @@ from mailtriage.core.catching_up import margins_of
 from mailtriage.core.core import Core
 from mailtriage.core.evidence import Evidence, is_in_span
 from mailtriage.core.pool import columns_through
-from mailtriage.core.teaching import USEFUL_IMPORTS, is_taught, sorted_rows
+from mailtriage.core.teaching import has_useful_imports, sorted_rows
 from mailtriage.core.vectors import Vectors
 from mailtriage.learn.features import Rows
-from mailtriage.learn.verdict import SORTED_CUTOFFS, Verdict, leans_spam
+from mailtriage.learn.verdict import FilterStage, leans_spam, seems_taught
 from mailtriage.store.entries import IN_BULK, Entry, Label, Pick
 
 Flags = NDArray[np.bool_]
@@ -76,7 +75,7 @@ def from_mailbox(core: Core, evidence: Evidence, vectors: Vectors) -> Answers:
     )
     rows = sorted_rows(evidence, now.decisions)
     margins = margins_of(core, rows, vectors)
-    teaches = ~SORTED_CUTOFFS.give(Verdict.UNSURE, margins) & is_taught(now)
+    teaches = seems_taught(margins) & (now.cutoffs.stage is not FilterStage.LABELS)
     no, yes = np.zeros(len(rows), bool), np.ones(len(rows), bool)
     judged = rows, leans_spam(margins), no, teaches, yes
     return _in_order(core, [*map(np.append, labelled, judged)])
@@ -86,8 +85,8 @@ def _fit_to_test(
     core: Core, evidence: Evidence, labels: Mapping[int, Entry], among: Flags
 ) -> Flags:
     """Imports of one class from another time would fill whole blocks with that class."""
-    counts = Counter(entry.label for entry in compress(labels.values(), among))
-    if not len(evidence.studied) or min(counts[label] for label in Label) >= USEFUL_IMPORTS:
+    imports = [*compress(labels.values(), among)]
+    if not imports or not len(evidence.studied) or has_useful_imports(imports):
         return among
     rows = np.array([*labels], np.int64)
     times = columns_through(core.storage.index, rows, evidence.pool)[1]

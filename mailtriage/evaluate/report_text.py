@@ -7,7 +7,7 @@ from mailtriage.evaluate.answers import Basis
 from mailtriage.evaluate.forecast import FEWEST_OF_A_CLASS, Forecast
 from mailtriage.evaluate.report import Lack, Report
 from mailtriage.evaluate.tables import WIDTH, paragraph, percent, table
-from mailtriage.learn.verdict import MOST_RISE, SORTED_CUTOFF, Caution
+from mailtriage.learn.verdict import Caution, FilterStage
 from mailtriage.mail.arrival import iso_time
 from mailtriage.plurals import counted
 
@@ -85,7 +85,7 @@ def advice(report: Report) -> list[str]:
     if not forecast or report.is_of_hard_mail:
         return []
     is_unfinished = report.answers.basis is Basis.MAILBOX and not report.outlook.has_few_wrong
-    if is_unfinished and forecast.cutoffs.spam > SORTED_CUTOFF + MOST_RISE:
+    if is_unfinished and forecast.cutoffs.stage is not FilterStage.SORTED:
         return ["Go on labelling: it will catch more once the app says done."]
     if forecast.future(forecast.cutoffs).spam_caught.value < LITTLE:
         return ["It has seen too little to be sure of most new spam, so come back often."]

@@ -1,6 +1,6 @@
 """From a margin to a score and a verdict. No other module compares a margin with anything."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import overload
 
@@ -46,12 +46,21 @@ class Verdict(StrEnum):
     UNSURE = "unsure"
 
 
+class FilterStage(StrEnum):
+    """What a filter has learned from."""
+
+    LABELS = "labels"  # those alone
+    YOUNG = "young"  # also a mailbox that is not sorted yet
+    SORTED = "sorted"  # also a sorted one
+
+
 @dataclass(frozen=True)
 class Cutoffs:
     """The cautious verdict, for whatever moves or files mail. By default, always unsure."""
 
     ham: float = -np.inf
     spam: float = np.inf
+    stage: FilterStage = FilterStage.LABELS
 
     @classmethod
     def for_labels(cls, spam: int, ham: int) -> "Cutoffs":
@@ -67,30 +76,24 @@ class Cutoffs:
         return cls(HAM_CUTOFF, SPAM_CUTOFF + maturity + YOUTH / (ham + YOUTH) + tilt)
 
     @classmethod
-    def for_mailbox(cls, keys: int, *, is_sorted: bool) -> "Cutoffs":
-        """For a filter that a mailbox has taught, after so many keys in it.
+    def for_young_mailbox(cls, keys: int) -> "Cutoffs":
+        """For a filter that a half-sorted mailbox has taught, after so many keys in it.
 
         The sorter's mistakes, once taught, get margins just under 1. So the cut-off stays above 1
         until few of them are left, and far above it while whole kinds of mail may be wrong.
         """
-        if is_sorted:
-            return SORTED_CUTOFFS
         youth = (YOUNG_KEYS / keys) ** 2
-        return cls(YOUNG_HAM_CUTOFF - youth, 1 + youth)
+        return cls(YOUNG_HAM_CUTOFF - youth, 1 + youth, FilterStage.YOUNG)
 
-    @property
-    def are_young(self) -> bool:
-        """Whether they are for a mailbox that is not sorted yet."""
-        return -np.inf < self.ham < HAM_CUTOFF
-
-    def allowing_for(self, bias: float, ham_leaned_on: int) -> "Cutoffs":
-        """For a taught filter that may have met much spam and little ham."""
+    @classmethod
+    def for_sorted_mailbox(cls, bias: float, ham_leaned_on: int) -> "Cutoffs":
+        """Spam must score higher if the filter has met much of it, and little ham."""
         rise = min(max(RISE_BY_BIAS * (bias - LEVEL_BIAS), 0), MOST_RISE)
         unmet = max(1 - (ham_leaned_on / MANY_LEANED_ON) ** 2, 0)
-        return Cutoffs(self.ham, max(self.spam, SORTED_CUTOFF + rise * unmet))
+        return cls(HAM_CUTOFF, SORTED_CUTOFF + rise * unmet, FilterStage.SORTED)
 
     def at(self, caution: Caution) -> "Cutoffs":
-        return Cutoffs(self.ham, self.spam + _CAUTION[caution])
+        return replace(self, spam=self.spam + _CAUTION[caution])
 
     def give(self, verdict: Verdict, margins: Floats) -> NDArray[np.bool_]:
         """Which of the margins get that verdict. One that is not known yet, NaN, gets none."""
@@ -105,9 +108,6 @@ class Cutoffs:
         return likelier(margin)
 
 
-SORTED_CUTOFFS = Cutoffs(HAM_CUTOFF, SORTED_CUTOFF)
-
-
 @overload
 def leans_spam(margins: float) -> bool: ...
 @overload
@@ -119,6 +119,11 @@ def leans_spam(margins: float | Floats) -> bool | NDArray[np.bool_]:
 
 def is_settled(margins: Floats) -> NDArray[np.bool_]:
     return (margins < SETTLED_HAM) | (margins > SETTLED_SPAM)
+
+
+def seems_taught(margins: Floats) -> NDArray[np.bool_]:
+    """Which messages of its mailbox a taught filter has learned from, going by its margins."""
+    return ~Cutoffs(HAM_CUTOFF, SORTED_CUTOFF).give(Verdict.UNSURE, margins)
 
 
 def likelier(margin: float) -> Verdict:

@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,10 +15,10 @@ from mailtriage.learn.features import BLOCKS, Floats
 from mailtriage.learn.grams import WIDTH
 from mailtriage.learn.lesson import NO_LESSON, Lesson
 from mailtriage.learn.linear import LinearFilter
-from mailtriage.learn.verdict import Cutoffs
+from mailtriage.learn.verdict import Cutoffs, FilterStage
 from mailtriage.store.home import Home, write_atomically
 
-_FILTER_RELEASE = b"%d.4 " % VERSION  # count up the second number when the way of fitting changes
+_FILTER_RELEASE = b"%d.5 " % VERSION  # count up the second number when the way of fitting changes
 # A lesson cannot be made again, so it outlasts any change but one in the hashing of features.
 _LESSON_RELEASE = b"lesson.1 "
 _WEIGHT_BYTES = 4 * BLOCKS * WIDTH
@@ -35,8 +36,8 @@ class SavedFilter(NamedTuple):
 
 
 def save_filter(home: Home, saved: SavedFilter) -> None:
-    filter, cutoffs = saved.filter, saved.filter.cutoffs
-    facts = [*saved[1:], filter.bias, filter.spam, filter.ham, cutoffs.ham, cutoffs.spam]
+    filter = saved.filter
+    facts = [*saved[1:], filter.bias, filter.spam, filter.ham, *astuple(filter.cutoffs)]
     with suppress(OSError):  # without it the filter is only fitted again
         write_atomically(
             home.filter, _packed(_FILTER_RELEASE, facts, filter.weights, filter.support)
@@ -47,8 +48,8 @@ def load_filter(home: Home) -> SavedFilter | None:
     """None if there is none, or it is damaged or from another release."""
     if not (found := _read(home.filter, _FILTER_RELEASE)):
         return None
-    (revision, mailbox, studied, bias, spam, ham, *cutoffs), weights, support = found
-    filter = LinearFilter(weights, bias, spam, ham, support, Cutoffs(*cutoffs))
+    (revision, mailbox, studied, bias, spam, ham, low, high, stage), weights, support = found
+    filter = LinearFilter(weights, bias, spam, ham, support, Cutoffs(low, high, FilterStage(stage)))
     return SavedFilter(filter, revision, mailbox, studied)
 
 

@@ -9,8 +9,7 @@ import pytest
 
 from mailtriage.core.evidence import gather_evidence
 from mailtriage.core.questions import Reason
-from mailtriage.core.teaching import is_taught
-from mailtriage.learn.verdict import SORTED_CUTOFF
+from mailtriage.learn.verdict import SORTED_CUTOFF, FilterStage
 from mailtriage.learn.work import finish
 from mailtriage.mail.message import Message
 from mailtriage.store.entries import Label
@@ -176,13 +175,13 @@ def test_after_much_ham_is_forgotten_a_mailbox_teaches_only_once_it_is_sorted(ho
     cli("learn", "--forget", "-", input=ham[0])
     session.read_mail()
     session.settle()
-    assert is_taught(session.now)
+    assert session.now.cutoffs.stage is not FilterStage.LABELS
     cli("learn", "--forget", write_mbox(maildir.parent / "private", ham[1:10]))
     session.read_mail()
     session.teach(12)
-    assert not is_taught(session.now)
+    assert session.now.cutoffs.stage is FilterStage.LABELS
     session.teach_until_done()
-    assert is_taught(session.now)
+    assert session.now.cutoffs.stage is not FilterStage.LABELS
 
 
 def test_keys_in_a_second_mailbox_add_it_to_the_first(home, maildir, tmp_path):

@@ -93,8 +93,11 @@ def test_a_fold_catches_what_classify_does_with_the_same_earlier_mail(cli, tmp_p
 def test_the_report_of_a_sorted_mailbox_comes_true(home, cli, tmp_path):
     mailbox = write_mbox(tmp_path / "Inbox", [raw for raw, _ in sample()[:500]])
     session = Session(home, mailbox)
+    session.teach(68)
+    assert "it will catch more once the app says done" in words(cli, mailbox)
     session.teach_until_done()
     result, text = report(cli, mailbox), words(cli, mailbox)
+    assert "Go on labelling" not in text
     assert result["basis"] == "labels and verdicts"
     assert result["verdicts"] > 300
     assert f" labels and {result['verdicts']} verdicts" in text
