@@ -75,7 +75,7 @@ def export(
     now, index = core.snapshot, core.storage.index
     if has_verdicts and format in CORPORA and not now.early_outlook.checks_needed:
         contents.estimate = estimate_pool(core).estimate
-    rows, times = by_arrival(index, selection.rows)
+    rows, times = by_arrival(index, selection.rows, now.pool)
     margins = _margins(core, selection, format, on_step)[rows].tolist()
     mail = judge(now, index, rows.tolist(), [None if math.isnan(m) else m for m in margins])
     records = _records(core, mail, times, form, contents, on_step)

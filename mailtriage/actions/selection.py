@@ -10,7 +10,7 @@ import numpy as np
 from mailtriage.core import events
 from mailtriage.core.catching_up import fit_filter, give_verdicts
 from mailtriage.core.core import Core
-from mailtriage.core.pool import no_rows
+from mailtriage.core.pool import distinct, no_rows
 from mailtriage.core.query import Query
 from mailtriage.core.search import matching
 from mailtriage.core.snapshot import Mark
@@ -53,14 +53,15 @@ def select(core: Core, wanted: Wanted, on_step: OnStep) -> Selection:
                 "`mailtriage export` with no PATH takes every label."
             )
     labelled = np.array([*core.storage.rows_of_labelled(ids).values()], np.int64)
-    decided = np.union1d(labelled, now.marked(Mark.RULED_SPAM, Mark.RULED_HAM))
-    rows = np.union1d(labelled, now.pool.rows) if wanted.everything or wanted.query else decided
+    decided = distinct([labelled, now.marked(Mark.RULED_SPAM, Mark.RULED_HAM)])
+    rows = distinct([labelled, now.pool.rows]) if wanted.everything or wanted.query else decided
     if wanted.query:
         rows = matching(now, core.storage, rows, wanted.query, partial(on_step, "Searching"))
-    undecided = np.setdiff1d(rows, decided)
+    is_decided = np.isin(rows, decided)
+    undecided = rows[~is_decided]
     if (count := len(undecided)) and not wanted.everything:
         notes.append(f"{count:,} matches have no label or rule. Export all mail to add them.")
-        return Selection(np.intersect1d(rows, decided), no_rows(), notes)
+        return Selection(rows[is_decided], no_rows(), notes)
     return Selection(rows, undecided, notes)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from mailtriage.core.catching_up import fit_filter, margins_of
 from mailtriage.core.core import Core
+from mailtriage.core.pool import Pool, columns_through, distinct
 from mailtriage.core.snapshot import Snapshot
 from mailtriage.core.vectors import SLICE
 from mailtriage.core.who_wins import Word, folder_for, rule_for, verdict_on, word_on
@@ -63,16 +64,16 @@ def judge(
 def in_arrival_order(core: Core, rows: Rows, on_scoring: OnProgress = untold) -> Iterator[Judged]:
     """With the filter for all the labels. Undated messages come last."""
     now, index = fit_filter(core, lambda: on_scoring(0, 0)), core.storage.index
-    rows, _ = by_arrival(index, rows)
+    rows, _ = by_arrival(index, rows, now.pool)
     margins: Sequence[float | None] = [None] * len(rows)
     if now.filter:
         margins = margins_of(core, rows, on_scoring=on_scoring).tolist()
     yield from judge(now, index, rows.tolist(), margins)
 
 
-def by_arrival(index: Index, rows: Rows) -> tuple[Rows, Rows]:
+def by_arrival(index: Index, rows: Rows, pool: Pool) -> tuple[Rows, Rows]:
     """The rows in that order, with the undated last, and their times."""
-    known, short_ids, times, *_ = index.columns(0, int(rows.max(initial=0)))
-    order = np.lexsort((short_ids, times, times < 0))
-    order = order[np.isin(known[order], rows)]
-    return known[order], times[order]
+    short_ids, times, *_ = columns_through(index, rows, pool)
+    rows = distinct([rows])
+    rows = rows[np.lexsort((short_ids[rows], times[rows], times[rows] < 0))]
+    return rows, times[rows]

@@ -22,8 +22,6 @@ from mailtriage.mail.roles import (
 )
 from mailtriage.store.rules import Rules
 
-ROWS_AT_ONCE = 20_000  # parsing their numbers holds the interpreter, and so any key
-
 # One real copy that is worth a verdict keeps a message in the pool.
 _KEPT_FIRST = (Role.MAIL, Role.JUNK, Role.DRAFTS, Role.CHATS, Role.SENT, Role.TRASH)
 
@@ -122,7 +120,7 @@ def load_pool(
         }
         for part in filter(belongs.get, belongs):
             found[part].append(group.rows)
-    rows, junk, answered, flagged, seen, sent = map(_distinct, found.values())
+    rows, junk, answered, flagged, seen, sent = map(distinct, found.values())
     short_ids, received, signatures, origins = columns_through(index, rows, earlier)
     return Pool(
         folders,
@@ -149,9 +147,10 @@ def columns_through(index: Index, rows: Rows, earlier: Pool) -> list[Rows]:
     size = max(earlier.size, int(rows.max(initial=0)) + 1)
     # What the index says of a row never changes, so only the new rows are read.
     known = earlier.short_ids, earlier.received, earlier.signatures, earlier.origins
+    if size == earlier.size:
+        return [*known]
     columns = [np.pad(old, (0, size - earlier.size)) for old in known]
-    for after in range(earlier.size - 1, size - 1, ROWS_AT_ONCE):
-        new_rows, *values = index.columns(after, min(after + ROWS_AT_ONCE, size - 1))
+    for new_rows, *values in index.columns(earlier.size - 1, size - 1):
         for column, new in zip(columns, values, strict=True):
             column[new_rows] = new
     return columns
@@ -173,7 +172,7 @@ def _groups_with_roles(
             if group.folder not in views and not group.state & ANY_DELETION:
                 role = Role.DRAFTS if group.state & State.DRAFT else own_role(group)
                 filed[role].append(group.rows)
-    rows_with = {role: _distinct(rows) for role, rows in filed.items() if rows}
+    rows_with = {role: distinct(rows) for role, rows in filed.items() if rows}
     for group in groups:
         rest = group.rows
         if group.folder in views:
@@ -186,6 +185,7 @@ def _groups_with_roles(
             yield group._replace(rows=rest), own_role(group)
 
 
-def _distinct(groups: list[Rows]) -> Rows:
+def distinct(groups: list[Rows]) -> Rows:
+    """In order, and without row 0. NumPy's set functions are far slower."""
     present = np.flatnonzero(np.bincount(np.concatenate(groups)))
     return present[present > 0]

@@ -32,6 +32,7 @@ from mailtriage.store.home import Home
 PAGE_BYTES = 1024  # digests then spill over full pages, where larger ones stay a fifth empty
 MAPPED_BYTES = 2 * 1024**3  # SQLite's limit. Reading digests from a map is three times as fast
 MOST_FREE = 0.2  # share of the file that may lie unused before it is written anew
+ROWS_AT_ONCE = 20_000  # parsing their numbers holds the interpreter, and so any key
 LOG_PATIENCE = 2.0  # seconds to wait for other processes to finish with the write-ahead log
 
 _HAS_COPIES = "EXISTS (SELECT 1 FROM copies WHERE folder = folders.id)"
@@ -217,15 +218,16 @@ class Index:
             Group(folder, labels, state, numbers_in(rows)) for folder, labels, state, rows in found
         ]
 
-    def columns(self, after: int, through: int) -> list[Rows]:
-        """The rows in that range, then their short ids, arrival times, signatures and origins."""
-        found = self._db.execute(
-            "SELECT group_concat(row), group_concat(short_id), group_concat(received), "
-            "group_concat(signature), group_concat(origin) "
-            "FROM messages WHERE row > ? AND row <= ?",
-            (after, through),
-        )
-        return [*map(numbers_in, found.fetchone())]
+    def columns(self, after: int, through: int) -> Iterator[list[Rows]]:
+        """Slices of that range: rows, and their short ids, arrival times, signatures, origins."""
+        for start in range(after, through, ROWS_AT_ONCE):
+            found = self._db.execute(
+                "SELECT group_concat(row), group_concat(short_id), group_concat(received), "
+                "group_concat(signature), group_concat(origin) "
+                "FROM messages WHERE row > ? AND row <= ?",
+                (start, min(start + ROWS_AT_ONCE, through)),
+            )
+            yield [*map(numbers_in, found.fetchone())]
 
     def rows_of(self, ids: Iterable[str]) -> dict[str, int]:
         """In the order given."""

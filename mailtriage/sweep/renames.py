@@ -35,9 +35,10 @@ class Renames:
             for change in its:
                 if change.has_arrived:
                     arrivals[change.folder].append(id)
-        firsts = []
+        firsts: dict[Path, int] = {}
         for group in self._pool.groups:
             path = self._pool.folders[group.folder].path
-            stayed = np.sort(group.rows[~np.isin(group.rows, self._pool.rows_of(arrivals[path]))])
-            firsts += [(int(row), path) for row in stayed[:1]]
-        return {path: row for row, path in sorted(firsts, reverse=True)}
+            stayed = group.rows[~np.isin(group.rows, self._pool.rows_of(arrivals[path]))]
+            if len(stayed):
+                firsts[path] = int(stayed.min(initial=firsts.get(path, stayed[0])))
+        return firsts
