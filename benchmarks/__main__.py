@@ -18,6 +18,7 @@ PARTS = (
     "delivery",
     "young",
     "deleted",
+    "imported",
     "report",
     "keeping_up",
     "redacted",
