@@ -48,7 +48,7 @@ def read_mail(
             folders = tuple(changed_among(index, folders, touched))
         update(index, folders, on_progress, workers=setup.workers, trusts_names=touched is not None)
     now = core.apply(events.MailRead(Reading(done=True), setup.sources))
-    pool = load_pool(index, setup.sources.folders, setup.roles, now.pool)
+    pool = finish(load_pool(index, setup.sources.folders, setup.roles, now.pool))
     core.storage.finish_copies(pool)
     return core.apply(events.PoolLoaded(pool, now.mail_version))
 

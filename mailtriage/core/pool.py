@@ -12,14 +12,11 @@ from mailtriage.index.database import Index
 from mailtriage.index.derived import short_id
 from mailtriage.index.records import Group, IndexedCopy
 from mailtriage.learn.features import Rows
+from mailtriage.learn.work import Work, finish
 from mailtriage.mail.copies import ANY_DELETION, State
 from mailtriage.mail.filing import folder_names, reason_to_leave_out
 from mailtriage.mail.folder import Folder
-from mailtriage.mail.roles import (
-    Role,
-    is_view,
-    role_of,
-)
+from mailtriage.mail.roles import Role, is_view, role_of
 from mailtriage.store.rules import Rules
 
 # One real copy that is worth a verdict keeps a message in the pool.
@@ -90,7 +87,7 @@ def load_pool(
     overrides: Mapping[str, Role],
     earlier: Pool,
     limit: int | None = None,
-) -> Pool:
+) -> Work[Pool]:
     """With a limit, the pool of the first copies only: enough to start on a huge mailbox.
 
     The earlier pool's rules hold for it too.
@@ -121,7 +118,7 @@ def load_pool(
         for part in filter(belongs.get, belongs):
             found[part].append(group.rows)
     rows, junk, answered, flagged, seen, sent = map(distinct, found.values())
-    short_ids, received, signatures, origins = columns_through(index, rows, earlier)
+    short_ids, received, signatures, origins = yield from _columns_in_steps(index, rows, earlier)
     return Pool(
         folders,
         overrides,
@@ -144,6 +141,10 @@ def load_pool(
 
 def columns_through(index: Index, rows: Rows, earlier: Pool) -> list[Rows]:
     """What a pool looks up by row, for these rows and all before them."""
+    return finish(_columns_in_steps(index, rows, earlier))
+
+
+def _columns_in_steps(index: Index, rows: Rows, earlier: Pool) -> Work[list[Rows]]:
     size = max(earlier.size, int(rows.max(initial=0)) + 1)
     # What the index says of a row never changes, so only the new rows are read.
     known = earlier.short_ids, earlier.received, earlier.signatures, earlier.origins
@@ -153,6 +154,7 @@ def columns_through(index: Index, rows: Rows, earlier: Pool) -> list[Rows]:
     for new_rows, *values in index.columns(earlier.size - 1, size - 1):
         for column, new in zip(columns, values, strict=True):
             column[new_rows] = new
+        yield
     return columns
 
 

@@ -74,6 +74,7 @@ class Refiner:
         self._sorting = Sorting(vectors)
         self._judge, self._judges = Judge(storage, vectors, self._sorting), judges
         self._evidence: Evidence | None = None  # that the latest model knows
+        self._loading: Iterator[events.PoolLoaded | None] | None = None
         self._training: Work[Model] | None = None
         self._refining: Iterator[events.Scored] | None = None
         self._refined: Snapshot | None = None  # what `_refining` began from
@@ -83,18 +84,21 @@ class Refiner:
 
     def has_work(self, now: Snapshot) -> bool:
         """If not, and the snapshot is not settled either, it is too soon to load the pool again."""
-        return now.settled_at != now.inputs or self._pool_is_due(now)
+        return now.settled_at != now.inputs or bool(self._loading) or self._pool_is_due(now)
 
     def step(self, now: Snapshot) -> events.Event | None:
-        if self._pool_is_due(now):
-            return self._load_pool(now)
-        has_learned = self._trainer.has_learned(now.decisions) and not self._evidence_is_due(now)
-        if not self._training and not has_learned:
-            self._training = self._learn(now)
+        if not self._loading and self._pool_is_due(now):
+            self._loading = self._load_pool(now)
         is_new = not self._refined or self._refined.inputs != now.inputs
-        # During a long fit, the model before it keeps the queue full.
-        is_running_out = now.queue.unanswered(now.decisions) <= QUEUE // 2
-        if self._training and not (is_new and is_running_out):
+        # During a long load or fit, the pool and the model before it keep the queue full.
+        needs_questions = is_new and now.queue.unanswered(now.decisions) <= QUEUE // 2
+        if self._loading and not (needs_questions and self._refined):
+            loaded = next(self._loading)
+            self._loading = None if loaded else self._loading
+            return loaded
+        if not self._loading and not self._training and not self._has_learned(now):
+            self._training = self._learn(now)
+        if self._training and not needs_questions:
             return self._train(self._training)
         if is_new:
             self._refined, self._refining, self._steps = now, self._refine(now), 0
@@ -111,6 +115,9 @@ class Refiner:
     def renew_verdicts(self, now: Snapshot) -> Iterator[events.Event | None]:
         """For a snapshot whose model has learned its decisions."""
         return self._judge.renew(now, self._evidence)
+
+    def _has_learned(self, now: Snapshot) -> bool:
+        return self._trainer.has_learned(now.decisions) and not self._evidence_is_due(now)
 
     def _evidence_is_due(self, now: Snapshot) -> bool:
         """Never before the first question, and while mail streams in only when it has doubled."""
@@ -143,23 +150,28 @@ class Refiner:
             return False
         return bool(changed_among(self._storage.index, now.setup.sources.folders, ()))
 
-    def _load_pool(self, now: Snapshot) -> events.PoolLoaded:
+    def _load_pool(self, now: Snapshot) -> Iterator[events.PoolLoaded | None]:
+        """Its last step gives the event."""
         index, started = self._storage.index, time.monotonic()
         source = (now.setup.sources.folders, index.version())
         if source == self._loaded_from:
-            return events.PoolLoaded(now.pool, now.mail_version)
+            yield events.PoolLoaded(now.pool, now.mail_version)
+            return
         is_quick_return = now.new_since and index.last_row() < WHOLE_ON_A_RETURN
         limit = None if self._loaded_from or is_quick_return else FIRST_POOL
-        pool = load_pool(index, now.setup.sources.folders, now.setup.roles, now.pool, limit)
+        pool = yield from load_pool(
+            index, now.setup.sources.folders, now.setup.roles, now.pool, limit
+        )
         if pool.copies == limit:
             self._loaded_from = "the first copies"
-            return events.PoolLoaded(pool, now.pool_version)
+            yield events.PoolLoaded(pool, now.pool_version)
+            return
         self._loaded_from = source
         self._vectors.fit_to_pool(len(pool.rows))
         if now.queue.questions:
             self._next_load = started + (time.monotonic() - started) / LOADING_SHARE
         self._storage.finish_copies(pool)
-        return events.PoolLoaded(pool, now.mail_version)
+        yield events.PoolLoaded(pool, now.mail_version)
 
     def _train(self, training: Work[Model]) -> events.Fitted | None:
         try:

@@ -21,8 +21,8 @@ def evidence_that_teaches(
     storage: Storage, now: Snapshot, opened: Evidence | None = None
 ) -> Work[Evidence | None]:
     """`opened` is that of the open mailboxes, which only the app gives."""
-    named = opened.pool if opened else open_pool(storage, now)
-    pool = sorted_pool(storage, now, named, in_app=opened is not None)
+    named = opened.pool if opened else (yield from open_pool(storage, now))
+    pool = yield from sorted_pool(storage, now, named, in_app=opened is not None)
     if opened and pool is opened.pool:
         return opened
     return (yield from gather_evidence(storage, pool)) if pool else None

@@ -3,6 +3,7 @@
 import pytest
 
 from mailtriage.core import refining, training
+from mailtriage.index import database
 from mailtriage.learn import svm
 from mailtriage.store.entries import Label
 from tests.core.driving import Session, truth
@@ -39,6 +40,23 @@ def test_the_first_question_comes_before_a_large_pool_is_loaded(home, maildir, m
     session.settle()
     assert (len(session.now.pool.rows), session.now.scores.unlabelled) == (300, 299)
     assert session.now.question.id != first.id
+
+
+def test_the_first_pool_keeps_the_queue_full_while_the_rest_loads(home, maildir, monkeypatch):
+    monkeypatch.setattr(refining, "FIRST_POOL", 50)
+    monkeypatch.setattr(database, "ROWS_AT_ONCE", 5)
+    Session(home, maildir).core.close()
+    session = Session(home, maildir, read=False)
+    while not session.now.question:
+        session.step()
+    for _ in range(2 * refining.QUEUE):
+        assert session.now.question, "a key had to wait for the pool"
+        session.label(truth(session.now.question))
+        session.step()
+        session.step()
+    assert len(session.now.pool.rows) == 50
+    session.settle()
+    assert (len(session.now.pool.rows), session.now.scores.unlabelled) == (300, 288)
 
 
 def test_the_filter_is_the_same_on_both_sides_of_the_table_limit(home, maildir, monkeypatch):
