@@ -18,6 +18,7 @@ VALUE_READ = 20_000  # bytes of an address header
 LONG = 7  # characters; a shorter word is replaced only where it stands alone
 
 _DELIVERED_TO = (b"delivered-to", b"x-original-to", b"envelope-to", b"x-delivered-to")
+_BY_A_LIST = {b"list-post", b"x-beenthere"}  # not List-Id, which newsletters to the owner have too
 _NO_NAMES = frozenset(
     """admin and client contact customer dear email for friend friends hello home info list mail me
     member mr mrs ms net office org com our owner post recipient recipients sales subscriber support
@@ -104,7 +105,7 @@ def find_owner(received: Iterable[Headers], sent: Iterable[Headers], given: Sequ
     names: dict[str, Counter[str]] = defaultdict(Counter)
     total = direct = 0
     for headers in received:
-        is_direct = b"list-post" not in headers.fields
+        is_direct = _BY_A_LIST.isdisjoint(headers.fields)
         total, direct = total + 1, direct + is_direct
         stamped = (people_in(headers.raw(field)) for field in _DELIVERED_TO)
         delivered.update({untagged(address) for people in stamped for _, address in people})

@@ -233,6 +233,14 @@ def test_the_owner_is_known_from_deliveries_and_sent_mail_and_not_from_spams_fla
     assert set(owner.names) == {"Zoe", "Feather", "Zoe Q. Feather", "Quill"}
 
 
+@pytest.mark.parametrize("field", ["List-Post", "X-BeenThere"])
+def test_a_busy_mailing_list_is_not_the_owner(field):
+    listed = f"{field}: plots@example.net\nTo: Garden Club <plots@example.net>\n\n"
+    newsletter = "List-Id: <news.example.com>\nTo: zq@example.org\n\n"
+    mail = [Message(text.encode()).headers for text in [listed] * 20 + [newsletter] * 5]
+    assert find_owner(mail, [], []) == Owner(("zq@example.org",), ())
+
+
 @pytest.mark.parametrize(
     ("content_type", "text"),
     [
