@@ -17,6 +17,8 @@ from mailtriage.core.core import Core
 from mailtriage.core.lessons import forget_in_lesson
 from mailtriage.core.one_message import label_piped
 from mailtriage.core.setup import Setup
+from mailtriage.core.snapshot import Snapshot
+from mailtriage.core.teaching import ENOUGH_LABELS
 from mailtriage.errors import TriageError
 from mailtriage.learn.verdict import FilterStage
 from mailtriage.mail.message import Message
@@ -29,6 +31,7 @@ from mailtriage.store.database import rebuilding_cache
 from mailtriage.store.entries import Label
 from mailtriage.store.home import Home
 from mailtriage.store.locks import exclusive
+from mailtriage.store.saved_filter import load_lesson
 from mailtriage.store.settings import recall
 from mailtriage.sweep.move_labels import follow_moves
 from mailtriage.sweep.swept import swept_messages
@@ -74,7 +77,7 @@ def learn(
 
     def attempt() -> Learned:
         with Core(setup) as core:
-            before = read_mail(core, on_reading)
+            was_sorted = _is_sorted(read_mail(core, on_reading))
             if request.paths["filed"]:  # the other options say themselves what the mail is
                 follow_moves(core)
             learned = import_sorted(core, [*given.values()], on_saving, swept_messages(core))
@@ -82,15 +85,25 @@ def learn(
             if message and request.piped_to == "forget":
                 unwanted.add(message.id)
             forgotten = _forget(core, unwanted) if unwanted else Counter()
-            stages = before.cutoffs.stage, fit_filter(core).cutoffs.stage
-            has_cast_doubt = stages == (FilterStage.SORTED, FilterStage.YOUNG)
+            now = fit_filter(core)
+            needs_keys = not _is_sorted(now) and now.decisions.total <= ENOUGH_LABELS
             back_up(core.storage.store)
             total = learned.outcome + outcome + forgotten
             return replace(
-                learned, outcome=total, passed_over=passed_over, has_cast_doubt=has_cast_doubt
+                learned,
+                outcome=total,
+                passed_over=passed_over,
+                has_cast_doubt=was_sorted and needs_keys,
             )
 
     return rebuilding_cache(home, attempt)
+
+
+def _is_sorted(now: Snapshot) -> bool:
+    """The lesson knows even when the cache, and the filter with it, has been cleared."""
+    if now.filter:
+        return now.cutoffs.stage is FilterStage.SORTED
+    return load_lesson(now.setup.home).was_sorted
 
 
 def _restore(
