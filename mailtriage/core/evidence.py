@@ -48,7 +48,7 @@ def gather_evidence(storage: Storage, pool: Pool) -> Work[Evidence]:
     looked_at = np.concatenate([sampled, studied, ruled])
     dealings = np.zeros_like(folders)
     dealt_with = np.append(pool.answered, pool.flagged)
-    # NumPy's set functions would stall a key for half a second at a million rows.
+    # `np.intersect1d` would stall a key for half a second at a million rows.
     dealings[dealt_with[np.isin(dealt_with, pool.rows)]] = -1
     written_to = storage.people_written_to(pool)
     for start in range(0, len(looked_at) if written_to else 0, SENDERS_A_STEP):
@@ -88,7 +88,8 @@ def _folders(storage: Storage, pool: Pool, rows: Rows) -> NDArray[np.int8]:
 
 def is_in_span(times: Rows, of: Rows, slack: int = 0) -> NDArray[np.bool_]:
     """Whether each time lies in the period that other mail covers."""
-    first, last = np.quantile(of, (STRAYS, 1 - STRAYS), method="nearest").tolist()
+    dated = of[of > 0] if (of > 0).any() else of
+    first, last = np.quantile(dated, (STRAYS, 1 - STRAYS), method="nearest").tolist()
     return np.asarray((times >= first - slack) & (times <= last + slack))
 
 

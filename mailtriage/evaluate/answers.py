@@ -71,7 +71,7 @@ def from_mailbox(core: Core, evidence: Evidence, vectors: Vectors) -> Answers:
         np.isin([*labels], rows) for rows in (evidence.studied, evidence.pool.rows)
     )
     labelled = _of_labels(
-        labels, is_studied | _fit_to_test(core, evidence, labels, imported & ~is_here)
+        labels, is_studied | _worth_testing(core, evidence, labels, imported & ~is_here)
     )
     rows = sorted_rows(evidence, now.decisions)
     margins = margins_of(core, rows, vectors)
@@ -81,16 +81,24 @@ def from_mailbox(core: Core, evidence: Evidence, vectors: Vectors) -> Answers:
     return _in_order(core, [*map(np.append, labelled, judged)])
 
 
-def _fit_to_test(
-    core: Core, evidence: Evidence, labels: Mapping[int, Entry], among: Flags
+def _worth_testing(
+    core: Core, evidence: Evidence, labels: Mapping[int, Entry], imported: Flags
 ) -> Flags:
-    """Imports of one class from another time would fill whole blocks with that class."""
-    imports = [*compress(labels.values(), among)]
-    if not imports or not len(evidence.studied) or has_useful_imports(imports):
-        return among
+    """Imports from a time with no mail of the other class would fill whole blocks with theirs."""
+    if not imported.any() or not len(evidence.studied):
+        return imported
     rows = np.array([*labels], np.int64)
-    times = columns_through(core.storage.index, rows, evidence.pool)[1]
-    return among & is_in_span(times[rows], times[evidence.studied])
+    by_row = columns_through(core.storage.index, rows, evidence.pool)[1]
+    times, spam = by_row[rows], _are_spam(labels)
+    has_both = is_in_span(times, by_row[evidence.studied])
+    if has_useful_imports(compress(labels.values(), imported)):
+        spam_times, ham_times = times[imported & spam], times[imported & ~spam]
+        has_both |= is_in_span(times, spam_times) & is_in_span(times, ham_times)
+    return imported & has_both
+
+
+def _are_spam(labels: Mapping[int, Entry]) -> Flags:
+    return np.array([entry.label is Label.SPAM for entry in labels.values()], bool)
 
 
 def _labels(core: Core) -> dict[int, Entry]:
@@ -99,9 +107,8 @@ def _labels(core: Core) -> dict[int, Entry]:
 
 
 def _of_labels(labels: Mapping[int, Entry], tested: Flags) -> list[NDArray[np.generic]]:
-    spam = np.array([entry.label is Label.SPAM for entry in labels.values()], bool)
     yes = np.ones(len(labels), bool)
-    return [np.array([*labels], np.int64), spam, yes, yes, tested]
+    return [np.array([*labels], np.int64), _are_spam(labels), yes, yes, tested]
 
 
 def _in_order(core: Core, columns: list[NDArray[np.generic]]) -> Answers:

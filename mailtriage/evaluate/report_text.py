@@ -91,14 +91,15 @@ def advice(report: Report) -> list[str]:
         return ["It has seen too little to be sure of most new spam, so come back often."]
     if not report.ages or len(report.ages) < 2:
         return []
-    fresh, *older = report.ages
-    for age in older:
-        if age.spam_caught < fresh.spam_caught - NOTICEABLE:
+    fresh = forecast.future(report.cutoffs).spam_caught.value
+    for age in report.ages:
+        if age.spam_caught < fresh - NOTICEABLE:
             return [
                 f"Come back within {_span(age.seconds)}: by then it catches "
-                f"{percent(age.spam_caught, 0)} of the spam, not {percent(fresh.spam_caught, 0)}."
+                f"{percent(age.spam_caught, 0)} of the spam, not {percent(fresh, 0)}."
             ]
-    return [f"It hardly ages in {_span(older[-1].seconds)}, which is as far as this mail can show."]
+    oldest = report.ages[-1]
+    return [f"It hardly ages in {_span(oldest.seconds)}, which is as far as this mail can show."]
 
 
 def pictures(report: Report, room: int = WIDTH) -> list[tuple[str, str]]:

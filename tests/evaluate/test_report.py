@@ -1,4 +1,5 @@
 import json
+import os
 import re
 from collections import Counter
 from email.utils import formatdate
@@ -12,7 +13,7 @@ from mailtriage.core import events
 from mailtriage.evaluate import folds, metrics
 from mailtriage.store.entries import Label
 from tests.core.driving import Session
-from tests.support import Cli, message, sample, write_mbox
+from tests.support import Cli, message, sample, write_maildir, write_mbox
 
 
 def report(cli, *options):
@@ -128,6 +129,22 @@ def test_the_report_of_a_sorted_mailbox_comes_true(home, cli, tmp_path):
     assert report(cli, mailbox)["future"]["spam_share"] == future["spam_share"]
     write_mbox(mailbox, [raw for raw, kind in sample()[:500] if kind == "ham"])
     assert "If Junk has been emptied" in words(cli, mailbox)
+
+
+def test_imports_from_a_time_with_one_class_are_not_tested(home, cli, tmp_path):
+    earlier, own, later = sample()[:150], sample()[150:450], sample()[450:]
+    maildir = write_maildir(tmp_path / "Mail", [raw for raw, _ in own[60:]])
+    Session(home, maildir).teach_until_done()
+    for number in range(12):
+        undated = maildir / f"cur/note{number}:2,S"
+        undated.write_text(f"From: ann@example.com\nSubject: Note {number}\n\nWater the beans.\n")
+        os.utime(undated, (0, 0))
+    share = report(cli, maildir)["future"]["spam_share"]
+    cli("learn", "--spam", write_mbox(tmp_path / "old", [r for r, k in earlier if k == "spam"]))
+    assert report(cli, maildir)["future"]["spam_share"] == share
+    spam = [(raw, kind) for raw, kind in later if kind == "spam"]
+    learn(cli, tmp_path, spam + [(raw, kind) for raw, kind in own[:60] if kind == "ham"])
+    assert report(cli, maildir)["future"]["spam_share"] == pytest.approx(share, abs=0.08)
 
 
 def test_too_little_evidence_is_an_answer_and_checks_settle_it(home, maildir, cli):
