@@ -42,6 +42,7 @@ def _one_run(corpus: Corpus, vectors: Vectors, seed: int) -> Iterator[tuple[floa
     past, future = map(random.permutation, halves(corpus))
     tested, others = future[0::2][:TESTED], np.append(future[1::2], past[MAILBOX:])
     spam, truth = random.permutation(others[corpus.spam[others]]), corpus.spam[tested]
+    assert len(spam) >= max(IMPORTED)
     mailbox = replace(corpus.pool, rows=past[:MAILBOX])
     teacher = Teacher(corpus, mailbox, vectors, Trial(keys=KEYS, every=KEYS), seed)
     with closing(teacher.core) as core:

@@ -188,6 +188,6 @@ def _groups_with_roles(
 
 
 def distinct(groups: list[Rows]) -> Rows:
-    """In order, and without row 0. NumPy's set functions are far slower."""
+    """In order, and without row 0. `np.union1d` takes half a second for a million."""
     present = np.flatnonzero(np.bincount(np.concatenate(groups)))
     return present[present > 0]

@@ -35,10 +35,10 @@ class Renames:
             for change in its:
                 if change.has_arrived:
                     arrivals[change.folder].append(id)
-        firsts: dict[Path, int] = {}
+        lowest = defaultdict(list)
         for group in self._pool.groups:
             path = self._pool.folders[group.folder].path
             stayed = group.rows[~np.isin(group.rows, self._pool.rows_of(arrivals[path]))]
             if len(stayed):
-                firsts[path] = int(stayed.min(initial=firsts.get(path, stayed[0])))
-        return firsts
+                lowest[path].append(int(stayed.min()))
+        return {path: min(rows) for path, rows in lowest.items()}
