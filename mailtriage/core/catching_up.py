@@ -137,7 +137,9 @@ def outlook_for(core: Core, evidence: Evidence, sorting: Sorting, vectors: Vecto
     index, now = core.storage.index, core.snapshot
     fitted = now.saved.revision if now.saved else ""
     name = f"{now.decisions.revision} {fitted} {evidence.fingerprint} {len(evidence.pool.rows)}"
-    if not (there := now.with_pool(evidence.pool)).can_have_estimate:
+    there = now.with_pool(evidence.pool)
+    awaits_checks = there.early_outlook.checks_needed and len(there.unlabelled())
+    if awaits_checks or not there.can_have_estimate:  # so the slow sorter would add nothing
         return there.early_outlook
     if len(kept := index.results(Result.ESTIMATE, name)):
         need, checks_needed, *estimate = map(int, kept)
