@@ -13,6 +13,7 @@ from mailtriage.mail.sites import is_shared, site_of
 
 RARE = 0.01  # of the messages; a rarer address of delivery is a list's, or forged
 USUAL = 0.2  # of the messages that come through no list
+FEW_DIRECT = 0.1  # of the messages; so few of those may all be to someone else
 MOST_NAMES = 50
 VALUE_READ = 20_000  # bytes of an address header
 LONG = 7  # characters; a shorter word is replaced only where it stands alone
@@ -117,7 +118,11 @@ def find_owner(received: Iterable[Headers], sent: Iterable[Headers], given: Sequ
     addresses = [untagged(value) for value in (*given, *(a for _, a in senders)) if "@" in value]
     addresses += [address for address, count in delivered.most_common() if count >= RARE * total]
     usual = [a for a, count in written_to.most_common(5) if count and count >= USUAL * direct]
-    addresses = [*dict.fromkeys([*addresses, *usual] or [a for a, _ in written_to.most_common(1)])]
+    if not addresses and (not usual or direct < FEW_DIRECT * total):
+        # Replacing a list's name by mistake is better than leaving the owner's.
+        in_any_mail = Counter({address: called.total() for address, called in names.items()})
+        usual += [a for counts in (+written_to, in_any_mail) for a, _ in counts.most_common(1)]
+    addresses = [*dict.fromkeys([*addresses, *usual])]
     stated = [value for value in (*given, *(name for name, _ in senders)) if "@" not in value]
     called = sum((names[address] for address in addresses), Counter[str]())
     found = _names(stated, called, addresses)

@@ -241,6 +241,14 @@ def test_a_busy_mailing_list_is_not_the_owner(field):
     assert find_owner(mail, [], []) == Owner(("zq@example.org",), ())
 
 
+def test_the_owner_is_found_when_nearly_all_mail_comes_through_a_list():
+    listed = "X-BeenThere: news@example.net\nTo: Jane Roe <jane@roe.example>\n\n"
+    texts = ["To: someone@example.com\n\n", *[listed] * 50]
+    owner = find_owner([Message(text.encode()).headers for text in texts], [], [])
+    assert "jane@roe.example" in owner.addresses
+    assert "Jane Roe" in owner.names
+
+
 @pytest.mark.parametrize(
     ("content_type", "text"),
     [
