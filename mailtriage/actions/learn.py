@@ -100,7 +100,7 @@ def learn(
 
 
 def _is_sorted(now: Snapshot) -> bool:
-    """The lesson knows even when the cache, and the filter with it, has been cleared."""
+    """The lesson knows when there is no saved filter, as after an upgrade."""
     if now.filter:
         return now.cutoffs.stage is FilterStage.SORTED
     return load_lesson(now.setup.home).was_sorted

@@ -90,9 +90,10 @@ class Refiner:
         if not self._loading and self._pool_is_due(now):
             self._loading = self._load_pool(now)
         is_new = not self._refined or self._refined.inputs != now.inputs
-        # During a long load or fit, the pool and the model before it keep the queue full.
+        # During a long load or fit, what was known before it keeps the queue full.
         needs_questions = is_new and now.queue.unanswered(now.decisions) <= QUEUE // 2
-        if self._loading and not (needs_questions and self._refined):
+        has_earlier_pool = self._refined is not None
+        if self._loading and not (needs_questions and has_earlier_pool):
             loaded = next(self._loading)
             self._loading = None if loaded else self._loading
             return loaded

@@ -302,7 +302,7 @@ def test_an_import_that_unsettles_a_sorted_mailbox_says_so(home, cli, tmp_path):
         assert (b"label until it says done" not in said) is is_done
 
 
-def test_an_import_of_both_classes_says_so_too_even_with_no_cache(home, cli, tmp_path):
+def test_an_import_of_both_classes_says_so_even_with_no_saved_filter(home, cli, tmp_path):
     Session(home, write_mbox(tmp_path / "Inbox", [r for r, _ in sample()[:120]])).teach_until_done()
     spam, ham = ([r for r, kind in sample()[120:] if kind == wanted] for wanted in ("spam", "ham"))
     Home(home).filter.unlink()
