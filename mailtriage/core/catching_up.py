@@ -138,9 +138,10 @@ def outlook_for(core: Core, evidence: Evidence, sorting: Sorting, vectors: Vecto
     fitted = now.saved.revision if now.saved else ""
     name = f"{now.decisions.revision} {fitted} {evidence.fingerprint} {len(evidence.pool.rows)}"
     there = now.with_pool(evidence.pool)
-    awaits_checks = there.early_outlook.checks_needed and len(there.unlabelled())
+    early = there.early_outlook
+    awaits_checks = early.checks_needed and len(there.unlabelled())
     if awaits_checks or not there.can_have_estimate:  # so the slow sorter would add nothing
-        return there.early_outlook
+        return early
     if len(kept := index.results(Result.ESTIMATE, name)):
         need, checks_needed, *estimate = map(int, kept)
         return Outlook(Need(need), checks_needed, Estimate(*estimate) if estimate else None)

@@ -74,8 +74,8 @@ def _with_mailbox(
     # The checks that showed a mailbox to be sorted still count when their mail is deleted.
     guesses = decisions.guesses(None if kept.amounts else evidence.pool)
     is_sorted = outlook(margins, len(margins), guesses, decisions.total).has_few_wrong
-    has_imports = has_useful_imports(decisions.labelled.values())
-    if not is_sorted and (has_imports or decisions.has_lopsided_answers):
+    labels = decisions.labelled.values()
+    if not is_sorted and (has_useful_imports(labels) or decisions.has_lopsided_answers):
         return Taught(from_labels, kept)
     # Once taught, a mistake about a regular sender would sweep all their mail.
     in_doubt = now.with_pool(evidence.pool).from_regulars_in_doubt(rows, margins, no_rows())
